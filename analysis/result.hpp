@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/metrics.hpp"
+#include "scenarios/facts.hpp"
+#include "scenarios/plan.hpp"
+#include "sim/limits.hpp"
+#include "sim/record.hpp"
+
+namespace locksim {
+
+enum class Property : std::uint8_t { mutual_exclusion, data_integrity, progress, consensus };
+inline constexpr std::array properties{Property::mutual_exclusion, Property::data_integrity,
+                                       Property::progress, Property::consensus};
+enum class Verdict : std::uint8_t { held, violated, not_applicable };
+
+constexpr std::size_t index(Property property) { return static_cast<std::size_t>(property); }
+constexpr std::string_view name(Property property) {
+  constexpr std::array names{"mutual_exclusion", "data_integrity", "progress", "consensus"};
+  return names[index(property)];
+}
+constexpr std::string_view name(Verdict verdict) {
+  constexpr std::array names{"held", "violated", "n/a"};
+  return names[static_cast<std::size_t>(verdict)];
+}
+
+// Every cause that a checker can give for the property.
+std::span<const std::string_view> causes(Property property);
+
+struct Violation {
+  Property property = Property::mutual_exclusion;
+  std::string_view cause;  // One of causes(property).
+  // An overlap's start, the write, the moment that a stall passed its bound, or the broken invariant.
+  TrueTime at;
+  // The whole overlap or stall. It has no end if it was still open when the run ended.
+  TrueTime since;
+  std::optional<TrueTime> until;
+  LockId lock = LockId::none;
+  // mutual_exclusion: the earlier holder, then the later. data_integrity: the writer, then the one whose
+  // write it replaced. progress: the waiter, then those in its way; for a deadlock, the cycle.
+  std::vector<NodeId> clients;
+  std::vector<NodeId> servers;
+  // The second Granted, the WriteAccepted, the waiter's Requested, or the fact that broke the invariant.
+  sim::EventId event = sim::EventId::none;
+};
+
+struct GrantRecord {
+  NodeId client = NodeId::none;
+  LockId lock{};
+  Mode mode = Mode::write;
+  TrueTime requested, granted;
+  std::optional<TrueTime> ended;
+  std::optional<Token> token;
+};
+
+struct Result {
+  std::uint64_t seed = 0;
+  std::uint64_t digest = 0;
+  std::array<Verdict, properties.size()> verdicts{};
+  // In order of time. Beyond RunOptions::violations of a property, only the first of each cause.
+  std::vector<Violation> violations;
+  // The plan's notes, then the run's own.
+  std::vector<std::string> notes;
+  // How often each of the plan's faults fired. A step that never came counts as a skip.
+  std::vector<std::uint64_t> fired;
+  Metrics metrics;
+  // Only with RunOptions::history.
+  std::vector<facts::Firing> faults;
+  std::vector<GrantRecord> grants;
+
+  Verdict verdict(Property property) const { return verdicts[index(property)]; }
+  bool violated(Property property) const { return verdict(property) == Verdict::violated; }
+  // Doing nothing is not safe: a run without a grant shows nothing.
+  bool exercised() const { return metrics.grants > 0; }
+};
+
+struct RunOptions {
+  // Keep the grants and faults. Without it a run's memory does not grow with its length.
+  bool history = false;
+  std::size_t violations = 100;
+  sim::Limits limits;
+  // They see every record, after the checkers.
+  std::vector<sim::Observer*> observers;
+};
+
+// One run, with all checkers and meters on.
+Result evaluate(const Plan& plan, std::uint64_t seed, const RunOptions& options = {});
+
+}  // namespace locksim

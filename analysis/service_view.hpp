@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "scenarios/facts.hpp"
+#include "sim/record.hpp"
+
+namespace locksim {
+
+// Who holds each lock according to the service, which need not be who believes that it does.
+class ServiceView {
+ public:
+  using Claim = facts::ClaimAdded;
+
+  explicit ServiceView(const Plan& plan);
+
+  // Says whether any lock's owners may have changed.
+  bool on_record(const sim::Record& record);
+
+  // Those first in line on the latest leader; without leaders, those whose claim stands on a quorum.
+  std::vector<Claim> owners(LockId lock) const;
+  // One server's claims, in order. A server that is down keeps those that it had, until it starts again.
+  const std::vector<Claim>& claims(NodeId server, LockId lock) const;
+  // The one elected in the highest term, even if it has since stopped leading.
+  NodeId latest_leader() const { return latest_leader_; }
+  bool leads(NodeId server) const { return servers_[sim::index(server)].leads; }
+  std::size_t most_claims() const { return most_claims_; }
+
+ private:
+  struct Server {
+    std::vector<std::vector<Claim>> locks;
+    std::size_t claims = 0;
+    bool leads = false;
+    std::int64_t term = 0;
+  };
+
+  void add(Server& server, const Claim& claim);
+  static void remove(Server& server, const facts::ClaimRemoved& claim);
+  static void clear(Server& server);
+
+  const Plan* plan_;
+  std::vector<Server> servers_;
+  NodeId latest_leader_ = NodeId::none;
+  std::size_t most_claims_ = 0;
+};
+
+}  // namespace locksim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "protocols/lock.hpp"
+#include "sim/error.hpp"
+#include "sim/process.hpp"
+
+namespace locksim::protocols {
+
+struct Request {
+  LockId lock{};
+  Mode mode = Mode::write;
+  // Answer `busy`, and leave nothing behind, rather than wait for another holder.
+  bool try_only = false;
+};
+
+struct Grant {
+  std::optional<Token> token;
+  // Both are absent only where there is no service.
+  std::optional<LeaseId> lease;
+  std::optional<Deadline> deadline;
+};
+
+// What the library tells the application.
+struct Outcome {
+  enum class Kind : std::uint8_t {
+    ready,        // Once per process: its first session or connections are up.
+    acquired,     // Ends an acquire.
+    busy,         // Ends a try_only acquire.
+    unavailable,  // A try failed because the service is out of reach or has no quorum. The acquire goes on.
+    lost,         // The library no longer vouches for a held lock. At most once per grant.
+    released,     // Ends a release, whether or not the service could be told.
+    counted,      // Ends a store_count.
+    not_counted,  // Ends a store_count: the node is gone or is someone else's.
+  };
+  Kind kind = Kind::ready;
+  LockId lock = LockId::none;
+  Mode mode = Mode::write;
+  Grant grant;
+};
+
+// A client library, inside the application's process. The application passes on every event that is not its
+// own, and after each call collects the outcomes. Any call may come before `ready`.
+//
+// The application may hold several locks, and asks for one at a time. It holds both modes of one lock only to
+// downgrade: it acquires `read` while holding `write`, then releases `write`.
+class LockClient : public sim::Process {
+ public:
+  // Keeps trying, on a new session if it needs one, until it succeeds or is abandoned.
+  virtual void acquire(sim::Context& context, const Request& request) = 0;
+  // The application stops waiting, and hears no more of that acquire; it may ask again at once. Without
+  // `clean_up`, whatever the acquire has put on the servers stays there.
+  virtual void abandon(sim::Context& context, LockId lock, bool clean_up) = 0;
+  // Idempotent: for a lock that is not held it only answers `released`.
+  virtual void release(sim::Context& context, LockId lock, Mode mode) = 0;
+  // The library's own opinion, from what it has seen so far. It asks no server.
+  virtual bool holds(const sim::Context& context, LockId lock, Mode mode) const = 0;
+
+  // Writes a reentrancy count beside the owner, in a held lock's node. Only if Features::stored_count.
+  virtual void store_count(sim::Context& /*context*/, LockId /*lock*/, Mode /*mode*/, int /*count*/) {
+    LOCKSIM_ASSERT(false);
+  }
+  // One write that has nothing to do with locks. Nobody waits for it, and it is dropped when not connected.
+  virtual void background_write(sim::Context& context) = 0;
+
+  std::vector<Outcome>& outcomes() { return outcomes_; }
+
+ protected:
+  void report(Outcome::Kind kind, LockId lock = LockId::none, Mode mode = Mode::write,
+              const Grant& grant = {}) {
+    outcomes_.push_back({kind, lock, mode, grant});
+  }
+
+ private:
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace locksim::protocols

@@ -1,0 +1,26 @@
+#include "protocols/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "protocols/none/none.hpp"
+
+namespace locksim::protocols {
+
+Registry built_in_protocols() {
+  return {
+      &none::protocol(),
+  };
+}
+
+const Protocol& find_protocol(const Registry& registry, std::string_view name) {
+  std::string known;
+  for (const Protocol* protocol : registry) {
+    if (boost::iequals(protocol->name, name)) return *protocol;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", protocol->name);
+  }
+  throw InputError(fmt::format("unknown protocol \"{}\"; the protocols are {}", name, known));
+}
+
+}  // namespace locksim::protocols

@@ -1,0 +1,37 @@
+find_package(doctest REQUIRED)
+
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support EXCLUDE REGEX "/main\\.cpp$")
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC locksim_analysis)
+target_compile_options(test_support PRIVATE -O0)
+
+# Each folder with *_test.cpp files is one program: protocols/raft gives test-protocols-raft.
+add_custom_target(tests)
+file(GLOB_RECURSE all_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
+foreach(source IN LISTS all_tests)
+  get_filename_component(folder "${source}" DIRECTORY)
+  string(REPLACE "/" "-" name "test-${folder}")
+  if(NOT TARGET ${name})
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE test_main)
+    # The simulator does the heavy work, so the tests' own code is compiled for a quick build.
+    target_compile_options(${name} PRIVATE -O0)
+    if(folder MATCHES "^(sim|protocols/raft|protocols/zab)$")
+      target_link_libraries(${name} PRIVATE locksim_protocols)
+    else()
+      target_link_libraries(${name} PRIVATE test_support)
+    endif()
+    add_dependencies(tests ${name})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endif()
+  target_sources(${name} PRIVATE "${source}")
+endforeach()
+
+include(planted/planted.cmake OPTIONAL)
+include(bench/bench.cmake OPTIONAL)
+include(fuzz/fuzz.cmake OPTIONAL)
