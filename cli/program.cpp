@@ -1,1 +1,124 @@
 #include "cli/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "cli/help.hpp"
+#include "cli/options.hpp"
+#include "cli/parser.hpp"
+#include "cli/terminal.hpp"
+#include "protocols/words.hpp"
+
+namespace locksim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+const Command& find_command(const std::vector<Command>& commands, const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  const std::string_view near = nearest(name, names);
+  throw InputError(fmt::format(
+      "unknown command {}; {}", in_quotes(name),
+      near.empty() ? "the commands are " + listed(names, "and") : fmt::format("did you mean {}?", near)));
+}
+
+// What makes two paths the same file. Empty for a device, which any number of outputs may share.
+std::string identity(const std::string& path) {
+  if (is_standard_output(path)) return "-";
+  std::error_code error;
+  return fs::is_other(path, error) ? "" : fs::weakly_canonical(fs::absolute(path, error), error).string();
+}
+
+void check_outputs(const Command& command, const Arguments& arguments) {
+  std::map<std::string, std::string_view> users;
+  if (arguments.has(flags::json)) users["-"] = flags::json.name;
+  for (const Flag& flag : command.flags) {
+    std::error_code ignored;
+    for (const std::string& path : arguments.texts(flag)) {
+      if (flag.positional() && fs::is_regular_file(path, ignored)) users[identity(path)] = flag.name;
+    }
+  }
+  for (const Flag& flag : command.flags) {
+    if (!flag.output || !arguments.has(flag)) continue;
+    const std::string path = arguments.text(flag);
+    const auto [user, is_first] = users.emplace(identity(path), flag.name);
+    if (!is_first && !user->first.empty()) {
+      throw InputError(fmt::format("{} and {} both use {}; give {} a file of its own", user->second,
+                                   flag.name, user->first == "-" ? "standard output" : path, flag.name));
+    }
+    check_writable(path);
+  }
+}
+
+Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& registry) {
+  const std::vector<Command> commands = all_commands();
+  if (words.size() < 2 || asks_for_help(words[1]) || words[1] == "help") {
+    print(words.size() > 2 ? command_help(find_command(commands, words[2]), screen())
+                           : program_help(commands, registry, screen()));
+    return Exit::done;
+  }
+  if (words[1] == "--version") {
+    print(version_text());
+    return Exit::done;
+  }
+  const Command& command = find_command(commands, words[1]);
+  if (std::any_of(words.begin() + 2, words.end(), asks_for_help)) {
+    print(command_help(command, screen()));
+    return Exit::done;
+  }
+  Arguments::Values values;
+  try {
+    values = parse_flags(command, std::span(words).subspan(2));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}\nSee `locksim {} --help`.", error.what(), command.name));
+  }
+  const Arguments arguments(words[0], std::move(values), registry);
+  check_outputs(command, arguments);
+  return command.run(arguments);
+}
+
+Exit report_bug(const std::exception& error, const std::string& command) {
+  warn(fmt::format("{}\nThis is a bug in {}It is reproduced by:\n  {}", error.what(), version_text(),
+                   command));
+  return Exit::bug;
+}
+
+Exit run_guarded(const std::vector<std::string>& words, const protocols::Registry& registry) {
+  try {
+    return dispatch(words, registry);
+  } catch (const InputError& error) {
+    warn(error.what());
+    return Exit::bad_input;
+  } catch (const std::bad_alloc&) {
+    warn("out of memory; try fewer clients or jobs, or a shorter run");
+    return Exit::bad_input;
+  } catch (const ReproducibleBug& error) {
+    return report_bug(error, error.command());
+  } catch (const std::exception& error) {
+    std::string command;
+    for (const std::string& word : words) command += (command.empty() ? "" : " ") + shell_quote(word);
+    return report_bug(error, command);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv, const protocols::Registry& registry) {
+  // A closed pipe or a limit on file size then fails the write, which says so and cleans up.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(run_guarded({argv, argv + argc}, registry));
+}
+
+}  // namespace locksim::cli

@@ -1,0 +1,11 @@
+// One line a command, in the order of --help. COMMAND(run) stands for `Command run_command()` in cli/run.cpp.
+
+// Scenarios.
+
+// Runs.
+
+// Failures.
+
+// Designs.
+
+// Reference.
