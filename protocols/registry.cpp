@@ -5,11 +5,13 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "protocols/none/none.hpp"
+#include "protocols/redlock/redlock.hpp"
 
 namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
+      &redlock::protocol(),
       &none::protocol(),
   };
 }

@@ -1,0 +1,366 @@
+#include "protocols/redlock/client.hpp"
+
+#include <algorithm>
+
+#include "protocols/facts.hpp"
+
+namespace locksim::redlock {
+namespace {
+
+using Kind = protocols::Outcome::Kind;
+
+// A library that starts does not wait longer than this for a silent server.
+constexpr Duration start_up_limit = 1s;
+// Timers count milliseconds, so a retry never comes in the same instant.
+constexpr Duration shortest_sleep = 1ms;
+constexpr int extensions_per_ttl = 3;
+
+struct StartUpOver {
+  static constexpr std::string_view kind = "StartUpOver";
+};
+
+struct LockTimer {
+  static constexpr std::string_view kind = "LockTimer";
+  LockId lock{};
+  void describe(sim::Fields& out) const { out.add("lock", lock); }
+};
+
+struct Counted {
+  static constexpr std::string_view kind = "GrantsCounted";
+  static constexpr std::string_view text =
+      "has {lock} on {granted} of {servers} servers, with {validity} of validity left";
+  LockId lock{};
+  int granted = 0, servers = 0;
+  Duration validity{};
+  void describe(sim::Fields& out) const {
+    out.add("lock", lock).add("granted", granted).add("servers", servers).add("validity", validity);
+  }
+};
+
+struct StoppedVouching {
+  static constexpr std::string_view kind = "StoppedVouching";
+  static constexpr std::string_view text = "no longer counts on {lock}: {why}";
+  LockId lock{};
+  const char* why = "";
+  void describe(sim::Fields& out) const { out.add("lock", lock).add("why", why); }
+};
+
+}  // namespace
+
+// ---- The application's calls ----
+
+void Client::acquire(sim::Context& context, const protocols::Request& request) {
+  LOCKSIM_ASSERT(request.mode == Mode::write);
+  Lock* lock = find(request.lock);
+  if (lock != nullptr) {
+    // The last release is still under way. Its remaining commands go first.
+    LOCKSIM_ASSERT(lock->is<Releasing>());
+    while (lock->poll.asked < recipe_->servers) ask_next_server(context, *lock);
+    conclude(context, *lock);
+  }
+  ask(context, locks_.emplace_back(Lock{.id = request.lock, .try_only = request.try_only}));
+}
+
+void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
+  Lock* found = find(lock);
+  if (found == nullptr || found->is<Releasing>()) return;
+  const auto* waiting = std::get_if<Waiting>(&found->step);
+  if (clean_up && (waiting == nullptr || !waiting->undone)) {
+    for (int i = 0; i < recipe_->servers; ++i) driver_.send(context, i, Delete{lock, found->value}, {});
+  }
+  forget(context, *found);
+}
+
+void Client::release(sim::Context& context, LockId lock, Mode mode) {
+  Lock* found = find(lock);
+  if (found == nullptr || mode != Mode::write || !found->is<Holding, Extending, Lost>()) {
+    report(Kind::released, lock, mode);
+    return;
+  }
+  context.cancel(found->timer);
+  found->step = Releasing{};
+  begin_poll(context, *found, Delete{lock, found->value, recipe_->checked_release});
+}
+
+bool Client::holds(const sim::Context& context, LockId lock, Mode mode) const {
+  const auto found = std::ranges::find(locks_, lock, &Lock::id);
+  return found != locks_.end() && mode == Mode::write && found->is<Holding, Extending>() &&
+         now(context) < found->valid_until;
+}
+
+void Client::background_write(sim::Context& context) {
+  const std::size_t link = context.random().below(recipe_->servers);
+  if (driver_.connected(link)) driver_.send(context, link, OtherWrite{}, {});
+}
+
+// ---- The steps ----
+
+void Client::ask(sim::Context& context, Lock& lock) {
+  if (lock.attempts == recipe_->attempts_per_call) lock.attempts = 0;
+  if (lock.attempts == 0) lock.call_began = now(context);
+  const bool same_value = recipe_->reuse_value && lock.attempts > 0;
+  // 48 bits stay exact in JSON.
+  if (!same_value) lock.value = {context.self(), context.random()() >> 16U};
+  ++lock.attempts;
+  lock.step = Asking{};
+  begin_poll(context, lock, Set{lock.id, lock.value, ttl_});
+  if (recipe_->budget > 0 && !recipe_->sequential) {
+    set_timer(context, lock, std::max(Recipe::share(ttl_, recipe_->budget), shortest_sleep));
+  }
+}
+
+void Client::conclude_attempt(sim::Context& context, Lock& lock) {
+  const Poll& poll = lock.poll;
+  const bool quorum = poll.granted >= recipe_->quorum;
+  if (quorum) {
+    const Duration began = recipe_->validity_from_the_call ? lock.call_began : poll.began;
+    lock.valid_until = began + ttl_ - recipe_->drift(ttl_);
+    const Duration validity = lock.valid_until - now(context);
+    context.state(Counted{lock.id, poll.granted, recipe_->servers, validity});
+    if (validity > 0s || !recipe_->validity_check) {
+      report(Kind::acquired, lock.id, Mode::write, {std::nullopt, lock.value.random, deadline(lock)});
+      lock.extend_at = context.monotonic() + ttl_ / extensions_per_ttl - (now(context) - began);
+      hold(context, lock);
+      return;
+    }
+  }
+
+  const bool unavailable = poll.failed > spare_servers();
+  const bool taken = !quorum && !unavailable && poll.refused > 0;
+  if (taken && lock.try_only) {
+    undo(context, lock, true);
+    return;
+  }
+  const char* why = quorum ? "no validity is left" : "its time budget is spent";
+  if (taken) why = "the key is taken";
+  if (unavailable) why = "too few servers answer";
+  context.state(facts::AttemptFailed{lock.id, why});
+  if (unavailable) report(Kind::unavailable, lock.id);
+  undo(context, lock, false);
+}
+
+void Client::undo(sim::Context& context, Lock& lock, bool then_busy) {
+  lock.step = Undoing{then_busy};
+  const bool last_attempt = then_busy || lock.attempts == recipe_->attempts_per_call;
+  if (recipe_->undo == Recipe::Undo::unless_refused && lock.poll.refused == recipe_->servers) {
+    conclude(context, lock);
+  } else if (recipe_->undo == Recipe::Undo::last_attempt && !last_attempt) {
+    wait(context, lock, false);
+  } else {
+    begin_poll(context, lock, Delete{lock.id, lock.value});
+  }
+}
+
+void Client::wait(sim::Context& context, Lock& lock, bool undone) {
+  lock.step = Waiting{undone};
+  set_timer(context, lock, std::max(recipe_->retry.draw(context.random()), shortest_sleep));
+}
+
+void Client::hold(sim::Context& context, Lock& lock) {
+  lock.step = Holding{};
+  Duration delay = lock.valid_until - now(context);
+  if (may_extend(lock)) delay = std::min(delay, lock.extend_at - context.monotonic());
+  set_timer(context, lock, std::max<Duration>(delay, 0s));
+}
+
+// A timer only prompts a look at the clock: on a wall clock that went back, there is time left after all.
+void Client::on_holding_timer(sim::Context& context, Lock& lock) {
+  const Duration left = lock.valid_until - now(context);
+  if (left <= 0s) {
+    lose(context, lock, "its validity has ended");
+  } else if (lock.is<Extending>()) {
+    set_timer(context, lock, left);
+  } else if (may_extend(lock) && context.monotonic() >= lock.extend_at) {
+    lock.step = Extending{};
+    lock.extend_at = context.monotonic() + ttl_ / extensions_per_ttl;
+    begin_poll(context, lock, Extend{lock.id, lock.value, ttl_, recipe_->recreate_on_extend});
+    set_timer(context, lock, left);
+  } else {
+    hold(context, lock);
+  }
+}
+
+void Client::conclude_extension(sim::Context& context, Lock& lock) {
+  if (lock.poll.refused > spare_servers()) {
+    lose(context, lock, "its key is gone from too many servers");
+    return;
+  }
+  // If too few answered, it tries again for as long as the old validity lasts.
+  if (lock.poll.granted >= recipe_->quorum && now(context) < lock.valid_until) {
+    ++lock.extensions;
+    lock.valid_until = lock.poll.began + ttl_ - recipe_->drift(ttl_);
+    context.state(facts::DeadlineMoved{lock.value.random, deadline(lock)});
+  }
+  hold(context, lock);
+}
+
+void Client::lose(sim::Context& context, Lock& lock, const char* why) {
+  lock.step = Lost{};
+  lock.poll.number = 0;
+  context.state(StoppedVouching{lock.id, why});
+  report(Kind::lost, lock.id);
+}
+
+// ---- Putting one command to the servers ----
+
+void Client::begin_poll(sim::Context& context, Lock& lock, const Command& command) {
+  lock.poll = {.number = ++polls_, .command = command, .began = now(context)};
+  do {
+    ask_next_server(context, lock);
+  } while (!recipe_->sequential && lock.poll.asked < recipe_->servers);
+}
+
+void Client::ask_next_server(sim::Context& context, Lock& lock) {
+  if (lock.is<Asking>()) context.state(facts::Asked{lock.id});
+  const auto send = [&](const auto& command) {
+    driver_.send(context, lock.poll.asked++, command, {lock.id, lock.poll.number});
+  };
+  std::visit(send, lock.poll.command);
+}
+
+void Client::take_answers(sim::Context& context) {
+  for (const Driver::Answer& answer : driver_.answers()) {
+    Lock* lock = find(answer.ticket.lock);
+    if (lock != nullptr && lock->poll.number == answer.ticket.poll) count(context, *lock, answer.status);
+  }
+  driver_.answers().clear();
+  if (ready_timer_ != sim::TimerId::none && !driver_.dialling()) report_ready(context);
+}
+
+void Client::count(sim::Context& context, Lock& lock, Status status) {
+  if (status == Status::ok) {
+    ++lock.poll.granted;
+  } else if (status == Status::refused) {
+    ++lock.poll.refused;
+  } else {
+    ++lock.poll.failed;
+  }
+  if (is_decided(context, lock)) {
+    conclude(context, lock);
+  } else if (lock.poll.asked < recipe_->servers) {
+    ask_next_server(context, lock);
+  }
+}
+
+bool Client::is_decided(const sim::Context& context, const Lock& lock) const {
+  const Poll& poll = lock.poll;
+  if (poll.granted + poll.refused + poll.failed == recipe_->servers) return true;
+  if (recipe_->stop_at_quorum) {
+    const bool won = poll.granted >= recipe_->quorum;
+    if (!recipe_->sequential) return won || poll.refused + poll.failed > spare_servers();
+    // A delete always goes to every server.
+    if (won && lock.is<Asking, Extending>()) return true;
+  }
+  return lock.is<Asking>() && recipe_->budget > 0 &&
+         now(context) - poll.began > Recipe::share(ttl_, recipe_->budget);
+}
+
+void Client::conclude(sim::Context& context, Lock& lock) {
+  lock.poll.number = 0;
+  context.cancel(lock.timer);
+  if (lock.is<Asking>()) {
+    conclude_attempt(context, lock);
+  } else if (lock.is<Extending>()) {
+    conclude_extension(context, lock);
+  } else if (lock.is<Undoing>() && !std::get<Undoing>(lock.step).then_busy) {
+    wait(context, lock, true);
+  } else {
+    report(lock.is<Releasing>() ? Kind::released : Kind::busy, lock.id);
+    forget(context, lock);
+  }
+}
+
+// ---- Events ----
+
+void Client::on_start(sim::Context& context) {
+  driver_.dial_all(context);
+  ready_timer_ = context.set_timer(start_up_limit, StartUpOver{});
+}
+
+void Client::on_message(sim::Context& context, sim::ConnectionId connection, NodeId /*from*/,
+                        sim::View message) {
+  driver_.on_message(context, connection, message);
+  take_answers(context);
+}
+
+void Client::on_connected(sim::Context& context, sim::ConnectionId connection) {
+  driver_.on_connected(context, connection);
+  take_answers(context);
+}
+
+void Client::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
+  driver_.on_closed(context, connection);
+  take_answers(context);
+}
+
+void Client::on_timer(sim::Context& context, sim::View tag) {
+  if (const auto* timer = tag.get_if<LockTimer>()) {
+    Lock* lock = find(timer->lock);
+    LOCKSIM_ASSERT(lock != nullptr);
+    lock->timer = sim::TimerId::none;
+    if (lock->is<Waiting>()) {
+      ask(context, *lock);
+    } else if (lock->is<Asking>()) {
+      conclude(context, *lock);
+    } else {
+      on_holding_timer(context, *lock);
+    }
+  } else if (tag.is<StartUpOver>()) {
+    report_ready(context);
+  } else {
+    driver_.on_timer(context, tag);
+    take_answers(context);
+  }
+}
+
+void Client::describe(sim::Fields& out) const {
+  constexpr std::array steps{"asking", "undoing", "waiting", "holding", "extending", "lost", "releasing"};
+  for (const Lock& lock : locks_) {
+    sim::Fields& row = out.row("keys");
+    row.add("lock", lock.id).add("step", steps[lock.step.index()]).add("value", lock.value.random);
+    row.add("granted_by", lock.poll.granted).add("refused_by", lock.poll.refused);
+    if (lock.is<Holding, Extending, Lost>()) {
+      std::visit([&row](auto time) { row.add("valid_until", time); }, deadline(lock));
+    } else {
+      row.add("valid_until", std::monostate{});
+    }
+  }
+}
+
+// ---- Bookkeeping ----
+
+Client::Lock* Client::find(LockId id) {
+  const auto found = std::ranges::find(locks_, id, &Lock::id);
+  return found == locks_.end() ? nullptr : &*found;
+}
+
+void Client::forget(sim::Context& context, Lock& lock) {
+  context.cancel(lock.timer);
+  locks_.erase(locks_.begin() + (&lock - locks_.data()));
+}
+
+void Client::set_timer(sim::Context& context, Lock& lock, Duration delay) {
+  LOCKSIM_ASSERT(lock.timer == sim::TimerId::none);
+  lock.timer = context.set_timer(delay, LockTimer{lock.id});
+}
+
+void Client::report_ready(sim::Context& context) {
+  context.cancel(ready_timer_);
+  report(Kind::ready);
+}
+
+bool Client::may_extend(const Lock& lock) const {
+  return recipe_->extend && (!recipe_->max_extensions || lock.extensions < *recipe_->max_extensions);
+}
+
+Duration Client::now(const sim::Context& context) const {
+  return recipe_->clock == Recipe::Clock::wall ? context.wall().time_since_epoch()
+                                               : context.monotonic().time_since_epoch();
+}
+
+Deadline Client::deadline(const Lock& lock) const {
+  if (recipe_->clock == Recipe::Clock::wall) return WallTime(lock.valid_until);
+  return MonotonicTime(lock.valid_until);
+}
+
+}  // namespace locksim::redlock

@@ -1,0 +1,122 @@
+#pragma once
+
+// The Redlock algorithm.
+//
+//   1. Asking     Read the clock. Send SET NX PX, with one random value, to every server, and give each a
+//                 short time to answer. Read the clock again. The lock is held if a quorum granted it and
+//                 validity = TTL - elapsed - drift is still positive.
+//   2. Undoing    Otherwise delete the value on every server, even those that refused or did not answer.
+//   3. Waiting    Wait for a random time, and go to 1.
+//   4. Holding    Work, until the validity ends.
+//   5. Extending  Optionally reset the TTL on a quorum before the validity ends, and go to 4.
+//   6. Releasing  Delete the key on every server where it still has this value.
+
+#include <variant>
+#include <vector>
+
+#include "protocols/lock_client.hpp"
+#include "protocols/redlock/driver.hpp"
+#include "protocols/redlock/recipe.hpp"
+
+namespace locksim::redlock {
+
+class Client : public sim::Copyable<Client, protocols::LockClient> {
+ public:
+  // The recipe must outlive the client.
+  Client(const Recipe& recipe, Duration ttl)
+      : recipe_(&recipe), ttl_(ttl), driver_(recipe.servers, recipe.timeout(ttl)) {}
+
+  void acquire(sim::Context& context, const protocols::Request& request) override;
+  void abandon(sim::Context& context, LockId lock, bool clean_up) override;
+  void release(sim::Context& context, LockId lock, Mode mode) override;
+  bool holds(const sim::Context& context, LockId lock, Mode mode) const override;
+  void background_write(sim::Context& context) override;
+
+  void on_start(sim::Context& context) override;
+  void on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
+                  sim::View message) override;
+  void on_timer(sim::Context& context, sim::View tag) override;
+  void on_connected(sim::Context& context, sim::ConnectionId connection) override;
+  void on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason reason) override;
+  void describe(sim::Fields& out) const override;
+
+ protected:
+  Driver& driver() { return driver_; }
+  const Driver& driver() const { return driver_; }
+  void take_answers(sim::Context& context);
+
+ private:
+  struct Asking {};
+  struct Undoing {
+    bool then_busy = false;
+  };
+  struct Waiting {
+    bool undone = false;
+  };
+  struct Holding {};
+  struct Extending {};
+  // Held as far as the application goes, but the library no longer vouches for it.
+  struct Lost {};
+  struct Releasing {};
+
+  // One command, put to the servers.
+  struct Poll {
+    std::uint32_t number = 0;  // 0 once its answers no longer matter.
+    Command command;
+    Duration began{};
+    int asked = 0, granted = 0, refused = 0, failed = 0;
+  };
+
+  // Times are readings of the recipe's clock.
+  struct Lock {
+    LockId id{};
+    bool try_only = false;
+    std::variant<Asking, Undoing, Waiting, Holding, Extending, Lost, Releasing> step;
+    Value value;
+    int attempts = 0;  // In this call of the library.
+    Duration call_began{};
+    Duration valid_until{};
+    MonotonicTime extend_at;
+    std::int64_t extensions = 0;
+    Poll poll;
+    sim::TimerId timer = sim::TimerId::none;
+
+    template <class... Steps>
+    bool is() const {
+      return (std::holds_alternative<Steps>(step) || ...);
+    }
+  };
+
+  void ask(sim::Context& context, Lock& lock);
+  void conclude_attempt(sim::Context& context, Lock& lock);
+  void undo(sim::Context& context, Lock& lock, bool then_busy);
+  void wait(sim::Context& context, Lock& lock, bool undone);
+  void hold(sim::Context& context, Lock& lock);
+  void on_holding_timer(sim::Context& context, Lock& lock);
+  void conclude_extension(sim::Context& context, Lock& lock);
+  void lose(sim::Context& context, Lock& lock, const char* why);
+
+  void begin_poll(sim::Context& context, Lock& lock, const Command& command);
+  void ask_next_server(sim::Context& context, Lock& lock);
+  void count(sim::Context& context, Lock& lock, Status status);
+  bool is_decided(const sim::Context& context, const Lock& lock) const;
+  void conclude(sim::Context& context, Lock& lock);
+
+  Lock* find(LockId id);
+  void forget(sim::Context& context, Lock& lock);
+  void set_timer(sim::Context& context, Lock& lock, Duration delay);
+  void report_ready(sim::Context& context);
+  bool may_extend(const Lock& lock) const;
+  Duration now(const sim::Context& context) const;
+  Deadline deadline(const Lock& lock) const;
+  int spare_servers() const { return recipe_->servers - recipe_->quorum; }
+
+  const Recipe* recipe_;
+  Duration ttl_;
+  Driver driver_;
+  std::vector<Lock> locks_;
+  std::uint32_t polls_ = 0;
+  sim::TimerId ready_timer_ = sim::TimerId::none;
+};
+
+}  // namespace locksim::redlock

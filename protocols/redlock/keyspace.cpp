@@ -1,0 +1,144 @@
+#include "protocols/redlock/keyspace.hpp"
+
+#include <algorithm>
+
+#include "protocols/redlock/constants.hpp"
+#include "sim/error.hpp"
+
+namespace locksim::redlock {
+namespace {
+
+constexpr std::size_t rows_shown = 24;
+
+}  // namespace
+
+bool is_expired(const Key& key, WallTime now) { return whole_milliseconds(now) > key.deadline; }
+
+void Change::describe(sim::Fields& out) const {
+  constexpr std::array names{"SET PXAT", "DEL", "DEL (expired)", "SET"};
+  out.add("command", names[static_cast<std::size_t>(what)]);
+  if (what != What::other) out.add("lock", key.lock).add("client", key.value.client);
+  if (what == What::set) out.add("deadline", key.deadline);
+}
+
+Status Keyspace::execute(sim::Context& context, const Set& command) {
+  // NX refuses even the caller's own value.
+  if (find_live(context, command.lock) != nullptr) return Status::refused;
+  start_timer(context, command.lock, command.value, command.ttl);
+  return Status::ok;
+}
+
+Status Keyspace::execute(sim::Context& context, const Delete& command) {
+  const Key* key = find_live(context, command.lock);
+  if (key == nullptr || (command.checked && key->value != command.value)) return Status::refused;
+  apply(context, {Change::What::deleted, command.value.client, *key});
+  return Status::ok;
+}
+
+Status Keyspace::execute(sim::Context& context, const Extend& command) {
+  const Key* key = find_live(context, command.lock);
+  const bool allowed = key == nullptr ? command.recreate : key->value == command.value;
+  if (!allowed) return Status::refused;
+  start_timer(context, command.lock, command.value, command.ttl);
+  return Status::ok;
+}
+
+Status Keyspace::execute(sim::Context& context, const OtherWrite& /*command*/) {
+  apply(context, {});
+  return Status::ok;
+}
+
+void Keyspace::sweep(sim::Context& context) {
+  std::size_t sampled = 0;
+  std::size_t expired = 0;
+  do {
+    sampled = std::min(keys_.size(), active_expire_cycle_keys_per_loop);
+    expired = 0;
+    for (std::size_t i = 0; i < sampled; ++i) {
+      // Backwards, because a removal moves the last key into the gap.
+      if (expires_cursor_ == 0 || expires_cursor_ > keys_.size()) expires_cursor_ = keys_.size();
+      if (expire_if_needed(context, keys_[--expires_cursor_])) ++expired;
+    }
+  } while (expired * 100 > sampled * active_expire_cycle_acceptable_stale);
+}
+
+void Keyspace::apply(sim::Context& context, const Change& change) {
+  changes_.push_back(change);
+  if (change.what == Change::What::other) return;
+  Key* key = find(change.key.lock);
+  if (change.what != Change::What::set) {
+    if (key != nullptr) remove(context, {change.what, change.by, *key});
+  } else if (key != nullptr && key->value == change.key.value) {
+    key->deadline = change.key.deadline;
+  } else {
+    if (key != nullptr) remove(context, {Change::What::deleted, change.by, *key});
+    add(context, change.key, false);
+  }
+}
+
+void Keyspace::load(sim::Context& context, const std::vector<Key>& keys) {
+  if (!keys_.empty()) context.state(facts::ClaimsCleared{});
+  keys_.clear();
+  places_.clear();
+  for (const Key& key : keys) add(context, key, true);
+}
+
+void Keyspace::describe(sim::Fields& out) const {
+  out.add("key_count", keys_.size());
+  for (const Key& key : std::span(keys_).first(std::min(keys_.size(), rows_shown))) {
+    sim::Fields& row = out.row("keys");
+    row.add("lock", key.lock).add("client", key.value.client).add("value", key.value.random);
+    row.add("deadline", key.deadline);
+  }
+}
+
+Key* Keyspace::find(LockId lock) {
+  const std::size_t at = sim::index(lock);
+  return at < places_.size() && places_[at] != 0 ? &keys_[places_[at] - 1] : nullptr;
+}
+
+Key* Keyspace::find_live(sim::Context& context, LockId lock) {
+  Key* key = find(lock);
+  return key == nullptr || expire_if_needed(context, *key) ? nullptr : key;
+}
+
+bool Keyspace::expire_if_needed(sim::Context& context, const Key& key) {
+  if (!is_expired(key, context.wall())) return false;
+  context.state(facts::LeaseExpired{"key", key.value.client, key.value.random});
+  apply(context, {Change::What::expired, NodeId::none, key});
+  return true;
+}
+
+void Keyspace::start_timer(sim::Context& context, LockId lock, const Value& value, Duration ttl) {
+  using Why = facts::LeaseRenewed::Why;
+  const Why why = find(lock) == nullptr ? Why::granted : Why::renewed;
+  context.state(facts::LeaseRenewed{"key", value.client, why, value.random, ttl});
+  apply(context, {Change::What::set, value.client, {lock, value, whole_milliseconds(context.wall()) + ttl}});
+}
+
+void Keyspace::add(sim::Context& context, const Key& key, bool recovered) {
+  LOCKSIM_ASSERT(find(key.lock) == nullptr);
+  const std::size_t at = sim::index(key.lock);
+  if (at >= places_.size()) places_.resize(at + 1);
+  keys_.push_back(key);
+  places_[at] = static_cast<std::uint32_t>(keys_.size());
+  context.state(facts::ClaimAdded{
+      .lock = key.lock, .client = key.value.client, .lease = key.value.random, .recovered = recovered});
+}
+
+void Keyspace::remove(sim::Context& context, const Change& change) {
+  const Key& key = change.key;
+  const std::uint32_t place = places_[sim::index(key.lock)];
+  keys_[place - 1] = keys_.back();
+  places_[sim::index(keys_.back().lock)] = place;
+  places_[sim::index(key.lock)] = 0;
+  keys_.pop_back();
+
+  using Why = facts::ClaimRemoved::Why;
+  Why why = change.by == key.value.client ? Why::released : Why::deleted_by_another;
+  if (change.what == Change::What::expired) why = Why::lease_ended;
+  context.state(facts::ClaimRemoved{
+      .lock = key.lock, .client = key.value.client, .lease = key.value.random, .why = why, .by = change.by});
+}
+
+}  // namespace locksim::redlock

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "protocols/redlock/constants.hpp"
+#include "sim/distribution.hpp"
+
+namespace locksim::redlock {
+
+// The choices in which Redlock's libraries differ. The defaults are the official algorithm.
+struct Recipe {
+  enum class Clock : std::uint8_t { monotonic, wall };
+  // When a failed attempt deletes the keys that it may have set.
+  enum class Undo : std::uint8_t { every_attempt, last_attempt, unless_refused };
+
+  int servers = 0;
+  int quorum = 0;
+
+  bool sequential = false;
+  bool stop_at_quorum = false;
+  // The share of the TTL after which an attempt asks and waits no further; 0 for no limit.
+  double budget = 0;
+  // The time that a server gets is the sum of these two; 0 for no limit.
+  Duration node_timeout = 50ms;
+  double node_timeout_factor = 0;
+
+  Clock clock = Clock::monotonic;
+  bool validity_check = true;
+  double drift_factor = 0.01;
+  // For Redis's millisecond precision, and as a least drift for short TTLs.
+  Duration drift_margin = 2ms;
+
+  sim::Distribution retry;
+  // After this many attempts the library's call fails and the application calls again; 0 for no limit.
+  int attempts_per_call = 0;
+  bool reuse_value = false;             // Within one call.
+  bool validity_from_the_call = false;  // Rather than from the attempt that won.
+  Undo undo = Undo::every_attempt;
+
+  bool checked_release = true;
+  bool extend = false;
+  bool recreate_on_extend = false;
+  std::optional<std::int64_t> max_extensions;
+
+  static Duration share(Duration ttl, double factor) {
+    return whole_milliseconds(std::chrono::round<Duration>(ttl * factor));
+  }
+  Duration drift(Duration ttl) const { return share(ttl, drift_factor) + drift_margin; }
+  std::optional<Duration> timeout(Duration ttl) const {
+    if (node_timeout == 0s && node_timeout_factor == 0) return std::nullopt;
+    return node_timeout + std::chrono::round<Duration>(ttl * node_timeout_factor);
+  }
+};
+
+}  // namespace locksim::redlock
