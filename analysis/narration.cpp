@@ -175,12 +175,6 @@ std::string names_text(const Plan& plan, std::span<const NodeId> nodes) {
   return list_text(names);
 }
 
-std::string count_text(std::uint64_t count, std::string_view noun) {
-  if (count == 1) return fmt::format("1 {}", noun);
-  if (noun.ends_with("ry")) return fmt::format("{} {}ies", count, noun.substr(0, noun.size() - 1));
-  return fmt::format("{} {}s", count, noun);
-}
-
 std::string lock_text(const Plan& plan, LockId lock) {
   return lock == LockId::none || plan.name(lock) == "lock" ? "the lock" : plan.name(lock);
 }
@@ -280,6 +274,15 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
   }
   return fmt::format("the invariant {} breaks{}", violation.cause,
                      violation.servers.empty() ? "" : " on " + names_text(plan, violation.servers));
+}
+
+std::string hanging(const Screen& screen, std::string_view lead, std::string_view text, Style style) {
+  const std::size_t margin = display_width(lead);
+  std::string out;
+  for (const std::string& line : wrap_lines(text, screen.width - std::min(margin, screen.width))) {
+    out += (out.empty() ? std::string(lead) : std::string(margin, ' ')) + screen.paint(line, style) + '\n';
+  }
+  return out;
 }
 
 }  // namespace locksim

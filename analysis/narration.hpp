@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/result.hpp"
+#include "analysis/text.hpp"
 
 namespace locksim {
 
@@ -16,8 +17,6 @@ std::string time_text(TrueTime at);
 // "a", "a and b", "a, b and c". Beyond `most` items: "a, b and 7 more".
 std::string list_text(std::span<const std::string> items, std::size_t most = 6);
 std::string names_text(const Plan& plan, std::span<const NodeId> nodes);
-// "1 grant", "3 grants".
-std::string count_text(std::uint64_t count, std::string_view noun);
 // "the lock" if the plan has only the default one, and otherwise its name.
 std::string lock_text(const Plan& plan, LockId lock);
 
@@ -44,5 +43,9 @@ nlohmann::ordered_json record_json(const Plan& plan, const sim::Record& record);
 
 // "c1 and c2 both hold the lock for 3 s"
 std::string violation_text(const Plan& plan, const Violation& violation);
+
+// `lead`, then the text wrapped to the screen, with its further lines indented as far as the lead.
+std::string hanging(const Screen& screen, std::string_view lead, std::string_view text,
+                    Style style = Style::plain);
 
 }  // namespace locksim

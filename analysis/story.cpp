@@ -6,7 +6,6 @@
 
 #include "analysis/narration.hpp"
 #include "analysis/story/chronicle.hpp"
-#include "analysis/story/style.hpp"
 #include "analysis/story/timeline.hpp"
 #include "scenarios/run.hpp"
 
@@ -25,15 +24,15 @@ class Rewatcher : public sim::Observer {
   Chronicle* chronicle_;
 };
 
-std::string heading(const Plan& plan, const Result& result, bool colour) {
+std::string heading(const Plan& plan, const Result& result, const Screen& screen) {
   std::vector<std::string> parts;
-  if (plan.server_count() > 0) parts.push_back(count_text(plan.server_count(), "server"));
-  parts.push_back(count_text(plan.nodes.size() - plan.first_client(), "client"));
-  if (plan.locks.size() > 1) parts.push_back(count_text(plan.locks.size(), "lock"));
+  if (plan.server_count() > 0) parts.push_back(counted(plan.server_count(), "server"));
+  parts.push_back(counted(plan.nodes.size() - plan.first_client(), "client"));
+  if (plan.locks.size() > 1) parts.push_back(counted(plan.locks.size(), "lock"));
   if (plan.server_count() > 0) parts.push_back("TTL " + rounded_text(plan.effective_ttl));
   parts.push_back(rounded_text(plan.duration) + " simulated");
   parts.push_back(fmt::format("seed {}", result.seed));
-  return (plan.title.empty() ? "" : wrapped("", plan.title, Tone::strong, colour)) +
+  return (plan.title.empty() ? "" : hanging(screen, "", plan.title, Style::bold)) +
          fmt::format("{}: {}\n", plan.protocol->title, fmt::join(parts, ", "));
 }
 
@@ -50,21 +49,20 @@ std::string verdict_detail(const Result& result, Property property) {
   switch (property) {
     case Property::mutual_exclusion:
       if (!violated) return result.exercised() ? "" : "but nobody ever got the lock, so this shows nothing";
-      return fmt::format("{}{} {} {}", count_text(metrics.overlaps, "overlap"),
+      return fmt::format("{}{} {} {}", counted(metrics.overlaps, "overlap"),
                          metrics.overlaps == 1 ? " of" : ", the longest",
                          rounded_text(metrics.longest_overlap), why);
     case Property::data_integrity: {
       std::vector<std::string> parts;
-      if (violated) parts.push_back(count_text(metrics.lost_updates, "lost update"));
-      parts.push_back(count_text(metrics.accepted_writes, "write") + " accepted");
-      if (metrics.refused_writes > 0)
-        parts.push_back(count_text(metrics.refused_writes, "write") + " refused");
-      if (metrics.refused_reads > 0) parts.push_back(count_text(metrics.refused_reads, "read") + " refused");
+      if (violated) parts.push_back(counted(metrics.lost_updates, "lost update"));
+      parts.push_back(counted(metrics.accepted_writes, "write") + " accepted");
+      if (metrics.refused_writes > 0) parts.push_back(counted(metrics.refused_writes, "write") + " refused");
+      if (metrics.refused_reads > 0) parts.push_back(counted(metrics.refused_reads, "read") + " refused");
       return fmt::to_string(fmt::join(parts, ", "));
     }
     case Property::progress:
       if (!violated) return "the longest stall was " + rounded_text(metrics.longest_stall);
-      return fmt::format("{}{} {} {}", count_text(metrics.stalls, "stall"),
+      return fmt::format("{}{} {} {}", counted(metrics.stalls, "stall"),
                          metrics.stalls == 1 ? " of" : ", the longest", rounded_text(metrics.longest_stall),
                          why);
     case Property::consensus:
@@ -73,36 +71,36 @@ std::string verdict_detail(const Result& result, Property property) {
   return violated ? why : "";
 }
 
-std::string verdicts(const Result& result, bool colour) {
+std::string verdicts(const Result& result, const Screen& screen) {
   std::string out;
   for (const Property property : properties) {
     const Verdict verdict = result.verdict(property);
     const bool violated = verdict == Verdict::violated;
-    const Tone tone = violated ? Tone::bad : verdict == Verdict::held ? Tone::good : Tone::faint;
+    const Style tone = violated ? Style::bad : verdict == Verdict::held ? Style::good : Style::dim;
     const std::string detail = verdict_detail(result, property);
     const std::string word =
         fmt::format("{:{}}", violated ? "VIOLATED" : name(verdict), detail.empty() ? 1 : 10);
-    out += fmt::format("{:<18}{}{}\n", name(property), paint(word, tone, colour), detail);
+    out += fmt::format("{:<18}{}{}\n", name(property), screen.paint(word, tone), detail);
   }
   return out;
 }
 
-std::string figures(const Metrics& metrics) {
-  std::vector<std::string> parts{count_text(metrics.grants, "grant")};
+std::string figures(const Metrics& metrics, const Screen& screen) {
+  std::vector<std::string> parts{counted(metrics.grants, "grant")};
   if (metrics.acquire.count() > 0) {
     parts.push_back(fmt::format("acquire p50 {}, p99 {}", rounded_text(*metrics.acquire.quantile(0.5)),
                                 rounded_text(*metrics.acquire.quantile(0.99))));
   }
-  if (metrics.unfinished_waits > 0) parts.push_back(count_text(metrics.unfinished_waits, "unfinished wait"));
-  if (metrics.failed_acquires > 0) parts.push_back(count_text(metrics.failed_acquires, "failed acquire"));
-  if (metrics.elections > 0) parts.push_back(count_text(metrics.elections, "election"));
-  parts.push_back(count_text(metrics.messages, "message"));
-  return wrapped("", fmt::to_string(fmt::join(parts, "; ")));
+  if (metrics.unfinished_waits > 0) parts.push_back(counted(metrics.unfinished_waits, "unfinished wait"));
+  if (metrics.failed_acquires > 0) parts.push_back(counted(metrics.failed_acquires, "failed acquire"));
+  if (metrics.elections > 0) parts.push_back(counted(metrics.elections, "election"));
+  parts.push_back(counted(metrics.messages, "message"));
+  return hanging(screen, "", fmt::to_string(fmt::join(parts, "; ")));
 }
 
 std::string footer(const Result& result, const StoryOptions& options) {
   std::string out;
-  for (const std::string& note : result.notes) out += wrapped("Note: ", note);
+  for (const std::string& note : result.notes) out += hanging(options.screen, "Note: ", note);
   if (!options.reproduce.empty()) out += "Reproduce: " + options.reproduce + '\n';
   if (!options.explain.empty() && !result.violations.empty()) out += "See why:   " + options.explain + '\n';
   return out;
@@ -137,12 +135,12 @@ std::string Story::text(const Result& result, const StoryOptions& options) const
   }
 
   std::vector<std::string> blocks{
-      heading(*plan_, result, options.colour), watchers_->timeline.text(result, options.colour),
-      verdicts(result, options.colour) + figures(result.metrics), footer(result, options)};
+      heading(*plan_, result, options.screen), watchers_->timeline.text(result, options.screen),
+      verdicts(result, options.screen) + figures(result.metrics, options.screen), footer(result, options)};
   std::size_t used = blocks.size();
   for (const std::string& block : blocks) used += static_cast<std::size_t>(std::ranges::count(block, '\n'));
   const std::size_t room = screen_lines - std::min(used, screen_lines - fewest_story_lines);
-  blocks.insert(blocks.begin() + 1, chronicle.text(result, room, options.colour));
+  blocks.insert(blocks.begin() + 1, chronicle.text(result, room, options.screen));
   std::erase(blocks, "");
   return fmt::to_string(fmt::join(blocks, "\n"));
 }

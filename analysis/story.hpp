@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/result.hpp"
+#include "analysis/text.hpp"
 
 namespace locksim {
 
@@ -11,7 +12,7 @@ struct StoryOptions {
   // Whole commands, ready to paste. An empty one is left out, as is `explain` when nothing was violated.
   std::string reproduce;
   std::string explain;
-  bool colour = false;
+  Screen screen;
   // As given to evaluate(): a violation late in a very long run is watched a second time.
   sim::Limits limits;
 };
@@ -26,7 +27,7 @@ class Story : public sim::Observer {
   void on_record(const sim::Record& record) override;
   void on_end(TrueTime end) override;
 
-  // Lines of at most about 100 columns, each ending in a newline. The result needs no history.
+  // Each line ends in a newline. The result needs no history.
   std::string text(const Result& result, const StoryOptions& options = {}) const;
 
  private:

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "analysis/narration.hpp"
-#include "analysis/story/style.hpp"
 
 namespace locksim {
 namespace {
@@ -20,20 +19,20 @@ constexpr std::size_t capacity = 4000;
 constexpr Duration together = 500ms;
 
 struct TopicStyle {
-  std::string_view noun;  // Empty if a gap in the story does not count it.
+  std::string_view noun, plural;  // Empty if a gap in the story does not count it.
   int importance;
   char sign;
-  Tone tone;
+  Style tone;
 };
-constexpr std::array<TopicStyle, 9> styles{{{"violation", 38, 'X', Tone::bad},
-                                            {"fault", 50, '!', Tone::fault},
-                                            {"election", 45, ' ', Tone::plain},
-                                            {"expiry", 40, ' ', Tone::plain},
-                                            {"refusal", 42, ' ', Tone::plain},
-                                            {"", 35, ' ', Tone::plain},
-                                            {"", 30, ' ', Tone::plain},
-                                            {"grant", 10, ' ', Tone::plain},
-                                            {"", 10, ' ', Tone::plain}}};
+constexpr std::array<TopicStyle, 9> styles{{{"violation", "violations", 38, 'X', Style::bad},
+                                            {"fault", "faults", 50, '!', Style::warning},
+                                            {"election", "elections", 45, ' ', Style::plain},
+                                            {"expiry", "expiries", 40, ' ', Style::plain},
+                                            {"refusal", "refusals", 42, ' ', Style::plain},
+                                            {"", "", 35, ' ', Style::plain},
+                                            {"", "", 30, ' ', Style::plain},
+                                            {"grant", "grants", 10, ' ', Style::plain},
+                                            {"", "", 10, ' ', Style::plain}}};
 
 constexpr std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
@@ -102,19 +101,19 @@ std::string gap_text(const Tally& tally) {
   std::vector<std::string> parts;
   for (std::size_t topic = 0; topic < styles.size(); ++topic) {
     if (tally[topic] > 0 && !styles[topic].noun.empty())
-      parts.push_back(count_text(tally[topic], styles[topic].noun));
+      parts.push_back(counted(tally[topic], styles[topic].noun, styles[topic].plural));
   }
   return list_text(parts);
 }
 
-std::string entry_text(const Plan& plan, const Entry& entry, bool colour) {
+std::string entry_text(const Plan& plan, const Entry& entry, const Screen& screen) {
   const TopicStyle& style = styles[index(entry.topic)];
   const std::string subject = entry.subjects.empty()
                                   ? ""
                                   : fmt::format("{}{} ", entry.subjects.size() > 1 ? "each of " : "",
                                                 names_text(plan, entry.subjects));
-  return wrapped(fmt::format("{:>10} {} ", time_text(entry.at), style.sign), subject + entry.text, style.tone,
-                 colour);
+  return hanging(screen, fmt::format("{:>10} {} ", time_text(entry.at), style.sign), subject + entry.text,
+                 style.tone);
 }
 
 }  // namespace
@@ -174,7 +173,7 @@ std::vector<Entry> Chronicle::ranked(const Result& result) const {
   return entries;
 }
 
-std::string Chronicle::text(const Result& result, std::size_t most_lines, bool colour) const {
+std::string Chronicle::text(const Result& result, std::size_t most_lines, const Screen& screen) const {
   const std::vector<Entry> entries = ranked(result);
   std::vector<bool> shown(entries.size());
   const auto render = [&] {
@@ -182,12 +181,12 @@ std::string Chronicle::text(const Result& result, std::size_t most_lines, bool c
     Tally gap = earlier_;
     const auto close_gap = [&] {
       const std::string text = gap_text(gap);
-      if (!text.empty()) out += wrapped(fmt::format("{:>10}   ", "..."), text, Tone::faint, colour);
+      if (!text.empty()) out += hanging(screen, fmt::format("{:>10}   ", "..."), text, Style::dim);
       std::ranges::fill(gap, 0);
     };
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (shown[i]) close_gap();
-      if (shown[i]) out += entry_text(*plan_, entries[i], colour);
+      if (shown[i]) out += entry_text(*plan_, entries[i], screen);
       if (!shown[i]) ++gap[index(entries[i].topic)];
     }
     std::ranges::transform(gap, later_, gap.begin(), std::plus());

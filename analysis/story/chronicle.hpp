@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/result.hpp"
+#include "analysis/text.hpp"
 
 namespace locksim {
 
@@ -39,7 +40,7 @@ class Chronicle {
 
   // Whether it still had room for an entry at that time.
   bool covers(TrueTime at) const { return !full_at_ || at < *full_at_; }
-  std::string text(const Result& result, std::size_t most_lines, bool colour) const;
+  std::string text(const Result& result, std::size_t most_lines, const Screen& screen) const;
 
  private:
   void add(Entry entry);

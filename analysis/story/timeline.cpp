@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/story/style.hpp"
-
 namespace locksim {
 namespace {
 
@@ -15,20 +13,20 @@ constexpr std::size_t most_servers = 5;
 
 struct Symbol {
   std::string_view glyph, meaning;
-  Tone tone;
+  Style tone;
 };
 
 // By Timeline::Mark.
-constexpr std::array<Symbol, 10> symbols{{{" ", "", Tone::plain},
-                                          {"=", "leads", Tone::faint},
-                                          {"·", "waits", Tone::plain},
-                                          {"~", "other fault", Tone::fault},
-                                          {"/", "cut off", Tone::fault},
-                                          {"z", "frozen", Tone::fault},
-                                          {"_", "down", Tone::fault},
-                                          {"█", "holds", Tone::good},
-                                          {"▒", "holds, frozen", Tone::fault},
-                                          {"X", "two holders", Tone::bad}}};
+constexpr std::array<Symbol, 10> symbols{{{" ", "", Style::plain},
+                                          {"=", "leads", Style::dim},
+                                          {"·", "waits", Style::plain},
+                                          {"~", "other fault", Style::warning},
+                                          {"/", "cut off", Style::warning},
+                                          {"z", "frozen", Style::warning},
+                                          {"_", "down", Style::warning},
+                                          {"█", "holds", Style::good},
+                                          {"▒", "holds, frozen", Style::warning},
+                                          {"X", "two holders", Style::bad}}};
 
 }  // namespace
 
@@ -160,13 +158,13 @@ std::string Timeline::axis() const {
   return text;
 }
 
-std::string Timeline::text(const Result& result, bool colour) const {
+std::string Timeline::text(const Result& result, const Screen& screen) const {
   const std::vector<NodeId> nodes = rows(result);
   if (nodes.empty()) return "";
   std::size_t width = 10;
-  for (const NodeId node : nodes) width = std::max(width, plan_->name(node).size());
+  for (const NodeId node : nodes) width = std::max(width, display_width(printable(plan_->name(node))));
 
-  std::string out = fmt::format("{:{}}  {}\n", "", width, paint(axis(), Tone::faint, colour));
+  std::string out = fmt::format("{:{}}  {}\n", "", width, screen.paint(axis(), Style::dim));
   std::set<Mark, std::greater<>> used;
   for (const NodeId node : nodes) {
     Lane lane = lanes_[sim::index(node)];
@@ -176,10 +174,10 @@ std::string Timeline::text(const Result& result, bool colour) const {
         draw(lane, violation.since, violation.until.value_or(TrueTime(plan_->duration)), Mark::overlap);
       }
     }
-    std::string row = fmt::format("{:>{}}  ", plan_->name(node), width);
+    std::string row = fmt::format("{:>{}}  ", printable(plan_->name(node)), width);
     for (const Mark mark : lane.marks) {
       const Symbol& symbol = symbols[static_cast<std::size_t>(mark)];
-      row += paint(symbol.glyph, symbol.tone, colour);
+      row += screen.paint(symbol.glyph, symbol.tone);
       if (mark != Mark::idle) used.insert(mark);
     }
     out += row.substr(0, row.find_last_not_of(' ') + 1) + '\n';
@@ -188,8 +186,8 @@ std::string Timeline::text(const Result& result, bool colour) const {
   std::vector<std::string> legend;
   for (const Mark mark : used) {
     const Symbol& symbol = symbols[static_cast<std::size_t>(mark)];
-    legend.push_back(paint(symbol.glyph, symbol.tone, colour) + " " +
-                     paint(symbol.meaning, Tone::faint, colour));
+    legend.push_back(screen.paint(symbol.glyph, symbol.tone) + " " +
+                     screen.paint(symbol.meaning, Style::dim));
   }
   return out + fmt::format("{:{}}  {}\n", "", used.size() > 7 ? 0 : width, fmt::join(legend, "  "));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/result.hpp"
+#include "analysis/text.hpp"
 
 namespace locksim {
 
@@ -16,7 +17,7 @@ class Timeline {
   void on_record(const sim::Record& record);
   void on_end(TrueTime end);
 
-  std::string text(const Result& result, bool colour) const;
+  std::string text(const Result& result, const Screen& screen) const;
 
  private:
   static constexpr std::size_t columns = 60;
