@@ -3,11 +3,37 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/locale/utf.hpp>
 #include <numeric>
+#include <optional>
+
+#include "sim/error.hpp"
 
 namespace locksim {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> quotes{
+    {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}}};
+
+// Takes a quoted name off the front of the text, if the end or a comma follows it.
+std::optional<std::string> take_quoted(std::string_view& text) {
+  for (const auto& [open, close] : quotes) {
+    if (!text.starts_with(open)) continue;
+    std::string name;
+    std::string_view rest = text.substr(open.size());
+    for (; !rest.empty() && !rest.starts_with(close); rest.remove_prefix(1)) {
+      if (open == "\"" && (rest.starts_with("\\\"") || rest.starts_with("\\\\"))) rest.remove_prefix(1);
+      name += rest[0];
+    }
+    if (rest.empty()) throw InputError(in_quotes(text) + " lacks its closing quote");
+    rest = trimmed(rest.substr(close.size()));
+    if (!rest.empty() && rest[0] != ',') return std::nullopt;
+    text = rest;
+    return name;
+  }
+  return std::nullopt;
+}
 
 // Insertions, deletions, substitutions and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -41,9 +67,8 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string_view unquoted(std::string_view text) {
-  using Pair = std::pair<std::string_view, std::string_view>;
   text = trimmed(text);
-  for (const auto& [open, close] : {Pair{"\"", "\""}, Pair{"'", "'"}, Pair{"“", "”"}, Pair{"‘", "’"}}) {
+  for (const auto& [open, close] : quotes) {
     if (!text.starts_with(open)) continue;
     const std::size_t end = text.find(close, open.size());
     if (end != std::string_view::npos && end + close.size() == text.size()) {
@@ -65,6 +90,21 @@ bool is_utf8(std::string_view text) {
     if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) return false;
   }
   return true;
+}
+
+std::string plain_text(std::string_view content, std::string_view source) {
+  if (content.starts_with("\ufeff")) content.remove_prefix(3);
+  if (content.find('\0') != std::string_view::npos || !is_utf8(content)) {
+    throw InputError(fmt::format("{} is not UTF-8 text; save it as UTF-8", source));
+  }
+  std::string text;
+  text.reserve(content.size());
+  char last = 0;
+  for (const char c : content) {
+    if (c != '\n' || last != '\r') text += c == '\r' ? '\n' : c;
+    last = c;
+  }
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -91,6 +131,20 @@ std::vector<std::string_view> split_list(std::string_view text) {
   }
   pieces.push_back(trimmed(text.substr(start)));
   return pieces;
+}
+
+std::vector<std::string> split_names(std::string_view text) {
+  std::vector<std::string> names;
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(text.empty() ? 0 : 1))) {
+    if (std::optional<std::string> name = take_quoted(text)) {
+      names.push_back(std::move(*name));
+    } else {
+      const std::size_t end = std::min(text.find(','), text.size());
+      names.emplace_back(trimmed(text.substr(0, end)));
+      text.remove_prefix(end);
+    }
+  }
+  return names;
 }
 
 std::string in_quotes(std::string_view text) {

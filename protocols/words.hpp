@@ -16,11 +16,16 @@ std::string_view unquoted(std::string_view text);
 // ASCII letters only, so that the locale does not matter.
 std::string lower_case(std::string_view text);
 bool is_utf8(std::string_view text);
+// A file's content without a BOM, and with each line ended by \n alone. Throws InputError unless it is UTF-8.
+std::string plain_text(std::string_view content, std::string_view source);
 
 // Every piece, empty ones included, as it stands.
 std::vector<std::string_view> split(std::string_view text, char separator);
 // Trimmed pieces between the commas that no brackets enclose. Empty text has none.
 std::vector<std::string_view> split_list(std::string_view text);
+// The same, but quotes rather than brackets protect a comma, and are removed. Within straight double quotes a
+// backslash protects such a quote, or itself.
+std::vector<std::string> split_names(std::string_view text);
 
 // In quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/time.hpp"
+
+namespace locksim {
+
+inline constexpr std::size_t most_samples = 500'000;
+
+struct SampleOptions {
+  std::string column;            // A name in the header, or a number from 1.
+  std::optional<Duration> unit;  // Of bare numbers. The header may give it instead: "pause_ms".
+};
+
+// Reads measurements as people save them: one a line, or a column of a CSV file.
+// Throws InputError, which names `source`, the line and the cause.
+std::vector<Duration> read_samples(std::string_view content, std::string_view source,
+                                   const SampleOptions& options = {});
+
+// Throws LimitExceeded above most_samples.
+void check_sample_count(std::size_t count);
+
+}  // namespace locksim
