@@ -81,6 +81,7 @@ Source load_scenario(const Arguments& arguments, const std::string& name) {
     source.scenario = read_scenario(read_file(name), name, arguments.registry(), beside);
   } else if (const EmbeddedFile* file = find_built_in(name)) {
     source.scenario = read_scenario(file->content, name, arguments.registry());
+    source.built_in = true;
   } else {
     throw InputError(fmt::format("{} is neither a file nor a built-in scenario; {}", in_quotes(name),
                                  advice_on_name(name)));
@@ -137,6 +138,12 @@ sim::Limits chosen_limits(const Arguments& arguments) {
   sim::Limits limits;
   limits.events_per_run = arguments.integer(flags::max_events, 1, UINT64_MAX).value_or(limits.events_per_run);
   return limits;
+}
+
+bool takes_standard_output(const Arguments& arguments, std::span<const Flag> among) {
+  return std::any_of(among.begin(), among.end(), [&arguments](const Flag& flag) {
+    return flag.output && is_standard_output(arguments.text(flag));
+  });
 }
 
 std::string reproduce_command(const Arguments& arguments, const Source& source, std::string_view protocol,

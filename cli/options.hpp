@@ -45,6 +45,7 @@ struct Source {
   Scenario scenario;
   // For samples(FILE) in values from the command line, such as those of --vary.
   FileReader files;
+  bool built_in = false;
 };
 
 // Reads SCENARIO, or `name`, and applies --set. A file goes before a built-in of the same name.
@@ -65,6 +66,9 @@ struct ChosenSeeds {
 ChosenSeeds chosen_seeds(const Arguments& arguments, std::uint64_t default_count = 100);
 unsigned chosen_jobs(const Arguments& arguments);
 sim::Limits chosen_limits(const Arguments& arguments);
+
+// Whether one of these flags sends its file to standard output, where nothing else may then be printed.
+bool takes_standard_output(const Arguments& arguments, std::span<const Flag> among);
 
 // The command that repeats one run, ready for a shell. `more` are further KEY=VALUE, such as a sweep's row.
 std::string reproduce_command(const Arguments& arguments, const Source& source, std::string_view protocol,

@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "analysis/text_table.hpp"
+#include "cli/options.hpp"
+#include "cli/terminal.hpp"
+#include "protocols/words.hpp"
+#include "scenarios/keys.hpp"
+#include "scenarios/library.hpp"
+#include "scenarios/reader.hpp"
+
+namespace locksim::cli {
+namespace {
+
+constexpr Flag word_flag{.name = "WORD", .help = "List only those with this in their name, title or lesson."};
+
+// In an order in which to teach them.
+constexpr std::array<std::string_view, 12> core{
+    "baseline",     "gc-pause",      "fencing",      "ntp-rollback",  "ntp-rollback-client", "clock-jump",
+    "leader-crash", "leader-freeze", "holder-crash", "redis-restart", "partition",           "chaos"};
+
+struct Entry {
+  std::string_view name, group;
+  std::size_t rank = 0;
+  Table settings;
+};
+
+Entry entry_of(const EmbeddedFile& file, const protocols::Registry& registry) {
+  Entry entry{file.name, "Workloads and failures", core.size(),
+              read_scenario(file.content, file.name, registry).settings};
+  for (std::size_t i = 0; i < registry.size(); ++i) {
+    if (!file.name.starts_with(fmt::format("{}-", registry[i]->name))) continue;
+    entry.group = registry[i]->title;
+    entry.rank = core.size() + 1 + i;
+  }
+  if (const auto* found = std::find(core.begin(), core.end(), file.name); found != core.end()) {
+    entry.group = "Start here";
+    entry.rank = found - core.begin();
+  }
+  return entry;
+}
+
+std::vector<Entry> entries_with(std::string_view word, const protocols::Registry& registry) {
+  std::vector<Entry> entries;
+  for (const EmbeddedFile& file : built_in_scenarios()) {
+    Entry entry = entry_of(file, registry);
+    const std::string text = fmt::format("{}\n{}\n{}", entry.name, entry.settings.text(keys::title),
+                                         entry.settings.text(keys::lesson));
+    if (lower_case(text).find(lower_case(word)) != std::string::npos) entries.push_back(std::move(entry));
+  }
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return a.rank < b.rank; });
+  return entries;
+}
+
+std::string as_json(const std::vector<Entry>& entries) {
+  auto list = nlohmann::ordered_json::array();
+  for (const Entry& entry : entries) {
+    list.push_back({{"name", entry.name},
+                    {"group", entry.group},
+                    {"title", entry.settings.text(keys::title)},
+                    {"lesson", entry.settings.text(keys::lesson)},
+                    {"protocol", entry.settings.text(keys::protocol)}});
+  }
+  return list.dump(2) + "\n";
+}
+
+std::string as_text(const std::vector<Entry>& entries) {
+  if (entries.empty()) return "No built-in scenario mentions that.\n";
+  TextTable table("lw", 2);
+  std::string_view group;
+  for (const Entry& entry : entries) {
+    if (entry.group != group) {
+      if (!group.empty()) table.add_row({});
+      group = entry.group;
+      table.add_line({group, Style::bold});
+    }
+    table.add_row({entry.name, entry.settings.text(keys::title)});
+  }
+  return table.render(screen()) +
+         "\n`locksim run NAME` plays one, and `locksim show NAME` prints it with its lesson.\n";
+}
+
+Exit list(const Arguments& arguments) {
+  const std::vector<Entry> entries = entries_with(arguments.text(word_flag), arguments.registry());
+  print(arguments.has(flags::json) ? as_json(entries) : as_text(entries));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {.name = "list",
+          .summary = "List the built-in scenarios.",
+          .example = "locksim list\nlocksim list clock",
+          .flags = {word_flag, flags::json},
+          .run = list};
+}
+
+}  // namespace locksim::cli
