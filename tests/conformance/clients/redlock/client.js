@@ -1,0 +1,152 @@
+// A lock client on npm's redlock, driven by the line protocol of harness/client.py.
+// Usage: node client.js SETTINGS_JSON
+"use strict";
+
+const readline = require("node:readline");
+const Redis = require("ioredis");
+
+/**
+ * @type {{servers: string[], library: "official" | "node-redlock", ttlMs: number, extend: boolean,
+ *         wallClock: boolean, nodeTimeoutMs: number}}
+ */
+const settings = JSON.parse(process.argv[2]);
+const KEYS = ["lock"];
+
+// Both versions of the library read the time only through Date.now.
+if (!settings.wallClock) Date.now = () => Math.floor(performance.now());
+
+const libraries = {
+  // Version 4, with one attempt and so a fresh value per call, is the published algorithm.
+  /** @param {Redis[]} servers */
+  official(servers) {
+    const Redlock = require("redlock4");
+    const [redlock, extender] = [0, 1].map(() => new Redlock(servers, { retryCount: 0 }));
+    // Except that it releases the lock when an extension fails.
+    extender.unlock = (lock, done) => done();
+    return {
+      scripts: redlock.scripts,
+      acquireHash: redlock.scripts.lockScript.hash,
+      acquire: () => redlock.lock(KEYS, settings.ttlMs),
+      extend: (lock) => extender.extend(lock, settings.ttlMs),
+      release: (lock) => lock.unlock(),
+    };
+  },
+
+  // Version 5, as it ships.
+  /** @param {Redis[]} servers */
+  "node-redlock"(servers) {
+    const redlock = new (require("redlock5").default)(servers);
+    return {
+      scripts: redlock.scripts,
+      acquireHash: redlock.scripts.acquireScript.hash,
+      acquire: () => redlock.acquire(KEYS, settings.ttlMs),
+      extend: (lock) => lock.extend(settings.ttlMs),
+      release: (lock) => lock.release(),
+    };
+  },
+};
+
+let library;
+let requests = 0;
+/** @type {Set<string>} The servers that have answered no since this was cleared. */
+const refusers = new Set();
+/** @type {{lock: {expiration: number}, lost: boolean, timers: NodeJS.Timeout[]} | null} */
+let holding = null;
+
+/** @param {string} address */
+function connect(address) {
+  const [host, port] = address.split(":");
+  const redis = new Redis({
+    host,
+    port: Number(port),
+    commandTimeout: settings.nodeTimeoutMs || undefined,
+    // A server that is down fails a request at once, and no request is sent twice.
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+    enableReadyCheck: false,
+    disableClientInfo: true,
+    retryStrategy: () => 20,
+  });
+  redis.on("error", () => {}); // The failed request reports it.
+  for (const command of ["evalsha", "eval"]) {
+    const send = redis[command].bind(redis);
+    redis[command] = (script, ...args) => {
+      if (script === library.acquireHash) requests += 1;
+      const reply = send(script, ...args);
+      reply.then((count) => count === 0 && refusers.add(address)).catch(() => {});
+      return reply;
+    };
+  }
+  return redis;
+}
+
+function stopCounting(held) {
+  held.lost = true;
+  held.timers.forEach(clearTimeout);
+}
+
+function reportLoss(held) {
+  stopCounting(held);
+  console.log("lost");
+}
+
+// A timer only prompts a look at the clock, which may have been set back.
+function watchValidity(held) {
+  const leftMs = held.lock.expiration - Date.now();
+  if (leftMs > 0) held.timers.push(setTimeout(watchValidity, leftMs, held));
+  else reportLoss(held);
+}
+
+async function extend(held) {
+  refusers.clear();
+  const extended = await library.extend(held.lock).catch(() => null);
+  if (held.lost) return;
+  console.log(extended ? "note extended" : "note extension failed");
+  // Mere silence leaves the old validity standing.
+  if (extended) held.lock = extended;
+  else if (2 * refusers.size >= settings.servers.length) reportLoss(held);
+}
+
+const commands = {
+  async open() {
+    const servers = settings.servers.map(connect);
+    library = libraries[settings.library](servers);
+    await Promise.all(servers.map((redis) => new Promise((resolve) => redis.once("ready", resolve))));
+    // Caches the scripts on the servers, so that the first timed acquire is like any other.
+    for (const { value } of Object.values(library.scripts)) {
+      await Promise.allSettled(servers.map((redis) => redis.script("load", value)));
+    }
+    console.log("opened");
+  },
+
+  async acquire() {
+    requests = 0;
+    const lock = await library.acquire().catch(() => null);
+    console.log(lock ? "granted" : "failed", requests);
+    if (!lock) return;
+    holding = { lock, lost: false, timers: [] };
+    if (settings.extend) holding.timers.push(setInterval(extend, settings.ttlMs / 3, holding));
+    watchValidity(holding);
+  },
+
+  async check() {
+    console.log(`checked ${!holding.lost && Date.now() < holding.lock.expiration}`);
+  },
+
+  async release() {
+    stopCounting(holding);
+    await library.release(holding.lock).catch(() => console.log("note release found no majority"));
+    console.log("released");
+  },
+};
+
+async function main() {
+  console.log("started");
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    await commands[line.split(" ")[0]]();
+  }
+  process.exit(0);
+}
+
+main();

@@ -1,0 +1,190 @@
+"""The command behind `./dev conformance`."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from . import live, tools
+from .agreement import compare
+from .errors import Broken, Refused
+from .model import SEEDS, Model, etcd_model_for
+from .record import Case, Recording, known_misses, record_path, recorded, suite
+from .report import Outcome, as_json, as_text
+from .scenario import PROTOCOLS, Etcd
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev conformance",
+        description="Plays scenarios on real Redis, ZooKeeper and etcd, beside the simulator.",
+        epilog="Exit status: 0 they agree, but for the suite's known misses; 1 they do not; "
+        "2 bad input, or a scenario that cannot be made real; 3 a server or tool failed.",
+    )
+    add = parser.add_argument
+    add(
+        "scenarios",
+        nargs="*",
+        metavar="SCENARIO",
+        help="a TOML file, a built-in name, or cases of the suite: holder-killed, etcd/holder-killed or "
+        "etcd/holder-killed-2 (default: the whole suite, which takes about an hour)",
+    )
+    add("--protocol", metavar="P,...", help=f"among {', '.join(PROTOCOLS)} (default: all three)")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="as in locksim; repeatable")
+    add("--trials", type=positive, default=12, help="real trials of each (default: %(default)s)")
+    add("--seeds", type=positive, default=SEEDS, help="simulated runs of each (default: %(default)s)")
+    add(
+        "--jobs",
+        type=positive,
+        default=3 * (os.cpu_count() or 1),
+        help="real trials at once (default: 3 a core)",
+    )
+    add("--etcd", default="etcd", metavar="PATH", help="another etcd server")
+    add("--json", action="store_true", help="every trial and figure, as JSON")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--list", action="store_true", help="name the suite's cases")
+    mode("--record", action="store_true", help="keep these trials as the suite's record")
+    mode("--replay", action="store_true", help="compare with the record, and start no server")
+    mode(
+        "--docs", action="store_true", help="as --replay, and rewrite the tables and plot of docs/fidelity.md"
+    )
+    return parser.parse_intermixed_args()
+
+
+def cases_named(name: str, arguments: argparse.Namespace, model: Model, scratch: Path) -> list[Case]:
+    file = Path(name)
+    if not file.is_file():
+        if cases := [
+            case
+            for case in suite()
+            if name in (case.name, case.protocol, case.file.stem, f"{case.protocol}/{case.file.stem}")
+        ]:
+            return cases
+        if file.suffix or file.name != name:
+            raise Refused(f"{name} is neither a file nor a case of the suite (see --list)")
+        file = scratch / f"{name}.toml"
+        file.write_text(model.output_of("show", name))
+    model.output_of(
+        "run", file, *(f"--set={setting}" for setting in arguments.set)
+    )  # For its error messages.
+    own = Case(name, "", file, tuple(arguments.set)).document().get("protocol")
+    protocols = [own] if own and not arguments.protocol else PROTOCOLS
+    return [Case(f"{name} on {protocol}", protocol, file, ()) for protocol in protocols]
+
+
+def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> list[Case]:
+    cases = [case for name in arguments.scenarios for case in cases_named(name, arguments, model, scratch)]
+    protocols = (
+        arguments.protocol.split(",") if arguments.protocol else [case.protocol for case in cases or suite()]
+    )
+    for protocol in set(protocols) - set(PROTOCOLS):
+        raise Refused(f'protocol "{protocol}" cannot be made real: the real run has {", ".join(PROTOCOLS)}')
+    cases = [
+        replace(case, settings=(*case.settings, *arguments.set))
+        for case in dict.fromkeys(cases or suite())
+        if case.protocol in protocols
+    ]
+    if not cases:
+        raise Refused("the suite has no such case for that --protocol (see --list)")
+    if (arguments.record or arguments.replay) and not set(cases) <= set(suite()):
+        raise Refused("the record is of the suite's cases as they stand: no other scenario, and no --set")
+    if arguments.docs and cases != suite():
+        raise Refused("--docs reports on the whole suite: no scenario, --protocol or --set")
+    return cases
+
+
+def check_can_be_played(case: Case, model: Model, etcd_program: str) -> None:
+    model.run(case, 1)
+    try:
+        system = case.scenario().system
+    except Refused as refusal:
+        raise Refused(f"{case.name}: {refusal}") from None
+    if isinstance(system, Etcd):
+        server = tools.version_of(etcd_program, "--version")
+        if system.version not in (None, etcd_model_for(server)):
+            raise Refused(
+                f'{case.name}: etcd.version = "{system.version}" cannot be made real with etcd '
+                f"{server}: give another with --etcd PATH"
+            )
+
+
+def outcomes_of(cases: list[Case], arguments: argparse.Namespace, model: Model) -> list[Outcome]:
+    recordings: dict[Case, Recording] = {}
+
+    def keep(case: Case, recording: Recording) -> None:
+        recordings[case] = recording
+        if arguments.record:
+            recording.write(record_path(case))
+
+    if arguments.replay or arguments.docs:
+        recordings = {case: recorded(case) for case in cases}
+    else:
+        etcd = os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
+        for case in cases:
+            check_can_be_played(case, model, etcd)
+        live.play(cases, arguments.trials, arguments.jobs, etcd, keep)
+    return [
+        Outcome(
+            case,
+            recordings[case],
+            compare(
+                case.scenario(),
+                recordings[case].trials,
+                model.histories(case, recordings[case].header["versions"], arguments.seeds),
+            ),
+        )
+        for case in cases
+    ]
+
+
+def run(arguments: argparse.Namespace, scratch: Path) -> int:
+    model = Model(Path(os.environ.get("LOCKSIM", tools.ROOT / "build" / "locksim")))
+    cases = chosen_cases(arguments, model, scratch)
+    if arguments.list:
+        print("\n".join(f"{case.name:44} {' '.join(case.settings)}" for case in cases))
+        return 0
+    outcomes = outcomes_of(cases, arguments, model)
+    misses = [(each.case.name, name) for each in outcomes for name in each.agreement.misses()]
+    unknown = [
+        f"{case} ({name})" for case, name in misses if arguments.set or (case, name) not in known_misses()
+    ]
+    if arguments.json:
+        print(json.dumps([as_json(outcome) for outcome in outcomes]))
+    else:
+        print("\n".join(map(as_text, outcomes)))
+        compared = sum(len(outcome.agreement.rows) + 1 for outcome in outcomes)
+        print(f"{compared - len(misses)} of {compared} comparisons agree. Times are medians, with the range.")
+        if unknown:
+            print("Misses that the record does not list: " + ", ".join(unknown))
+    if arguments.docs:
+        from .docs import write_docs  # Needs matplotlib.
+
+        write_docs(outcomes)
+    return 1 if unknown else 0
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory(prefix="locksim-conformance-") as scratch:
+            return run(arguments, Path(scratch))
+    except (Refused, Broken) as error:
+        print(f"conformance: {error}", file=sys.stderr)
+        return 2 if isinstance(error, Refused) else 3
+    except KeyboardInterrupt:
+        print("conformance: interrupted", file=sys.stderr)
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,177 @@
+"""Fires a scenario's faults at real processes: signals, the relay and the preloaded clock."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+from .client import ClientDriver
+from .history import FiredFault
+from .network import Impairment
+from .scenario import Fault
+from .stage import Stage
+
+Undo = Callable[[], None]
+SHORTEST_GAP_S = 0.001
+
+
+class Faults:
+    def __init__(self, stage: Stage, clients: Sequence[ClientDriver]) -> None:
+        self.stage, self.random = stage, stage.random
+        self.clients = {client.name: client for client in clients}
+        self.fired: list[FiredFault] = []
+        self.active: Counter[tuple[str, str]] = Counter()  # By kind and node.
+        self.steps: Counter[str] = Counter()
+        self.plan: list[Fault] = []
+        each: dict[tuple[str, ...], Sequence[str]] = {
+            ("each-server",): stage.scenario.servers,
+            ("each-client",): list(self.clients),
+        }
+        for fault in stage.scenario.faults:
+            self.plan += [replace(fault, target=(node,)) for node in each.get(fault.target, ())] or [fault]
+        for client in clients:
+            client.on_step = self.on_step
+
+    def begin(self) -> None:
+        for fault in self.plan:
+            if not (fault.on or fault.after or fault.after_end):
+                self.set_off(fault, ())
+
+    def on_step(self, step: str, client: str) -> None:
+        self.steps[step] += 1
+        for fault in self.plan:
+            if fault.on == step and fault.nth == self.steps[step]:
+                self.set_off(fault, (client,))
+
+    def set_off(self, fault: Fault, default_target: Sequence[str]) -> None:
+        fault = replace(fault, target=fault.target or tuple(default_target))
+        first = fault.at or fault.every
+        self.fire_at(fault, self.stage.now() + (first(self.random) if first else 0))
+
+    def fire_at(self, fault: Fault, due: float) -> None:
+        """A fault that is due fires before this returns, and so before the client's next step."""
+
+        async def later(wait: float) -> None:
+            await asyncio.sleep(wait)
+            fire_and_repeat()
+
+        def fire_and_repeat() -> None:
+            self.fire(fault)
+            if fault.every:
+                self.fire_at(fault, max(due + fault.every(self.random), self.stage.now() + SHORTEST_GAP_S))
+
+        if fault.until is not None and due > fault.until:
+            return
+        if (wait := due - self.stage.now()) > 0:
+            self.stage.spawn(later(wait))
+        else:
+            fire_and_repeat()
+
+    def resolve(self, names: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(node for name in names for node in self.nodes_in_role(name)))
+
+    def nodes_in_role(self, role: str) -> list[str]:
+        def one_of(nodes: Sequence[str]) -> list[str]:
+            return [self.random.choice(nodes)] if nodes else []
+
+        servers = list(self.stage.scenario.servers)
+        rounds = [grant for client in self.clients.values() if (grant := client.open_round())]
+        holders = sorted(
+            (grant["granted_s"], grant["client"]) for grant in rounds if grant["granted_s"] is not None
+        )
+        holder = [client for _, client in holders[:1]]
+        match role:
+            case "leader":
+                return self.stage.leader()
+            case "follower":
+                return one_of(self.stage.followers())
+            case "holder":
+                return holder
+            case "waiter":
+                return one_of([grant["client"] for grant in rounds if grant["granted_s"] is None])
+            case "holder-server" if not self.stage.system.has_leader:
+                return self.stage.leader()
+            case "holder-server":
+                return [server for client in holder if (server := self.clients[client].server)]
+            case "servers" | "each-server":
+                return servers
+            case "clients" | "each-client":
+                return list(self.clients)
+            case "any-server":
+                return one_of(servers)
+            case "any-client":
+                return one_of(list(self.clients))
+            case "minority":
+                return sorted(self.random.sample(servers, (len(servers) - 1) // 2))
+            case "majority":
+                return sorted(self.random.sample(servers, len(servers) // 2 + 1))
+        return [role]
+
+    def fire(self, fault: Fault) -> None:
+        targets = self.resolve(fault.target)
+        others = self.resolve(fault.other_side) if fault.other_side else list(self.stage.processes)
+        others = [node for node in others if node not in targets]
+        if not targets or (fault.other_side and not others):
+            self.stage.log("fault", f"{fault.kind} skipped: nobody has the role")
+            return
+        fired = FiredFault(kind=fault.kind, targets=targets, at_s=self.stage.now(), until_s=None)
+        self.fired.append(fired)
+        undo = self.apply(fault, targets, others)
+
+        async def end_after(seconds: float) -> None:
+            await asyncio.sleep(seconds)
+            fired["until_s"] = self.stage.now()
+            for step in undo:
+                step()
+            for other in self.plan:
+                if other.after_end == fault.name:
+                    self.set_off(other, targets)
+
+        if fault.lasts:
+            self.stage.spawn(end_after(fault.lasts(self.random)))
+        for other in self.plan:
+            if other.after == fault.name:
+                self.set_off(other, targets)
+
+    def apply(self, fault: Fault, targets: list[str], others: list[str]) -> list[Undo]:
+        relay, processes = self.stage.relay, self.stage.processes
+        if fault.kind in ("partition", "delay"):
+            links = set(product(targets, others)) | (
+                set() if fault.one_way else set(product(others, targets))
+            )
+            impairment = Impairment(links, partial(fault.by, self.random) if fault.by else None)
+            relay.impair(impairment)
+            return [partial(relay.heal, impairment)]
+        if fault.kind == "disconnect":
+            for node in targets:
+                relay.disconnect(node)
+            return []
+        if fault.kind == "clock-step":
+            assert fault.by
+            by = fault.by(self.random)
+            for node in targets:
+                processes[node].step_wall_clock(by)
+            return [partial(processes[node].step_wall_clock, -by) for node in targets]
+        for node in targets:
+            self.count(fault.kind, node, +1)
+        return [partial(self.count, fault.kind, node, -1) for node in targets]
+
+    def count(self, kind: str, node: str, change: int) -> None:
+        """A node recovers when the last of its faults of a kind ends."""
+        was_on = self.active[kind, node] > 0
+        self.active[kind, node] += change
+        on = self.active[kind, node] > 0
+        if on == was_on:
+            return
+        client = self.clients.get(node)
+        if kind == "pause":
+            self.stage.processes[node].freeze(on)
+        elif kind == "hang":
+            if client:
+                client.hung = on
+        elif client:
+            (client.kill if on else client.restart)()
+        else:
+            (self.stage.kill_server if on else self.stage.start_server)(node)

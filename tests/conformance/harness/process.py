@@ -1,0 +1,94 @@
+"""One node's operating-system process: started, frozen and killed by its pid."""
+
+import asyncio
+import os
+import signal
+import struct
+import subprocess
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from . import tools
+
+
+class Process:
+    def __init__(
+        self, name: str, folder: Path, on_line: Callable[[str], None], on_exit: Callable[[str], None]
+    ) -> None:
+        """`on_line` gets each line of output; `on_exit` gets a message if the process ends by itself."""
+        self.name, self.folder = name, folder
+        self.on_line, self.on_exit = on_line, on_exit
+        self.child: subprocess.Popen[bytes] | None = None
+        self.last_lines: deque[str] = deque(maxlen=15)
+        self.unread = b""
+        self.frozen = False
+        self.clock_offset_s = 0.0
+        self.env = {key: os.environ[key] for key in ("PATH", "JAVA_HOME") if key in os.environ}
+        folder.mkdir()
+
+    def start(self, command: Sequence[str]) -> None:
+        # setpriv has the kernel kill the child even if the harness itself is killed. A session of its own
+        # keeps Ctrl-C from it, and the SIGCONT that a process group gets when it is orphaned.
+        self.child = subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *command],
+            cwd=self.folder,
+            env=self.env,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert self.child.stdout
+        self.unread = b""
+        asyncio.get_running_loop().add_reader(self.child.stdout, self.read, self.child.stdout.fileno())
+        self.freeze(self.frozen)
+
+    def read(self, pipe: int) -> None:
+        data = os.read(pipe, 65536)
+        if not data:
+            self.kill()
+            self.on_exit("\n".join([f"{self.name} ended by itself, after:", *self.last_lines]))
+            return
+        *lines, self.unread = (self.unread + data).split(b"\n")
+        for line in lines:
+            self.last_lines.append(line.decode(errors="replace"))
+            self.on_line(self.last_lines[-1])
+
+    def write(self, line: str) -> None:
+        assert self.child and self.child.stdin
+        with suppress(BrokenPipeError):  # `read` reports the exit.
+            self.child.stdin.write(line.encode() + b"\n")
+
+    def freeze(self, frozen: bool) -> None:
+        self.frozen = frozen
+        if self.child:
+            self.child.send_signal(signal.SIGSTOP if frozen else signal.SIGCONT)
+
+    def kill(self) -> None:
+        child, self.child = self.child, None
+        if child:
+            assert child.stdout
+            asyncio.get_running_loop().remove_reader(child.stdout)
+            with child:  # Closes the pipes and reaps.
+                child.kill()
+
+    def sockets(self) -> set[str]:
+        """The links of its open files, among them `socket:[INODE]`."""
+        links = set()
+        for descriptor in Path(f"/proc/{self.child.pid}/fd").iterdir() if self.child else ():
+            with suppress(FileNotFoundError):
+                links.add(os.readlink(descriptor))
+        return links
+
+    def give_own_wall_clock(self) -> None:
+        offset = self.folder / "wall-clock-offset"
+        offset.write_bytes(struct.pack("q", 0))
+        self.env |= {"LD_PRELOAD": str(tools.wall_clock_library()), "WALL_CLOCK_OFFSET": str(offset)}
+
+    def step_wall_clock(self, by_s: float) -> None:
+        self.clock_offset_s += by_s
+        with open(self.env["WALL_CLOCK_OFFSET"], "r+b") as offset:
+            offset.write(struct.pack("q", round(self.clock_offset_s * 1e9)))

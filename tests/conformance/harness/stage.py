@@ -1,0 +1,111 @@
+"""What the nodes of one real trial share: the clock, the servers, the relay and the log."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from .errors import Broken
+from .network import Relay, socket_at
+from .process import Process
+from .properties import Resource
+from .scenario import Scenario
+from .systems import System
+
+
+class Stage:
+    def __init__(self, scenario: Scenario, system: System, folder: Path) -> None:
+        self.scenario, self.system, self.folder = scenario, system, folder
+        self.random = Random()  # Unseeded: a real trial cannot be replayed.
+        self.resource = Resource(scenario.guard)
+        self.processes: dict[str, Process] = {}
+        self.states: dict[str, str] = {}  # Of the running servers, in the order in which they last changed.
+        self.leaders_s: list[float] = []
+        self.events: list[str] = []
+        self.zero: float | None = None
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+        self.relay = Relay()
+        self.relay.routes = system.routes(self.owner_of)
+        for server in scenario.servers:
+            self.add_process(server, partial(self.on_server_line, server))
+
+    def now(self) -> float:
+        assert self.zero is not None
+        return round(time.monotonic() - self.zero, 4)
+
+    def log(self, node: str, text: str) -> None:
+        if self.zero is not None:
+            self.events.append(f"{self.now():.3f} {node} {text}")
+
+    def fail(self, error: BaseException) -> None:
+        if not self.failure.done():
+            self.failure.set_result(error)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """A task that ends with the trial, and ends the trial if it raises."""
+
+        def finished(task: asyncio.Task[None]) -> None:
+            self.tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                self.fail(error)
+
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(finished)
+        return task
+
+    def add_process(self, name: str, on_line: Callable[[str], None]) -> Process:
+        folder = self.folder / f"node{len(self.processes)}"
+        self.processes[name] = Process(name, folder, on_line, lambda message: self.fail(Broken(message)))
+        if any(fault.kind == "clock-step" for fault in self.scenario.faults):
+            self.processes[name].give_own_wall_clock()
+        return self.processes[name]
+
+    def owner_of(self, port: int, peer_port: int) -> str | None:
+        link = socket_at(port, peer_port)
+        return next((name for name in self.scenario.servers if link in self.processes[name].sockets()), None)
+
+    def on_server_line(self, server: str, line: str) -> None:
+        if state := self.system.state_in(line):
+            self.states.pop(server, None)
+            self.states[server] = state
+            self.log(server, state)
+            if state == "leader" and self.zero is not None:
+                self.leaders_s.append(self.now())
+
+    def start_server(self, name: str) -> None:
+        process = self.processes[name]
+        process.start(self.system.server_command(name, process.folder))
+        self.spawn(self.relay.listen_for(name))
+
+    def kill_server(self, name: str) -> None:
+        self.relay.refuse_for(name)
+        self.processes[name].kill()
+        self.states.pop(name, None)
+
+    def settled(self) -> bool:
+        states = [self.states.get(server, "looking") for server in self.scenario.servers]
+        return "looking" not in states and states.count("leader") == self.system.has_leader
+
+    def leader(self) -> list[str]:
+        """Of two, the later; or nobody."""
+        if not self.system.has_leader:
+            return ["s1"]
+        return [server for server, state in self.states.items() if state == "leader"][-1:]
+
+    def followers(self) -> list[str]:
+        if not self.system.has_leader:
+            return list(self.scenario.servers[1:2])
+        return [server for server in self.scenario.servers if self.states.get(server) == "follower"]
+
+    async def close(self) -> None:
+        for task in self.tasks:
+            task.cancel()
+        for process in self.processes.values():
+            process.kill()
+        await asyncio.gather(*self.tasks, return_exceptions=True)
+        await self.relay.close()
