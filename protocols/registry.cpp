@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "protocols/none/none.hpp"
+#include "protocols/redis/redis.hpp"
 #include "protocols/redlock/redlock.hpp"
 
 namespace locksim::protocols {
@@ -12,6 +13,7 @@ namespace locksim::protocols {
 Registry built_in_protocols() {
   return {
       &redlock::protocol(),
+      &redis::protocol(),
       &none::protocol(),
   };
 }

@@ -220,6 +220,7 @@ void Client::ask_next_server(sim::Context& context, Lock& lock) {
 
 void Client::take_answers(sim::Context& context) {
   for (const Driver::Answer& answer : driver_.answers()) {
+    if (answer.status == Status::no_reply || answer.status == Status::read_only) on_server_failed(context);
     Lock* lock = find(answer.ticket.lock);
     if (lock != nullptr && lock->poll.number == answer.ticket.poll) count(context, *lock, answer.status);
   }

@@ -44,6 +44,8 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   Driver& driver() { return driver_; }
   const Driver& driver() const { return driver_; }
   void take_answers(sim::Context& context);
+  // A server was silent, hung up, or turned out to be a replica.
+  virtual void on_server_failed(sim::Context& /*context*/) {}
 
  private:
   struct Asking {};

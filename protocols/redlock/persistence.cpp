@@ -55,6 +55,8 @@ std::vector<Key> Persistence::recover(sim::Context& context) {
       } else if (change->what != Change::What::other) {
         found.erase(change->key.lock);
       }
+    } else {
+      config_ = record;
     }
   }
   std::vector<Key> keys;
@@ -86,10 +88,16 @@ void Persistence::rewrite(sim::Context& context, const Keyspace& keys) {
     dirty_before_bgsave_ = dirty_;
   } else if (mode_ != PersistenceMode::none) {
     aof_buffer_.clear();
-    context.append_checkpoint(keys.snapshot());
+    replace_file(context, keys.snapshot());
     aof_records_ = 0;
     ++unsynced_;
   }
+}
+
+void Persistence::save_config(sim::Context& context, sim::Payload config) {
+  config_ = std::move(config);
+  context.append(config_);
+  start_fsync(context);
 }
 
 void Persistence::on_synced(sim::Context& context, sim::View tag) {
@@ -98,7 +106,7 @@ void Persistence::on_synced(sim::Context& context, sim::View tag) {
   } else if (tag.is<TemporaryFileSynced>()) {
     // The rename, and then the fsync of its directory.
     context.state(SnapshotSaved{saving_->keys->size()});
-    context.append_checkpoint(*std::exchange(saving_, std::nullopt));
+    replace_file(context, *std::exchange(saving_, std::nullopt));
     start_fsync(context);
     dirty_ -= dirty_before_bgsave_;
     last_save_ = unix_time(context);
@@ -152,6 +160,11 @@ bool Persistence::postpone_write(sim::Context& context, std::chrono::seconds now
     context.state(WritePostponed{});
   }
   return now - *aof_flush_postponed_start_ < aof_flush_postponed_limit;
+}
+
+void Persistence::replace_file(sim::Context& context, Snapshot snapshot) {
+  context.append_checkpoint(std::move(snapshot));
+  if (config()) context.append(config_);
 }
 
 void Persistence::start_fsync(sim::Context& context) {

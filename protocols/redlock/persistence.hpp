@@ -25,6 +25,9 @@ class Persistence {
   void on_synced(sim::Context& context, sim::View tag);
   // The data has been replaced by a primary's.
   void rewrite(sim::Context& context, const Keyspace& keys);
+  // CONFIG REWRITE, which reaches the disk in every mode. The record is the caller's own.
+  void save_config(sim::Context& context, sim::Payload config);
+  sim::View config() const { return config_.view(); }
 
   // `appendfsync always` syncs on the main thread, which can do nothing else meanwhile.
   bool blocks() const { return mode_ == PersistenceMode::aof_always && syncs_ > 0; }
@@ -37,11 +40,13 @@ class Persistence {
  private:
   void flush_append_only_file(sim::Context& context, const Keyspace& keys);
   bool postpone_write(sim::Context& context, std::chrono::seconds now);
+  void replace_file(sim::Context& context, Snapshot snapshot);
   void start_fsync(sim::Context& context);
   std::optional<std::chrono::seconds> next_save() const;
 
   PersistenceMode mode_;
   int syncs_ = 0;
+  sim::Payload config_;
 
   std::int64_t dirty_ = 0;
   std::int64_t dirty_before_bgsave_ = 0;

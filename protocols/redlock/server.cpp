@@ -79,6 +79,7 @@ void Server::on_timer(sim::Context& context, sim::View tag) {
 
 void Server::on_synced(sim::Context& context, sim::View tag) {
   persistence_.on_synced(context, tag);
+  if (persistence_.blocks()) return;
   send_output(context);
   // All that arrived meanwhile runs in one turn, and shares the next fsync.
   for (const Received& received : backlog_) execute(context, received);

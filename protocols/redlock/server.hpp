@@ -28,6 +28,7 @@ class Server : public sim::Copyable<Server> {
   virtual void on_serving(sim::Context& context) { context.state(facts::Serving{}); }
 
   const Keyspace& keyspace() const { return keyspace_; }
+  Persistence& persistence() { return persistence_; }
   void apply(sim::Context& context, const Change& change);
   void load(sim::Context& context, const Snapshot& snapshot);
   // beforeSleep: the end of a turn of the event loop.

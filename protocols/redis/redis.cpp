@@ -1,0 +1,118 @@
+#include "protocols/redis/redis.hpp"
+
+#include <fmt/core.h>
+
+#include "protocols/redis/client.hpp"
+#include "protocols/redis/constants.hpp"
+#include "protocols/redis/sentinel.hpp"
+#include "protocols/redis/server.hpp"
+
+namespace locksim::redis {
+namespace {
+
+namespace keys {
+
+using Type = Setting::Type;
+
+constexpr Setting persistence{"redis.persistence", Type::choice, "rdb", redlock::persistence_choices,
+                              "What a server keeps on disk, as for `redlock.persistence`."};
+constexpr Setting sentinels{
+    "redis.sentinels", Type::integer, "3", "0..9",
+    "How many Sentinels watch the servers. They follow the servers in name: `s3` to `s5` by default. A "
+    "failover needs a majority of them; with none there is no failover."};
+constexpr Setting down_after{
+    "redis.down_after", Type::duration, "30s", "1ms..",
+    "down-after-milliseconds: how long the primary may leave a Sentinel's pings unanswered."};
+constexpr Setting failover_timeout{"redis.failover_timeout", Type::duration, "3m", "1ms..",
+                                   "failover-timeout: a Sentinel that tried a failover, or voted for one, "
+                                   "waits twice this before the next."};
+constexpr Setting timeout{"redis.timeout", Type::duration, "3s", "",
+                          "How long a client gives the primary to accept a connection, and then to reply; 0 "
+                          "for no limit. A timeout does not cancel the command."};
+constexpr Setting retry{"redis.retry", Type::distribution, "uniform(50ms, 250ms)", "",
+                        "The delay between attempts, and at least 1 ms. A client keeps trying."};
+constexpr Setting checked_release{"redis.checked_release", Type::boolean, "true", "",
+                                  "Release only if the key still has the client's value, not by a bare DEL."};
+constexpr Setting extend{"redis.extend", Type::boolean, "false", "",
+                         "Renew every TTL/3, if the value still matches."};
+constexpr Setting max_extensions{"redis.max_extensions", Type::integer, "", "0..",
+                                 "How often one grant may be extended. By default there is no limit."};
+
+constexpr std::array all{&persistence, &sentinels,       &down_after, &failover_timeout, &timeout,
+                         &retry,       &checked_release, &extend,     &max_extensions};
+
+}  // namespace keys
+
+// SET NX PX, and an OK is the lock: no arithmetic on the time that it took.
+redlock::Recipe read_recipe(const Table& settings) {
+  redlock::Recipe recipe{.servers = 1,
+                         .quorum = 1,
+                         .node_timeout = settings.duration(keys::timeout),
+                         .validity_check = false,
+                         .drift_factor = 0,
+                         .drift_margin = 0s,
+                         .retry = settings.distribution(keys::retry),
+                         .undo = redlock::Recipe::Undo::unless_refused,
+                         .checked_release = settings.boolean(keys::checked_release),
+                         .extend = settings.boolean(keys::extend)};
+  if (settings.has(keys::max_extensions)) recipe.max_extensions = settings.integer(keys::max_extensions);
+  return recipe;
+}
+
+class Redis : public protocols::Service {
+ public:
+  Redis(const Table& settings, const protocols::Cluster& cluster)
+      : deployment_{static_cast<std::size_t>(cluster.servers),
+                    static_cast<std::size_t>(settings.integer(keys::sentinels)),
+                    settings.duration(keys::down_after), settings.duration(keys::failover_timeout)},
+        recipe_(read_recipe(settings)),
+        persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)),
+        quorum_given_(cluster.quorum != cluster.servers / 2 + 1) {}
+
+  int observers() const override { return static_cast<int>(deployment_.sentinels); }
+  std::unique_ptr<sim::Process> make_server(NodeId id) const override {
+    if (sim::index(id) >= deployment_.servers) return std::make_unique<Sentinel>(deployment_);
+    if (id == Deployment::first_primary) return std::make_unique<Server>(persistence_, std::nullopt);
+    return std::make_unique<Server>(persistence_, Deployment::first_primary);
+  }
+  std::unique_ptr<protocols::LockClient> make_client(const protocols::ClientOptions& options) const override {
+    return std::make_unique<Client>(deployment_, recipe_, effective_ttl(options.ttl));
+  }
+
+  protocols::Features features() const override { return {.renewal = recipe_.extend}; }
+  protocols::Periods periods(Duration /*ttl*/) const override { return {.server = sentinel_info_period}; }
+  Duration effective_ttl(Duration ttl) const override { return redlock::whole_milliseconds(ttl); }
+  std::string ttl_rule() const override { return "PX takes whole milliseconds"; }
+
+  std::vector<std::string> notes() const override {
+    std::vector<std::string> notes;
+    if (deployment_.sentinels > 0) {
+      notes.push_back(
+          fmt::format("The primary is s1 at first. The servers from s{} on are Sentinels, and hold no data.",
+                      deployment_.servers + 1));
+    }
+    if (quorum_given_) notes.emplace_back("cluster.quorum does nothing here: the primary decides alone.");
+    return notes;
+  }
+
+ private:
+  Deployment deployment_;
+  redlock::Recipe recipe_;
+  redlock::PersistenceMode persistence_;
+  bool quorum_given_;
+};
+
+std::shared_ptr<const protocols::Service> configure(const Table& settings,
+                                                    const protocols::Cluster& cluster) {
+  return std::make_shared<Redis>(settings, cluster);
+}
+
+}  // namespace
+
+const protocols::Protocol& protocol() {
+  static constexpr protocols::Protocol redis{"redis", "Redis",   protocols::Structure::primary,
+                                             2,       keys::all, configure};
+  return redis;
+}
+
+}  // namespace locksim::redis

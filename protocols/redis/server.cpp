@@ -1,0 +1,144 @@
+#include "protocols/redis/server.hpp"
+
+#include "protocols/redis/constants.hpp"
+#include "protocols/redlock/constants.hpp"
+
+namespace locksim::redis {
+namespace {
+
+struct ReplicationCron {
+  static constexpr std::string_view kind = "replicationCron";
+};
+
+struct Resynced {
+  static constexpr std::string_view kind = "Resynced";
+  static constexpr std::string_view text =
+      "copies {primary}'s data over its own (lock keys: {before}, now {after})";
+  static constexpr bool notable = true;
+  NodeId primary = NodeId::none;
+  std::size_t before = 0, after = 0;
+  void describe(Fields& out) const { out.add("primary", primary).add("before", before).add("after", after); }
+};
+
+}  // namespace
+
+void Server::on_serving(sim::Context& context) {
+  if (const auto* saved = persistence().config().get_if<ReplicaOf>()) config_ = *saved;
+  take_up_role(context);
+  context.state(facts::Serving{});
+}
+
+void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
+  if (connection == link_) last_heard_ = context.monotonic();
+  const bool handled = message.visit<Replicated, Ping, Info, Psync, Resync, ReplicaOf>(
+      [&](const auto& content) { handle(context, connection, content); });
+  if (!handled) redlock::Server::on_message(context, connection, from, message);
+}
+
+void Server::on_timer(sim::Context& context, sim::View tag) {
+  if (tag.is<ReplicationCron>()) {
+    replication_cron(context);
+  } else {
+    redlock::Server::on_timer(context, tag);
+  }
+}
+
+void Server::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
+  std::erase(replicas_, connection);
+  if (connection == link_) lose_link(context);
+}
+
+void Server::lose_link(sim::Context& context) {
+  context.close(link_);
+  if (std::exchange(link_up_, false)) link_down_since_ = context.monotonic();
+}
+
+void Server::describe(sim::Fields& out) const {
+  redlock::Server::describe(out);
+  out.add("term", config_.epoch).add("offset", offset_).add("replicas", replicas_.size());
+  if (is_replica()) out.add("replica_of", config_.primary).add("link", link_up_ ? "up" : "down");
+}
+
+void Server::propagate(sim::Context& context, std::span<const redlock::Change> changes) {
+  offset_ += std::ssize(changes);
+  for (const sim::ConnectionId replica : replicas_) {
+    for (const redlock::Change& change : changes) context.send(replica, Replicated{change});
+  }
+}
+
+// A partial resync would end in the same data, so every resync is a full one.
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Psync& /*message*/) {
+  if (is_replica() && !link_up_) {
+    context.close(connection);  // NOMASTERLINK
+    return;
+  }
+  replicas_.push_back(connection);
+  context.send(connection, Resync{keyspace().snapshot(), offset_});
+}
+
+// Even if the primary has restarted empty.
+void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Resync& message) {
+  context.state(Resynced{*config_.primary, keyspace().size(), message.snapshot.keys->size()});
+  drop_replicas(context);
+  load(context, message.snapshot);
+  offset_ = message.offset;
+  link_up_ = true;
+  link_down_since_.reset();
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Replicated& message) {
+  apply(context, message.change);
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Ping& /*message*/) {
+  context.send(connection, Pong{});
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Info& /*message*/) const {
+  const Duration down_for = link_down_since_ ? context.monotonic() - *link_down_since_ : 0s;
+  context.send(connection, InfoReply{config_.primary, offset_, down_for});
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const ReplicaOf& message) {
+  if (message.primary == config_.primary && message.epoch <= config_.epoch) return;
+  if (!is_replica() && message.primary) {
+    context.state(facts::LeaderSteppedDown{"a Sentinel makes it a replica"});
+  }
+  config_ = message;
+  persistence().save_config(context, config_);
+  drop_replicas(context);
+  take_up_role(context);
+  before_sleep(context);
+}
+
+void Server::take_up_role(sim::Context& context) {
+  context.close(link_);
+  context.cancel(cron_);
+  link_up_ = false;
+  link_down_since_.reset();
+  cron_ = context.set_ticker(0s, replication_cron_period, ReplicationCron{});
+  if (!is_replica()) context.state(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
+}
+
+void Server::replication_cron(sim::Context& context) {
+  if (++cron_loops_ % repl_ping_replica_period == 0) {
+    for (const sim::ConnectionId replica : replicas_) context.send(replica, ReplicaPing{});
+  }
+  if (!is_replica()) return;
+  if (link_ == sim::ConnectionId::none) {
+    last_heard_ = context.monotonic();
+    link_ = context.connect(*config_.primary, redlock::redis_port);
+    context.send(link_, Psync{});
+  } else if (context.monotonic() - last_heard_ > repl_timeout) {
+    lose_link(context);
+  } else if (link_up_) {
+    context.send(link_, ReplicaAck{offset_});
+  }
+}
+
+void Server::drop_replicas(sim::Context& context) {
+  for (sim::ConnectionId& replica : replicas_) context.close(replica);
+  replicas_.clear();
+}
+
+}  // namespace locksim::redis
