@@ -23,8 +23,9 @@ constexpr Setting restart_delay{"redlock.restart_delay", Type::duration, "", "",
                                 "Delays each restart by this much. With `delayed_restart` the default is the "
                                 "longest TTL plus the drift."};
 constexpr Setting client{
-    "redlock.client", Type::choice, "official", "official|redsync|node-redlock|textbook",
-    "Whose choices to follow: the published algorithm, redsync 4.17, node-redlock 5.0.0-beta.2, or the "
+    "redlock.client", Type::choice, "official", "official|redsync|node-redlock|node-redlock-4|textbook",
+    "Whose choices to follow: the published algorithm, redsync 4.17, node-redlock 5.0.0-beta.2 or 4.2.0, or "
+    "the "
     "pseudocode that asks in turn, stops at a quorum or TTL/2 and makes no final check. The defaults below "
     "are those of `official`; a key that you set overrides the preset."};
 constexpr Setting clock{"redlock.clock", Type::choice, "monotonic", "monotonic|wall",
@@ -72,7 +73,7 @@ constexpr std::array all{&persistence,   &delayed_restart, &restart_delay, &clie
 
 }  // namespace keys
 
-enum class Preset : std::uint8_t { official, redsync, node_redlock, textbook };
+enum class Preset : std::uint8_t { official, redsync, node_redlock, node_redlock_4, textbook };
 
 Recipe preset(Preset which) {
   Recipe recipe{.retry = Table().distribution(keys::retry)};
@@ -88,14 +89,16 @@ Recipe preset(Preset which) {
       break;
     case Preset::node_redlock:
       recipe.stop_at_quorum = true;
+      recipe.validity_check = false;
+      recipe.validity_from_the_call = true;
+      recipe.undo = Recipe::Undo::last_attempt;
+      [[fallthrough]];
+    case Preset::node_redlock_4:
       recipe.node_timeout = 0s;
       recipe.clock = Recipe::Clock::wall;
-      recipe.validity_check = false;
       recipe.retry = sim::Distribution::uniform(100ms, 300ms);
       recipe.attempts_per_call = 11;
       recipe.reuse_value = true;
-      recipe.validity_from_the_call = true;
-      recipe.undo = Recipe::Undo::last_attempt;
       break;
     case Preset::textbook:
       recipe.sequential = true;
