@@ -170,9 +170,11 @@ struct Asked {
   enum class Operation : std::uint8_t { write, read, listing, watch };
   LockId lock{};
   Operation operation = Operation::write;
+  NodeId watched = NodeId::none;  // For a watch: whose claim it waits on.
   void describe(Fields& out) const {
     constexpr std::array names{"write", "read", "listing", "watch"};
     out.add("lock", lock).add("operation", names[static_cast<std::size_t>(operation)]);
+    if (watched != NodeId::none) out.add("watched", watched);
   }
 };
 

@@ -12,8 +12,10 @@ namespace locksim::protocols {
 struct Request {
   LockId lock{};
   Mode mode = Mode::write;
-  // Answer `busy`, and leave nothing behind, rather than wait for another holder.
+  // Answer `busy` rather than wait for another holder.
   bool try_only = false;
+  // Whether a try that ends in `busy` removes what it has put on the servers.
+  bool clean_up = true;
 };
 
 struct Grant {

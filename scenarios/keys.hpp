@@ -22,6 +22,8 @@ inline constexpr Setting ttl{
     "Redis PX, ZooKeeper session timeout or etcd lease TTL, as asked for. The servers may adjust it."};
 inline constexpr Setting max_stall{"lock.max_stall", Type::duration, "30s", "",
                                    "The bound for `progress`. It does not follow the TTL."};
+inline constexpr Setting outage_after{"lock.outage_after", Type::duration, "1s", "",
+                                      "A stall longer than this counts, whole, against availability."};
 inline constexpr Setting lock_count{
     "lock.count", Type::integer, "1", "1..100000",
     "How many locks rounds choose from, each guarding a counter of its own. One is named `lock`; more are "
@@ -78,6 +80,7 @@ inline constexpr std::array scenario{&title,
                                      &duration,
                                      &ttl,
                                      &max_stall,
+                                     &outage_after,
                                      &lock_count,
                                      &popularity,
                                      &zipf_exponent,

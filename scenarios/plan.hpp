@@ -112,7 +112,7 @@ struct Plan {
   std::shared_ptr<const protocols::Service> service;
   protocols::Cluster cluster;
   std::string title;
-  Duration duration{}, max_stall{};
+  Duration duration{}, max_stall{}, outage_after{};
   Duration ttl{}, effective_ttl{};
 
   // By node id: the voting servers, the observers, the resource, then the clients.

@@ -15,11 +15,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <new>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include "sim/error.hpp"
 #include "sim/fields.hpp"
 #include "sim/hash.hpp"
 
@@ -35,6 +37,7 @@ enum class Traffic : std::uint8_t {
 struct PayloadType {
   std::string_view kind;
   std::uint64_t hash = 0;
+  std::size_t size = 0;
   Traffic traffic = Traffic::ordinary;
   std::string_view text;
   bool notable = false;
@@ -53,6 +56,7 @@ consteval PayloadType make_payload_type() {
   PayloadType type;
   type.kind = T::kind;
   type.hash = hash_text(T::kind);
+  type.size = sizeof(T);
   if constexpr (requires { T::traffic; }) type.traffic = T::traffic;
   if constexpr (requires { std::string_view(T::text); }) type.text = T::text;
   if constexpr (requires { T::notable; }) type.notable = T::notable;
@@ -121,6 +125,16 @@ class Box {
   Box(T value) : type_(&payload_type<T>) {
     static_assert(sizeof(T) <= Size && alignof(T) <= 8, "too large to carry");
     new (bytes_.data()) T(std::move(value));
+  }
+  // Copies what the view refers to, if anything.
+  explicit Box(View view) : type_(view ? &view.type() : nullptr) {
+    if (type_ == nullptr) return;
+    LOCKSIM_ASSERT(type_->size <= Size);
+    if (type_->copy != nullptr) {
+      type_->copy(bytes_.data(), view.data());
+    } else {
+      std::memcpy(bytes_.data(), view.data(), type_->size);
+    }
   }
   Box(const Box& other) : type_(other.type_), bytes_(other.bytes_) {
     if (type_ != nullptr && type_->copy != nullptr) type_->copy(bytes_.data(), other.bytes_.data());

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sim/disk.hpp"
+#include "sim/distribution.hpp"
+
+namespace locksim::sim {
+
+// routes[a][b] lists the latencies that a packet from site a to site b adds up.
+using Routes = std::vector<std::vector<std::vector<Distribution>>>;
+
+// The traffic that a partition or a delay covers.
+struct Cut {
+  std::vector<NodeId> targets;
+  // If empty, everyone outside `targets` but `spared`.
+  std::vector<NodeId> others;
+  NodeId spared = NodeId::none;
+  bool one_way = false;  // Only what the targets send.
+};
+
+// What lies between hosts: latency, loss, partitions and delays. It knows nothing of connections.
+class Links {
+ public:
+  Links(Routes routes, double loss, Random random);
+
+  void add_host(std::string_view name, std::size_t site);
+  // The link in one direction. Each has a random stream named after its ends.
+  std::uint32_t between(NodeId from, NodeId to);
+
+  // `retransmit_after` is TCP's first time-out for this kind of packet.
+  Duration transit_time(std::uint32_t link_number, Duration retransmit_after) {
+    Link& link = links_[link_number];
+    Duration time{};
+    for (const Distribution& hop : *link.route) time += hop.draw(link.random);
+    return loss_ > 0 || delays_ > 0 ? time + hold_ups(link, retransmit_after) : time;
+  }
+  bool partitioned(NodeId from, NodeId to) const {
+    return rules_.size() > delays_ && find_partition(from, to);
+  }
+
+  // A partition if there is no delay.
+  void add(EffectId effect, Cut cut, std::optional<Distribution> delay);
+  void remove(EffectId effect);
+
+ private:
+  struct Link {
+    Random random;
+    const std::vector<Distribution>* route;
+    NodeId from, to;
+  };
+  struct Rule {
+    Cut cut;
+    std::optional<Distribution> delay;
+  };
+  struct Host {
+    std::uint64_t name_hash;
+    std::size_t site;
+    std::vector<EffectId> targeted_by;
+  };
+
+  template <class Visitor>
+  void for_each_rule(NodeId from, NodeId to, const Visitor& visit) const;
+  Duration hold_ups(Link& link, Duration retransmit_after) const;
+  bool find_partition(NodeId from, NodeId to) const;
+
+  std::shared_ptr<const Routes> routes_;
+  double loss_;
+  Random random_;
+  std::vector<Host> hosts_;
+  std::vector<Link> links_;
+  std::map<std::pair<NodeId, NodeId>, std::uint32_t> link_numbers_;
+  std::map<EffectId, Rule> rules_;
+  std::size_t delays_ = 0;
+};
+
+}  // namespace locksim::sim

@@ -1,0 +1,343 @@
+#include "sim/network.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace locksim::sim {
+namespace {
+
+// Linux's TCP_RTO_MIN and TCP_TIMEOUT_INIT.
+constexpr Duration data_retransmit = 200ms;
+constexpr Duration handshake_retransmit = 1s;
+
+constexpr std::uint32_t other(std::uint32_t end) { return end ^ 1U; }
+
+}  // namespace
+
+void Network::add_host(std::string_view name, std::size_t site, Distribution service_time, Random random) {
+  links_.add_host(name, site);
+  hosts_.push_back({.service_time = std::move(service_time), .random = random});
+}
+
+void Network::listen(NodeId node, Port port, bool on) {
+  LOCKSIM_ASSERT(port < 32);
+  std::uint32_t& ports = hosts_[index(node)].ports;
+  ports = on ? ports | 1U << port : ports & ~(1U << port);
+}
+
+ConnectionId Network::id_of(std::uint32_t end) {
+  return static_cast<ConnectionId>(std::uint64_t{connection_of(end).serial} << 32U | end);
+}
+
+bool Network::known(ConnectionId id) const {
+  return current(id) && connections_[end_number(id) / 2].ends[end_number(id) % 2].known;
+}
+
+ConnectionId Network::connect(Timeline& time, NodeId from, NodeId to, Port port) {
+  LOCKSIM_ASSERT(index(to) < hosts_.size() && port < 32);
+  if (serials_ == UINT32_MAX) throw LimitExceeded("more than 4 billion connections in one run");
+  const std::uint32_t end = 2 * connections_.take();
+  connection_of(end) = {.serial = ++serials_, .port = port};
+  end_at(end) = {.node = from, .link = links_.between(from, to), .live = true, .known = true};
+  end_at(other(end)) = {.node = to, .link = links_.between(to, from)};
+  signal(time, end, Segment::syn, time.current);
+  return id_of(end);
+}
+
+void Network::send(Timeline& time, ConnectionId id, Payload&& message) {
+  const std::uint32_t end = end_number(id);
+  if (!current(id) || !end_at(end).live) return;
+  ++messages_;
+  note(time, RecordKind::send, end, time.current, message.view());
+  const std::uint32_t packet = new_packet(Segment::data, static_cast<EventId>(time.records));
+  packets_[packet].message = std::move(message);
+  if (connection_of(end).established) {
+    transmit(time, end, packet);
+  } else {
+    append(connection_of(end).early, packet);
+  }
+}
+
+void Network::close(Timeline& time, ConnectionId id) {
+  if (!known(id)) return;
+  shut(time, end_number(id), CloseReason::closed);
+  forget(id);
+}
+
+void Network::forget(ConnectionId id) {
+  end_at(end_number(id)).known = false;
+  free_if_done(end_number(id));
+}
+
+void Network::shut(Timeline& time, std::uint32_t end, CloseReason reason) {
+  if (!std::exchange(end_at(end).live, false)) return;
+  Connection& connection = connection_of(end);
+  if (end % 2 == 0 && !connection.established) {
+    // No process at the far end has heard of it, so there is nobody to tell.
+    discard(time, end, connection.early);
+    for (const std::uint32_t side : {end, other(end)}) {
+      discard(time, side, end_at(side).outgoing);
+      end_at(side).ticket = 0;
+      end_at(side).live = false;
+    }
+  } else {
+    signal(time, end, Segment::close, time.current, reason);
+  }
+}
+
+void Network::free_if_done(std::uint32_t end) {
+  Connection& connection = connection_of(end);
+  for (const End& side : connection.ends) {
+    if (side.live || side.known || side.outgoing.head != nil) return;
+  }
+  LOCKSIM_ASSERT(connection.serial != 0 && connection.early.head == nil);
+  connection.serial = 0;
+  connections_.give_back(end / 2);
+}
+
+// ---- Packets ----
+
+inline std::uint32_t Network::new_packet(Segment segment, EventId cause) {
+  const std::uint32_t slot = packets_.take();
+  if (slot >= max_packets_) {
+    throw LimitExceeded(
+        fmt::format("more than {} messages are waiting in the network at once", max_packets_));
+  }
+  Packet& packet = packets_[slot];
+  packet.segment = segment;
+  packet.cause = cause;
+  packet.served = false;
+  return slot;
+}
+
+inline void Network::append(Queue& queue, std::uint32_t packet) {
+  packets_[packet].next = nil;
+  (queue.head == nil ? queue.head : packets_[queue.tail].next) = packet;
+  queue.tail = packet;
+}
+
+inline void Network::transmit(Timeline& time, std::uint32_t end, std::uint32_t packet) {
+  End& sender = end_at(end);
+  Packet& sent = packets_[packet];
+  const bool handshake = sent.segment == Segment::syn || sent.segment == Segment::syn_ack;
+  sent.arrival =
+      time.now + links_.transit_time(sender.link, handshake ? handshake_retransmit : data_retransmit);
+  const bool idle = sender.outgoing.head == nil;
+  append(sender.outgoing, packet);
+  if (idle) {
+    schedule(time, end);
+  } else if (sender.ticket == 0) {
+    note(time, RecordKind::stall, end, sent.cause, sent.message.view());
+  }
+}
+
+void Network::signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason) {
+  const std::uint32_t packet = new_packet(segment, cause);
+  packets_[packet].reason = reason;
+  if (segment == Segment::close) end_at(end).peer_knows = true;
+  transmit(time, end, packet);
+}
+
+inline void Network::schedule(Timeline& time, std::uint32_t end) {
+  End& sender = end_at(end);
+  const Duration at = std::max(time.now, packets_[sender.outgoing.head].arrival);
+  sender.ticket = time.queue.push(at, EventQueue::Kind::packet, end);
+}
+
+inline void Network::note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message) {
+  const EventId id = time.next_id();
+  if (!time.detail) return;
+  const std::uint32_t near = kind == RecordKind::drop ? other(end) : end;
+  time.show({.kind = kind,
+             .node = end_at(near).node,
+             .peer = end_at(other(near)).node,
+             .id = id,
+             .cause = cause,
+             .connection = connection_of(end).serial,
+             .payload = message});
+}
+
+void Network::discard(Timeline& time, std::uint32_t end, Queue& queue) {
+  while (queue.head != nil) {
+    Packet& packet = packets_[queue.head];
+    if (packet.segment == Segment::data)
+      note(time, RecordKind::drop, end, packet.cause, packet.message.view());
+    packet.message.reset();
+    packets_.give_back(std::exchange(queue.head, packet.next));
+  }
+}
+
+// ---- Arrival ----
+
+bool Network::arrive(Timeline& time, EventQueue::Entry entry, Arrival& out) {
+  const std::uint32_t end = entry.slot();
+  End& sender = end_at(end);
+  if (sender.ticket != entry.ticket) return false;
+  sender.ticket = 0;
+  const End& receiver = end_at(other(end));
+  Packet& packet = packets_[sender.outgoing.head];
+  if (!packet.served && blocked(sender.node, receiver.node)) {
+    stall(time, end);
+    return false;
+  }
+  const Segment segment = packet.segment;
+  if (segment == Segment::data && receiver.live && waits_for_service(time, end)) return false;
+
+  out.reason = packet.reason;
+  out.node = receiver.node;
+  out.peer = sender.node;
+  out.connection = id_of(other(end));
+  out.cause = packet.cause;
+  out.message = std::move(packet.message);
+  packets_.give_back(std::exchange(sender.outgoing.head, packet.next));
+  if (sender.outgoing.head != nil) schedule(time, end);
+
+  if (segment == Segment::data && receiver.live) {
+    out.kind = RecordKind::deliver;
+    return true;
+  }
+  const bool tell_process = receive_control(time, other(end), segment, out);
+  free_if_done(end);
+  return tell_process;
+}
+
+inline bool Network::waits_for_service(Timeline& time, std::uint32_t end) {
+  Packet& packet = packets_[end_at(end).outgoing.head];
+  if (packet.served || packet.message.view().type().traffic != Traffic::request) return false;
+  Host& host = hosts_[index(end_at(other(end)).node)];
+  const Duration cost = host.service_time.draw(host.random);
+  if (cost == 0s) return false;
+  host.busy_until = std::min(std::max(time.now, host.busy_until) + cost, time.now + max_duration);
+  packet.arrival = host.busy_until;
+  packet.served = true;
+  schedule(time, end);
+  return true;
+}
+
+// Also takes data that came to a closed end.
+bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out) {
+  Connection& connection = connection_of(end);
+  End& receiver = end_at(end);
+  out.port = connection.port;
+  if (segment == Segment::syn) {
+    receiver.live = (hosts_[index(receiver.node)].ports >> connection.port & 1U) != 0;
+    signal(time, end, receiver.live ? Segment::syn_ack : Segment::close, out.cause, CloseReason::refused);
+    return false;
+  }
+  if (segment == Segment::close) {
+    discard(time, end, connection.early);
+    receiver.peer_knows = true;
+    out.kind = RecordKind::closed;
+    return std::exchange(receiver.live, false) && receiver.known;
+  }
+  if (!receiver.live) {
+    if (segment == Segment::data) note(time, RecordKind::drop, other(end), out.cause, out.message.view());
+    // A host that has been off answers its old connections with a reset.
+    if (!receiver.peer_knows) signal(time, end, Segment::close, out.cause, CloseReason::reset);
+    return false;
+  }
+  if (segment == Segment::ack) {
+    receiver.known = true;
+    out.kind = RecordKind::accepted;
+    return true;
+  }
+  connection.established = true;
+  signal(time, end, Segment::ack, out.cause);
+  while (connection.early.head != nil) {
+    transmit(time, end, std::exchange(connection.early.head, packets_[connection.early.head].next));
+  }
+  out.kind = RecordKind::connected;
+  return true;
+}
+
+// ---- Faults ----
+
+void Network::stall(Timeline& time, std::uint32_t end) {
+  for (std::uint32_t slot = end_at(end).outgoing.head; slot != nil; slot = packets_[slot].next) {
+    note(time, RecordKind::stall, end, packets_[slot].cause, packets_[slot].message.view());
+  }
+}
+
+void Network::resume_stalled(Timeline& time) {
+  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
+    const End& sender = end_at(end);
+    if (sender.outgoing.head == nil || sender.ticket != 0) continue;
+    if (blocked(sender.node, end_at(other(end)).node)) continue;
+    packets_[sender.outgoing.head].arrival = time.now + links_.transit_time(sender.link, data_retransmit);
+    schedule(time, end);
+  }
+}
+
+std::vector<std::uint32_t> Network::ends_on(NodeId node) {
+  std::vector<std::uint32_t> ends;
+  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
+    if (connection_of(end).serial != 0 && end_at(end).node == node) ends.push_back(end);
+  }
+  return ends;
+}
+
+void Network::kill(Timeline& time, NodeId node) {
+  hosts_[index(node)].ports = 0;
+  hosts_[index(node)].busy_until = time.now;
+  for (const std::uint32_t end : ends_on(node)) {
+    if (connection_of(end).serial == 0) continue;
+    shut(time, end, CloseReason::reset);
+    forget(id_of(end));
+  }
+}
+
+void Network::power_off(Timeline& time, NodeId node) {
+  Host& host = hosts_[index(node)];
+  host.off = true;
+  host.ports = 0;
+  host.busy_until = time.now;
+  for (const std::uint32_t end : ends_on(node)) {
+    if (connection_of(end).serial == 0) continue;
+    End& local = end_at(end);
+    if (end % 2 == 0 && !connection_of(end).established) shut(time, end, CloseReason::reset);
+    // What is on the wire flies on. What waited in the host's buffers is gone.
+    if (local.outgoing.head != nil && local.ticket == 0) {
+      discard(time, end, local.outgoing);
+      local.peer_knows = false;
+      // A peer whose SYN got no answer sends it again.
+      if (!connection_of(end).established && end_at(other(end)).live) {
+        signal(time, other(end), Segment::syn, time.current);
+      }
+    }
+    local.live = false;
+    forget(id_of(end));
+  }
+}
+
+void Network::power_on(Timeline& time, NodeId node) {
+  hosts_[index(node)].off = false;
+  resume_stalled(time);
+}
+
+std::vector<Arrival> Network::reset_connections(Timeline& time, NodeId node) {
+  std::vector<Arrival> resets;
+  for (const std::uint32_t end : ends_on(node)) {
+    if (!end_at(end).live) continue;
+    shut(time, end, CloseReason::reset);
+    if (!end_at(end).known) continue;
+    resets.push_back({.kind = RecordKind::closed,
+                      .reason = CloseReason::reset,
+                      .node = node,
+                      .peer = end_at(other(end)).node,
+                      .connection = id_of(end),
+                      .cause = time.current});
+  }
+  return resets;
+}
+
+void Network::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
+  links_.add(effect, std::move(cut), std::move(delay));
+}
+
+void Network::remove(Timeline& time, EffectId effect) {
+  links_.remove(effect);
+  resume_stalled(time);
+}
+
+}  // namespace locksim::sim

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/links.hpp"
+#include "sim/slab.hpp"
+#include "sim/timeline.hpp"
+
+namespace locksim::sim {
+
+// Something that a process is to be told about one of its connections.
+struct Arrival {
+  RecordKind kind = RecordKind::deliver;  // Or connected, accepted, closed.
+  CloseReason reason = CloseReason::closed;
+  Port port = 0;
+  NodeId node = NodeId::none;
+  NodeId peer = NodeId::none;
+  ConnectionId connection = ConnectionId::none;
+  EventId cause = EventId::none;
+  Payload message;
+};
+
+// The number that both ends of a connection share.
+constexpr std::uint32_t serial(ConnectionId id) {
+  return static_cast<std::uint32_t>(static_cast<std::uint64_t>(id) >> 32U);
+}
+
+// The hosts' TCP stacks. Each direction of a connection is a queue, and only its head is scheduled, so
+// nothing can overtake.
+class Network {
+ public:
+  Network(Links links, std::uint64_t max_packets) : links_(std::move(links)), max_packets_(max_packets) {}
+
+  void add_host(std::string_view name, std::size_t site, Distribution service_time, Random random);
+  void listen(NodeId node, Port port, bool on);
+  ConnectionId connect(Timeline& time, NodeId from, NodeId to, Port port);
+  void send(Timeline& time, ConnectionId id, Payload&& message);
+  void close(Timeline& time, ConnectionId id);
+
+  // Takes a scheduled packet off the wire. Says whether it filled `out`.
+  bool arrive(Timeline& time, EventQueue::Entry entry, Arrival& out);
+  // Whether the process still wants to hear of this end.
+  bool known(ConnectionId id) const;
+  // The process has been told that the connection is closed.
+  void forget(ConnectionId id);
+
+  // The process is gone and its host resets its connections.
+  void kill(Timeline& time, NodeId node);
+  // The host falls silent.
+  void power_off(Timeline& time, NodeId node);
+  void power_on(Timeline& time, NodeId node);
+  // Returns what the node's own process is to be told.
+  std::vector<Arrival> reset_connections(Timeline& time, NodeId node);
+  void add(EffectId effect, Cut cut, std::optional<Distribution> delay);
+  void remove(Timeline& time, EffectId effect);
+
+  bool blocked(NodeId from, NodeId to) const { return hosts_[index(to)].off || links_.partitioned(from, to); }
+  std::uint64_t messages() const { return messages_; }
+
+ private:
+  static constexpr std::uint32_t nil = UINT32_MAX;
+  enum class Segment : std::uint8_t { data, syn, syn_ack, ack, close };
+
+  struct Packet {
+    Payload message;
+    Duration arrival{};
+    EventId cause = EventId::none;
+    std::uint32_t next = nil;
+    Segment segment = Segment::data;
+    CloseReason reason = CloseReason::closed;
+    bool served = false;  // It has reached the host and had its service time.
+  };
+  struct Queue {
+    std::uint32_t head = nil, tail = nil;
+  };
+  // An end's number is twice its connection's slot, plus 1 for the end that accepted.
+  struct End {
+    NodeId node = NodeId::none;
+    std::uint32_t link = 0;
+    Queue outgoing;
+    EventQueue::Ticket ticket = 0;  // 0 with packets waiting means stalled.
+    bool live = false;              // The host holds it open.
+    bool known = false;             // The process holds it.
+    bool peer_knows = false;        // The peer has closed, or has been sent word that this end did.
+  };
+  struct Connection {
+    std::uint32_t serial = 0;  // 0 in a free slot.
+    Port port = 0;
+    bool established = false;  // As the connecting end sees it.
+    Queue early;               // Sent before that.
+    std::array<End, 2> ends;
+  };
+  struct Host {
+    std::uint32_t ports = 0;
+    bool off = false;
+    Distribution service_time;
+    Random random;
+    Duration busy_until{};
+  };
+
+  static std::uint32_t end_number(ConnectionId id) { return static_cast<std::uint32_t>(id); }
+  Connection& connection_of(std::uint32_t end) { return connections_[end / 2]; }
+  End& end_at(std::uint32_t end) { return connection_of(end).ends[end % 2]; }
+  ConnectionId id_of(std::uint32_t end);
+  bool current(ConnectionId id) const {
+    return id != ConnectionId::none && connections_[end_number(id) / 2].serial == serial(id);
+  }
+  std::vector<std::uint32_t> ends_on(NodeId node);
+
+  std::uint32_t new_packet(Segment segment, EventId cause);
+  void append(Queue& queue, std::uint32_t packet);
+  void transmit(Timeline& time, std::uint32_t end, std::uint32_t packet);
+  void signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason = {});
+  void schedule(Timeline& time, std::uint32_t end);
+  bool waits_for_service(Timeline& time, std::uint32_t end);
+  bool receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out);
+  void stall(Timeline& time, std::uint32_t end);
+  void resume_stalled(Timeline& time);
+  void shut(Timeline& time, std::uint32_t end, CloseReason reason);
+  void discard(Timeline& time, std::uint32_t end, Queue& queue);
+  void note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message);
+  void free_if_done(std::uint32_t end);
+
+  Links links_;
+  std::uint64_t max_packets_;
+  std::vector<Host> hosts_;
+  Slab<Connection> connections_;
+  Slab<Packet> packets_;
+  std::uint32_t serials_ = 0;
+  std::uint64_t messages_ = 0;
+};
+
+}  // namespace locksim::sim
