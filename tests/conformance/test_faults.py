@@ -89,6 +89,7 @@ class Processes(unittest.IsolatedAsyncioTestCase):
 
     async def asyncTearDown(self):
         self.process.kill()
+        self.process.reap()
 
     async def test_a_frozen_process_answers_only_when_thawed(self):
         self.process.start(["cat"])
@@ -104,6 +105,7 @@ class Processes(unittest.IsolatedAsyncioTestCase):
         pid = self.process.child.pid
         self.process.freeze(True)
         self.process.kill()
+        self.process.reap()
         self.assertRaises(ProcessLookupError, os.kill, pid, 0)
 
     async def test_a_process_that_ends_by_itself_is_reported(self):

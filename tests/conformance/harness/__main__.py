@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import live, tools
-from .agreement import compare
 from .errors import Broken, Refused
 from .model import SEEDS, Model, etcd_model_for
 from .record import Case, Recording, known_misses, record_path, recorded, suite
@@ -103,48 +102,46 @@ def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> 
     return cases
 
 
-def check_can_be_played(case: Case, model: Model, etcd_program: str) -> None:
-    model.run(case, 1)
-    try:
-        system = case.scenario().system
-    except Refused as refusal:
-        raise Refused(f"{case.name}: {refusal}") from None
-    if isinstance(system, Etcd):
-        server = tools.version_of(etcd_program, "--version")
-        if system.version not in (None, etcd_model_for(server)):
-            raise Refused(
-                f'{case.name}: etcd.version = "{system.version}" cannot be made real with etcd '
-                f"{server}: give another with --etcd PATH"
-            )
+def playable(cases: list[Case], model: Model, etcd_program: str) -> list[Case]:
+    """Refuses what cannot be made real. Only the suite's cases for another etcd are left out instead."""
+    kept = []
+    for case in cases:
+        model.run(case, 1)
+        try:
+            system = case.scenario().system
+        except Refused as refusal:
+            raise Refused(f"{case.name}: {refusal}") from None
+        if isinstance(system, Etcd) and system.version:
+            server = tools.version_of(etcd_program, "--version")
+            if system.version != etcd_model_for(server):
+                reason = (
+                    f'{case.name}: etcd.version = "{system.version}" cannot be made real with etcd {server}: '
+                    "give another with --etcd PATH"
+                )
+                if case not in suite():
+                    raise Refused(reason)
+                print(f"Leaving out {reason}", file=sys.stderr)
+                continue
+        kept.append(case)
+    return kept
 
 
-def outcomes_of(cases: list[Case], arguments: argparse.Namespace, model: Model) -> list[Outcome]:
-    recordings: dict[Case, Recording] = {}
+def recordings_of(cases: list[Case], arguments: argparse.Namespace, model: Model) -> dict[Case, Recording]:
+    if arguments.replay or arguments.docs:
+        return {case: recorded(case) for case in cases}
+    recordings = {}
 
     def keep(case: Case, recording: Recording) -> None:
         recordings[case] = recording
         if arguments.record:
             recording.write(record_path(case))
 
-    if arguments.replay or arguments.docs:
-        recordings = {case: recorded(case) for case in cases}
-    else:
-        etcd = os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
-        for case in cases:
-            check_can_be_played(case, model, etcd)
-        live.play(cases, arguments.trials, arguments.jobs, etcd, keep)
-    return [
-        Outcome(
-            case,
-            recordings[case],
-            compare(
-                case.scenario(),
-                recordings[case].trials,
-                model.histories(case, recordings[case].header["versions"], arguments.seeds),
-            ),
-        )
-        for case in cases
-    ]
+    etcd = os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
+    cases = playable(cases, model, etcd)
+    if not cases:
+        raise Refused("no case is left to play")
+    live.play(cases, arguments.trials, arguments.jobs, etcd, keep)
+    return {case: recordings[case] for case in cases}
 
 
 def run(arguments: argparse.Namespace, scratch: Path) -> int:
@@ -153,7 +150,10 @@ def run(arguments: argparse.Namespace, scratch: Path) -> int:
     if arguments.list:
         print("\n".join(f"{case.name:44} {' '.join(case.settings)}" for case in cases))
         return 0
-    outcomes = outcomes_of(cases, arguments, model)
+    outcomes = [
+        Outcome(case, recording, model.against(case, recording, arguments.seeds))
+        for case, recording in recordings_of(cases, arguments, model).items()
+    ]
     misses = [(each.case.name, name) for each in outcomes for name in each.agreement.misses()]
     unknown = [
         f"{case} ({name})" for case, name in misses if arguments.set or (case, name) not in known_misses()

@@ -6,8 +6,11 @@ import platform
 import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from typing import Any
 
 from . import tools
 from .errors import Broken
@@ -15,11 +18,29 @@ from .history import History
 from .record import Case, Recording
 from .trial import run_trial
 
+# A trial in which the harness itself ran later than this was not timed well enough, whatever its outcome.
+MAX_HARNESS_LAG_S = 0.25
+ATTEMPTS = 5
 
-def cancel_once(task: asyncio.Task[None]) -> None:
-    """A second Ctrl-C must not cut the cleaning up short."""
-    if not task.cancelling():
-        task.cancel()
+
+class Player:
+    """Each trial has a thread and an event loop to itself, so that none waits while another cleans up."""
+
+    def __init__(self, etcd_program: str) -> None:
+        self.etcd_program = etcd_program
+        self.start_up = threading.Semaphore(max(1, (os.cpu_count() or 1) // 2))
+        self.stop = threading.Event()
+
+    def trial(self, case: Case) -> History:
+        for _ in range(ATTEMPTS):
+            try:
+                history = asyncio.run(run_trial(case.scenario(), self.etcd_program, self.start_up, self.stop))
+            except Broken as error:
+                raise Broken(f"{case.name}: {error}") from error
+            if history["harness_lag_s"] <= MAX_HARNESS_LAG_S:
+                return history
+            print(f"{case.name}: the harness ran {history['harness_lag_s']} s late; again", file=sys.stderr)
+        raise Broken(f"{case.name}: this machine is too busy to time a trial; try a lower --jobs")
 
 
 def play(
@@ -30,43 +51,29 @@ def play(
     on_recorded: Callable[[Case, Recording], None],
 ) -> None:
     versions = {case.protocol: tools.versions(case.protocol, etcd_program) for case in cases}
-    file_system = tools.output_of(["stat", "--file-system", "--format=%T", tempfile.gettempdir()]).strip()
-    slots, start_up = asyncio.Semaphore(jobs), asyncio.Semaphore(max(1, (os.cpu_count() or 1) // 2))
+    tools.wall_clock_library()
+    conditions: dict[str, Any] = {
+        "date": str(date.today()),
+        "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "data_on": tools.output_of(["stat", "--file-system", "--format=%T", tempfile.gettempdir()]).strip(),
+        "trials_at_once": jobs,
+    }
+    player, pool = Player(etcd_program), ThreadPoolExecutor(jobs)
 
-    async def one_trial(case: Case) -> History:
-        async with slots:
-            try:
-                return await run_trial(case.scenario(), etcd_program, start_up)
-            except Broken as error:
-                raise Broken(f"{case.name}: {error}") from error
+    def interrupt(*_: object) -> None:
+        if not player.stop.is_set():  # A second Ctrl-C must not cut the cleaning up short.
+            raise KeyboardInterrupt
 
-    async def one_case(case: Case) -> None:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(one_trial(case)) for _ in range(trials)]
-        header = {
-            "scenario": case.document(),
-            "versions": versions[case.protocol],
-            "date": str(date.today()),
-            "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
-            "data_on": file_system,
-            "trials_at_once": jobs,
-        }
-        print(f"{case.name}: {trials} real trials done", file=sys.stderr)
-        on_recorded(case, Recording(header, [task.result() for task in tasks]))
-
-    async def all_cases() -> None:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, cancel_once, asyncio.current_task())
-        async with asyncio.TaskGroup() as group:
-            for case in cases:
-                group.create_task(one_case(case))
-
+    signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    handlers = {number: signal.signal(number, interrupt) for number in signals}
     try:
-        asyncio.run(all_cases())
-    except asyncio.CancelledError:
-        raise KeyboardInterrupt from None
-    except ExceptionGroup as group:
-        first: Exception = group
-        while isinstance(first, ExceptionGroup):
-            first = first.exceptions[0]
-        raise first from None
+        pending = {case: [pool.submit(player.trial, case) for _ in range(trials)] for case in cases}
+        for case, futures in pending.items():
+            header = {"scenario": case.document(), "versions": versions[case.protocol], **conditions}
+            on_recorded(case, Recording(header, [future.result() for future in futures]))
+            print(f"{case.name}: {trials} real trials done", file=sys.stderr)
+    finally:
+        player.stop.set()
+        pool.shutdown(cancel_futures=True)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

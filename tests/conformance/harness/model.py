@@ -7,17 +7,19 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .agreement import Agreement, compare
 from .errors import Broken, Refused
+from .figures import FIGURES, REQUESTS
 from .history import PROPERTIES, History
-from .record import Case
+from .record import Case, Recording
 from .scenario import CLIENT_ROLES, Etcd
 
 BAD_INPUT = 2
 SEEDS = 100
 
 
-def etcd_model_for(server_version: str) -> str:
-    return "3.4" if server_version.startswith("3.4.") else "3.5"
+def etcd_model_for(version: str) -> str:
+    return "3.4" if version.startswith("3.4.") else "3.5"
 
 
 class Model:
@@ -79,3 +81,12 @@ class Model:
                     range(1, seeds + 1),
                 )
             )
+
+    def against(self, case: Case, recording: Recording, seeds: int = SEEDS) -> Agreement:
+        versions = recording.header["versions"]
+        # etcd.version stands for the server and the client together, and Lock makes one more read from 3.5.
+        mixed = "etcd" in versions and etcd_model_for(versions["etcd"]) != etcd_model_for(
+            versions["clientv3"]
+        )
+        figures = [figure for figure in FIGURES if not (mixed and figure == REQUESTS)]
+        return compare(case.scenario(), recording.trials, self.histories(case, versions, seeds), figures)

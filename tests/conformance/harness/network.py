@@ -117,7 +117,7 @@ class Relay:
     def accept(self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         peer = writer.get_extra_info("peername")
         caller = route.caller(peer[1]) if peer else None
-        if caller is None:  # It has hung up already.
+        if caller is None or route.server not in self.listeners:  # One end has gone already.
             reset(writer)
             return
         task = asyncio.create_task(self.carry(caller, route, reader, writer))

@@ -21,6 +21,7 @@ class Process:
         self.name, self.folder = name, folder
         self.on_line, self.on_exit = on_line, on_exit
         self.child: subprocess.Popen[bytes] | None = None
+        self.dying: list[subprocess.Popen[bytes]] = []
         self.last_lines: deque[str] = deque(maxlen=15)
         self.unread = b""
         self.frozen = False
@@ -29,8 +30,9 @@ class Process:
         folder.mkdir()
 
     def start(self, command: Sequence[str]) -> None:
-        # setpriv has the kernel kill the child even if the harness itself is killed. A session of its own
-        # keeps Ctrl-C from it, and the SIGCONT that a process group gets when it is orphaned.
+        self.reap()
+        # setpriv has the kernel kill the child even if the harness itself is killed. Its own process group
+        # keeps Ctrl-C from it, and is never orphaned under the harness, which would undo a SIGSTOP.
         self.child = subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", *command],
             cwd=self.folder,
@@ -39,7 +41,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            process_group=0,
         )
         assert self.child.stdout
         self.unread = b""
@@ -72,8 +74,14 @@ class Process:
         if child:
             assert child.stdout
             asyncio.get_running_loop().remove_reader(child.stdout)
-            with child:  # Closes the pipes and reaps.
-                child.kill()
+            child.kill()
+            self.dying.append(child)
+
+    def reap(self) -> None:
+        """Waits until what was killed has gone, and with it its ports and its hold on files."""
+        while self.dying:
+            with self.dying.pop():  # Closes the pipes and waits.
+                pass
 
     def sockets(self) -> set[str]:
         """The links of its open files, among them `socket:[INODE]`."""

@@ -27,7 +27,7 @@ class Stage:
         self.events: list[str] = []
         self.zero: float | None = None
         self.tasks: set[asyncio.Task[None]] = set()
-        self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+        self.failure: BaseException | None = None
         self.relay = Relay()
         self.relay.routes = system.routes(self.owner_of)
         for server in scenario.servers:
@@ -42,8 +42,7 @@ class Stage:
             self.events.append(f"{self.now():.3f} {node} {text}")
 
     def fail(self, error: BaseException) -> None:
-        if not self.failure.done():
-            self.failure.set_result(error)
+        self.failure = self.failure or error
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """A task that ends with the trial, and ends the trial if it raises."""
@@ -107,5 +106,7 @@ class Stage:
             task.cancel()
         for process in self.processes.values():
             process.kill()
+        for process in self.processes.values():
+            process.reap()
         await asyncio.gather(*self.tasks, return_exceptions=True)
         await self.relay.close()

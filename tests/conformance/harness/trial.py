@@ -3,9 +3,11 @@
 import asyncio
 import os
 import tempfile
+import threading
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from .client import ClientDriver
 from .errors import Broken
@@ -18,7 +20,17 @@ from .stage import Stage
 from .systems import system_for
 
 SET_UP_LIMIT_S = 120
-LAG_PROBE_S = 0.1
+POLL_S = 0.1
+
+
+@asynccontextmanager
+async def turn_at(semaphore: threading.Semaphore) -> AsyncIterator[None]:
+    while not semaphore.acquire(blocking=False):
+        await asyncio.sleep(POLL_S)
+    try:
+        yield
+    finally:
+        semaphore.release()
 
 
 class Trial:
@@ -30,9 +42,9 @@ class Trial:
 
     async def until_settled(self) -> None:
         while not self.stage.settled():
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(POLL_S)
 
-    async def set_up(self, start_up: asyncio.Semaphore) -> None:
+    async def set_up(self, start_up: threading.Semaphore) -> None:
         """To locksim's time zero: a leader elected, the sessions open, and every timer at a random phase."""
         stage, random = self.stage, self.stage.random
         period = stage.system.longest_timer_period()
@@ -42,7 +54,7 @@ class Trial:
             await client.open()
 
         try:
-            async with start_up, asyncio.timeout(SET_UP_LIMIT_S):
+            async with turn_at(start_up), asyncio.timeout(SET_UP_LIMIT_S):
                 for server in stage.scenario.servers:
                     stage.start_server(server)
                 await asyncio.gather(self.until_settled(), *(client.launch() for client in self.clients))
@@ -53,7 +65,7 @@ class Trial:
         except TimeoutError:
             raise Broken(f"the cluster and its clients were not ready in {SET_UP_LIMIT_S} s") from None
 
-    async def play(self, start_up: asyncio.Semaphore) -> None:
+    async def play(self, start_up: threading.Semaphore) -> None:
         stage = self.stage
         await self.set_up(start_up)
         stage.zero = time.monotonic()
@@ -63,8 +75,8 @@ class Trial:
             client.begin()
         self.faults.begin()
         while (left := stage.scenario.duration - stage.now()) > 0:
-            due = stage.now() + min(left, LAG_PROBE_S)
-            await asyncio.sleep(min(left, LAG_PROBE_S))
+            due = stage.now() + min(left, POLL_S)
+            await asyncio.sleep(min(left, POLL_S))
             self.lag_s = max(self.lag_s, stage.now() - due)
 
     def history(self) -> History:
@@ -93,17 +105,20 @@ class Trial:
         )
 
 
-async def run_trial(scenario: Scenario, etcd_program: str, start_up: asyncio.Semaphore) -> History:
+async def run_trial(
+    scenario: Scenario, etcd_program: str, start_up: threading.Semaphore, stop: threading.Event
+) -> History:
     """`start_up` keeps several clusters from starting at once, which would upset the timing of the rest."""
     with free_ports() as ports, tempfile.TemporaryDirectory(prefix="locksim-conformance-") as folder:
         stage = Stage(scenario, system_for(scenario, ports, etcd_program), Path(folder))
         try:
             trial = Trial(stage)
             playing = stage.spawn(trial.play(start_up))
-            ends: list[asyncio.Future[Any]] = [playing, stage.failure]
-            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-            if stage.failure.done():
-                raise stage.failure.result()
+            while not (playing.done() or stage.failure or stop.is_set()):
+                await asyncio.wait([playing], timeout=POLL_S)
+            if stage.failure or not playing.done():
+                raise stage.failure or Broken("stopped")
+            playing.result()
             return trial.history()
         finally:
             await stage.close()
