@@ -7,12 +7,14 @@
 #include "protocols/none/none.hpp"
 #include "protocols/redis/redis.hpp"
 #include "protocols/redlock/redlock.hpp"
+#include "protocols/zookeeper/zookeeper.hpp"
 
 namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
       &redlock::protocol(),
+      &zookeeper::protocol(),
       &redis::protocol(),
       &none::protocol(),
   };

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "protocols/zookeeper/handle.hpp"
+
+namespace locksim::zookeeper {
+
+// Curator's guaranteed delete: it removes a client's nodes in the background, through any number of
+// lost connections.
+class Cleaner {
+ public:
+  explicit Cleaner(const Config& config) : config_(&config) {}
+
+  void remove(const Path& path, SessionId owner) { jobs_.push_back({Step::remove, path, owner}); }
+  // For a create that is on its way, or whose answer was lost (xid 0).
+  void remove_if_created(const Path& path, SessionId owner, Xid create);
+
+  // Sends what is due. Only while connected.
+  void resume(sim::Context& context, Handle& handle);
+  void on_reply(const Reply& reply);
+  void on_disconnected();
+
+  bool working_on(const Path& path) const;
+  void describe(Fields& out) const;
+
+ private:
+  enum class Step : std::uint8_t {
+    await_create,
+    find_guid,
+    check_owner,  // The herd's node has one name for everyone, so a blind retry could delete a successor's.
+    remove,
+    done,
+  };
+  struct Job {
+    Step step = Step::remove;
+    Path path;
+    SessionId owner = 0;
+    Xid xid = 0;  // Of the request in flight.
+  };
+
+  static Step after_lost_create(const Path& path);
+  static Step next(Job& job, const Reply& reply);
+  void send(sim::Context& context, Handle& handle, Job& job) const;
+  void forget_done();
+
+  const Config* config_;
+  std::vector<Job> jobs_;
+};
+
+}  // namespace locksim::zookeeper

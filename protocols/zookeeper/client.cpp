@@ -1,0 +1,296 @@
+#include "protocols/zookeeper/client.hpp"
+
+#include <map>
+
+#include "protocols/zookeeper/herd_recipe.hpp"
+#include "protocols/zookeeper/queue_recipe.hpp"
+
+namespace locksim::zookeeper {
+namespace {
+
+using Kind = protocols::Outcome::Kind;
+
+enum class Standing : std::uint8_t { connected, suspended, lost, starting, unreachable };
+
+const char* name(Standing standing, Library library) {
+  using Names = std::array<const char*, 3>;
+  constexpr std::array names{Names{"RECONNECTED", "SUSPENDED", "LOST"},
+                             Names{"SyncConnected", "Disconnected", "Expired"},
+                             Names{"CONNECTED", "SUSPENDED", "LOST"}};
+  if (standing > Standing::lost) return "connecting";
+  return names[static_cast<std::size_t>(library)][static_cast<std::size_t>(standing)];
+}
+
+struct SuspendedTooLong {
+  static constexpr std::string_view kind = "checkSessionExpiration";
+};
+
+// Runs the recipes over a handle, and tells the application how its session stands.
+class Client : public sim::Copyable<Client, protocols::LockClient> {
+ public:
+  Client(const Config& config, const protocols::ClientOptions& options)
+      : config_(&config), via_(options.via), handle_(config, options.ttl), cleaner_(config) {}
+
+  void acquire(sim::Context& context, const protocols::Request& request) override {
+    LOCKSIM_ASSERT(!acquire_);
+    if (config_->recipe == RecipeKind::herd) {
+      acquire_ = {request, HerdRecipe(request)};
+    } else {
+      const auto write = held_.find({request.lock, Mode::write});
+      const bool downgrades = request.mode == Mode::read && write != held_.end();
+      const auto write_node = downgrades ? std::optional(write->second.node) : std::nullopt;
+      acquire_ = {request, QueueRecipe(tools(context), request, write_node)};
+    }
+    if (standing_ != Standing::connected && standing_ != Standing::starting) report_unavailable();
+    resume(context);
+  }
+
+  void abandon(sim::Context& context, LockId lock, bool clean_up) override {
+    if (!acquire_ || acquire_->request.lock != lock) return;
+    if (clean_up) with_recipe([&](const auto& recipe) { recipe.clean_up(tools(context)); });
+    acquire_.reset();
+    resume(context);
+  }
+
+  void release(sim::Context& context, LockId lock, Mode mode) override {
+    const auto held = held_.extract({lock, mode});
+    if (held.empty()) return report(Kind::released, lock, mode);
+    const OwnNode& node = held.mapped().node;
+    if (count_ && count_->path == node.path) count_.reset();
+    cleaner_.remove(node.path, node.owner);
+    releasing_.push_back(node.path);
+    resume(context);
+  }
+
+  bool holds(const sim::Context& /*context*/, LockId lock, Mode mode) const override {
+    const auto held = held_.find({lock, mode});
+    return held != held_.end() && !held->second.lost;
+  }
+
+  void store_count(sim::Context& context, LockId lock, Mode mode, int count) override {
+    const auto held = held_.find({lock, mode});
+    if (held == held_.end()) return report(Kind::not_counted, lock, mode);
+    count_ = {held->second.node.path, count};
+    resume(context);
+  }
+
+  void background_write(sim::Context& context) override {
+    if (handle_.connected()) handle_.submit(context, Op::set_data, {});
+  }
+
+  void on_start(sim::Context& context) override { handle_.open(context, via_); }
+
+  void on_connected(sim::Context& context, ConnectionId connection) override {
+    handle_.on_connected(context, connection);
+  }
+
+  void on_message(sim::Context& context, ConnectionId connection, NodeId /*from*/,
+                  sim::View message) override {
+    const Handle::Event event = handle_.on_message(context, connection, message);
+    if (event != Handle::Event::heard) return on_event(context, event);
+    state_deadline(context);
+    if (const auto* reply = message.get_if<Reply>()) {
+      on_reply(context, *reply);
+    } else if (const auto* watch = message.get_if<WatchEvent>()) {
+      with_recipe([&](auto& recipe) { recipe.on_watch(tools(context), watch->path); });
+    }
+    resume(context);
+  }
+
+  void on_closed(sim::Context& context, ConnectionId connection, sim::CloseReason /*reason*/) override {
+    on_event(context, handle_.on_closed(context, connection));
+  }
+
+  void on_timer(sim::Context& context, sim::View tag) override {
+    if (!tag.is<SuspendedTooLong>()) return on_event(context, handle_.on_timer(context, tag));
+    // Curator measures this on the wall clock, so a rollback puts LOST off.
+    const Duration left = handle_.timeout() - (context.wall() - suspended_since_);
+    if (left >= 1ms) {
+      lost_timer_ = context.set_timer(left, SuspendedTooLong{});
+    } else {
+      on_event(context, Handle::Event::expired);
+    }
+  }
+
+  void describe(Fields& out) const override {
+    out.add("state", standing_ == Standing::connected ? "connected" : name(standing_, config_->library));
+    handle_.describe(out);
+    if (acquire_) {
+      std::visit([&out](const auto& recipe) { recipe.describe(out.row("acquiring")); }, acquire_->recipe);
+    }
+    for (const auto& [key, held] : held_) {
+      Fields& row = out.row("held");
+      held.node.path.describe(row);
+      row.add("token", held.node.token).add("reported_lost", held.lost);
+    }
+    cleaner_.describe(out);
+  }
+
+ private:
+  struct Acquire {
+    protocols::Request request;
+    std::variant<HerdRecipe, QueueRecipe> recipe;
+  };
+  struct Held {
+    OwnNode node;
+    bool lost = false;
+  };
+  // A count is stored in two steps: read the node's owner, then write.
+  struct Count {
+    Path path;
+    int value = 0;
+    bool owner_checked = false;
+    Xid xid = 0;
+  };
+
+  Tools tools(sim::Context& context) { return {context, *config_, handle_, cleaner_}; }
+
+  template <class Action>
+  void with_recipe(const Action& action) {
+    if (acquire_) std::visit(action, acquire_->recipe);
+  }
+
+  // Sends whatever waits for its turn or for a connection.
+  void resume(sim::Context& context) {
+    const bool connected = handle_.connected();
+    if (connected) {
+      cleaner_.resume(context, handle_);
+      with_recipe([&](auto& recipe) { recipe.resume(tools(context)); });
+      if (count_ && count_->xid == 0) {
+        const Op op = count_->owner_checked ? Op::set_data : Op::exists;
+        count_->xid = handle_.submit(context, op, count_->path, count_->value);
+      }
+    }
+    // Without a connection the delete goes on in the background.
+    std::erase_if(releasing_, [&](const Path& path) {
+      if (connected && cleaner_.working_on(path)) return false;
+      report(Kind::released, path.lock, path.mode);
+      return true;
+    });
+  }
+
+  void on_reply(sim::Context& context, const Reply& reply) {
+    cleaner_.on_reply(reply);
+    if (count_ && count_->xid == reply.xid) on_count_reply(reply);
+    Progress progress = Progress::pending;
+    with_recipe([&](auto& recipe) { progress = recipe.on_reply(tools(context), reply); });
+    if (progress == Progress::pending) return;
+
+    const protocols::Request request = acquire_->request;
+    if (progress == Progress::busy) {
+      abandon(context, request.lock, request.clean_up);
+      return report(Kind::busy, request.lock, request.mode);
+    }
+    const OwnNode node = std::visit([](const auto& recipe) { return recipe.node(); }, acquire_->recipe);
+    acquire_.reset();
+    held_[{request.lock, request.mode}] = {node};
+    report(Kind::acquired, request.lock, request.mode, {node.token, node.owner, handle_.deadline()});
+  }
+
+  void on_count_reply(const Reply& reply) {
+    const Count count = *count_;
+    count_.reset();
+    if (reply.error == Error::ok && count.owner_checked) {
+      report(Kind::counted, count.path.lock, count.path.mode);
+    } else if (reply.error == Error::ok && reply.stat.ephemeral_owner == handle_.session()) {
+      count_ = {count.path, count.value, true};
+    } else {
+      report(Kind::not_counted, count.path.lock, count.path.mode);
+    }
+  }
+
+  void on_event(sim::Context& context, Handle::Event event) {
+    if (event == Handle::Event::none) return;
+    if (event == Handle::Event::connected) {
+      on_session_up(context);
+    } else {
+      on_session_down(context, event == Handle::Event::expired);
+    }
+    resume(context);
+  }
+
+  void on_session_up(sim::Context& context) {
+    context.cancel(lost_timer_);
+    context.state(facts::Attached{handle_.server()});
+    state_deadline(context);
+    if (standing_ > Standing::lost) {
+      standing_ = Standing::connected;
+      report(Kind::ready);
+    } else {
+      change_standing(context, Standing::connected);
+    }
+  }
+
+  void on_session_down(sim::Context& context, bool ended) {
+    cleaner_.on_disconnected();
+    if (count_) count_ = {count_->path, count_->value};
+    with_recipe([&](auto& recipe) { recipe.on_disconnected(tools(context), ended); });
+    // A server that says "expired" is within reach.
+    if (!ended) report_unavailable();
+
+    if (ended) {
+      context.cancel(lost_timer_);
+      change_standing(context, Standing::lost);
+      report_losses();
+      handle_.open(context);
+    } else if (standing_ == Standing::starting) {
+      standing_ = Standing::unreachable;
+    } else if (standing_ == Standing::connected) {
+      change_standing(context, Standing::suspended);
+      if (config_->loss_on == LossOn::suspended) report_losses();
+      // Only Curator gives a session up without a server's word.
+      if (config_->library == Library::curator) {
+        suspended_since_ = context.wall();
+        lost_timer_ = context.set_timer(handle_.timeout(), SuspendedTooLong{});
+      }
+    }
+  }
+
+  void change_standing(sim::Context& context, Standing standing) {
+    standing_ = standing;
+    context.state(facts::SessionChanged{name(standing, config_->library)});
+  }
+
+  void report_unavailable() {
+    if (acquire_) report(Kind::unavailable, acquire_->request.lock, acquire_->request.mode);
+  }
+
+  void report_losses() {
+    for (auto& [key, held] : held_) {
+      if (!held.lost) report(Kind::lost, key.first, key.second);
+      held.lost = true;
+    }
+  }
+
+  void state_deadline(sim::Context& context) const {
+    context.state(facts::DeadlineMoved{handle_.session(), handle_.deadline()});
+    // A client that won on an abandoned session's node takes its present session to be keeping that alive.
+    for (const auto& [key, held] : held_) {
+      if (!held.lost && held.node.owner != handle_.session()) {
+        context.state(facts::DeadlineMoved{held.node.owner, handle_.deadline()});
+      }
+    }
+  }
+
+  const Config* config_;
+  std::optional<NodeId> via_;
+  Handle handle_;
+  Cleaner cleaner_;
+  Standing standing_ = Standing::starting;
+  WallTime suspended_since_;
+  sim::TimerId lost_timer_ = sim::TimerId::none;
+
+  std::optional<Acquire> acquire_;
+  std::map<std::pair<LockId, Mode>, Held> held_;
+  std::optional<Count> count_;
+  std::vector<Path> releasing_;
+};
+
+}  // namespace
+
+std::unique_ptr<protocols::LockClient> make_client(const Config& config,
+                                                   const protocols::ClientOptions& options) {
+  return std::make_unique<Client>(config, options);
+}
+
+}  // namespace locksim::zookeeper

@@ -1,0 +1,177 @@
+#include "protocols/zookeeper/queue_recipe.hpp"
+
+#include <algorithm>
+
+namespace locksim::zookeeper {
+
+QueueRecipe::QueueRecipe(const Tools& tools, const protocols::Request& request,
+                         std::optional<OwnNode> write_node)
+    : request_(request), write_node_(write_node) {
+  begin(tools);
+}
+
+void QueueRecipe::resume(const Tools& tools) {
+  if (xid_ != 0) return;
+  const Path parent{request_.lock};
+  if (at<Create>()) {
+    xid_ = tools.ask(Op::create, node_.path);
+  } else if (at<CheckParent>()) {
+    xid_ = tools.ask(Op::exists, parent);
+  } else if (at<CreateParent>()) {
+    xid_ = tools.ask(Op::create_container, parent);
+  } else if (at<FindGuid>() || at<List>()) {
+    // The listing waits behind the sync on the server, so both can go at once.
+    if (tools.config.sync_before_list) tools.ask(Op::sync, parent);
+    xid_ = tools.ask(Op::get_children, parent);
+  } else if (at<ReadFound>() || at<CheckOwner>()) {
+    xid_ = tools.ask(Op::exists, node_.path);
+  } else if (const auto* watch = std::get_if<Watch>(&step_)) {
+    xid_ = tools.ask(Op::get_data, watch->blocker, watch->client);
+  }
+}
+
+Progress QueueRecipe::on_reply(const Tools& tools, const Reply& reply) {
+  if (reply.xid != xid_) return Progress::pending;
+  xid_ = 0;
+  const bool ok = reply.error == Error::ok;
+  if (at<List>()) return on_listed(tools, reply.listing());
+  if (at<CheckOwner>()) return still_ours(tools, reply) ? Progress::acquired : Progress::pending;
+  if (at<Create>()) {
+    on_created(tools, reply);
+  } else if (const auto* watch = std::get_if<Watch>(&step_)) {
+    step_ = ok ? Step(Wait{watch->blocker}) : List{};
+  } else if (at<CheckParent>()) {
+    step_ = ok ? Step(Create{}) : CreateParent{};
+  } else if (at<CreateParent>()) {
+    step_ = Create{};
+  } else if (at<FindGuid>()) {
+    // The listing is a local read. If the lost create has yet to commit, this misses it and leaves an orphan.
+    const Znode* found = find_guid(reply.listing(), node_.path.guid);
+    if (found != nullptr) node_.path = found->path;
+    step_ = found != nullptr ? Step(ReadFound{}) : Create{};
+  } else if (at<ReadFound>() && still_ours(tools, reply)) {
+    tools.context.state(NodeFound{node_.path});
+    adopt(tools, reply);
+  }
+  return Progress::pending;
+}
+
+void QueueRecipe::on_watch(const Tools& tools, const Path& path) {
+  const auto* wait = std::get_if<Wait>(&step_);
+  if (wait == nullptr || wait->blocker != path) return;
+  tools.context.state(facts::Woken{request_.lock});
+  step_ = List{};
+}
+
+void QueueRecipe::on_disconnected(const Tools& tools, bool session_ended) {
+  if (at<Create>() && xid_ != 0) {
+    tools.context.state(facts::AttemptFailed{request_.lock, "the connection was lost during its create"});
+    if (node_.path.guid != 0) step_ = FindGuid{};
+  } else if (at<Wait>() && wakes_waiter(tools.config, session_ended)) {
+    step_ = List{};
+  }
+  xid_ = 0;
+}
+
+void QueueRecipe::clean_up(const Tools& tools) const {
+  if (at<FindGuid>()) {
+    tools.cleaner.remove_if_created(node_.path, node_.owner, 0);
+  } else if (at<Create>()) {
+    if (xid_ != 0) tools.cleaner.remove_if_created(node_.path, node_.owner, xid_);
+  } else if (!at<CheckParent>() && !at<CreateParent>()) {
+    tools.cleaner.remove(node_.path, node_.owner);
+  }
+}
+
+void QueueRecipe::describe(Fields& out) const {
+  constexpr std::array steps{"create",
+                             "check the parent",
+                             "create the parent",
+                             "look for its GUID",
+                             "read the node found",
+                             "list the children",
+                             "set a watch",
+                             "wait",
+                             "check the owner"};
+  node_.path.describe(out);
+  out.add("step", steps[step_.index()]);
+  if (const auto* wait = std::get_if<Wait>(&step_)) out.add("waits_for", wait->blocker.name());
+}
+
+void QueueRecipe::begin(const Tools& tools) {
+  node_ = {{request_.lock, Path::sequential, request_.mode}};
+  if (tools.config.protected_create) node_.path.guid = tools.context.random()() | 1U;
+  // A read node at the back of the queue would let a waiting writer in when the write node goes.
+  if (write_node_ && tools.config.downgrade == Downgrade::in_place) {
+    node_.path.sequence = write_node_->path.sequence;
+  }
+  step_ = Create{};
+}
+
+void QueueRecipe::start_over(const Tools& tools, const char* why) {
+  tools.context.state(facts::AttemptFailed{request_.lock, why});
+  begin(tools);
+}
+
+void QueueRecipe::on_created(const Tools& tools, const Reply& reply) {
+  if (reply.error == Error::ok) {
+    adopt(tools, reply);
+  } else if (reply.error == Error::node_exists) {
+    step_ = ReadFound{};
+  } else {
+    step_ = CheckParent{};
+  }
+}
+
+void QueueRecipe::adopt(const Tools& tools, const Reply& reply) {
+  const Token token = tools.config.token == TokenKind::czxid ? reply.stat.czxid : reply.path.sequence;
+  // A downgrade keeps its token, or it would fence off the writers that queued in the meantime.
+  node_ = {reply.path, reply.stat.ephemeral_owner, write_node_ ? write_node_->token : token};
+  step_ = List{};
+}
+
+bool QueueRecipe::still_ours(const Tools& tools, const Reply& reply) {
+  if (reply.error != Error::ok) {
+    start_over(tools, "its node is gone");
+    return false;
+  }
+  if (reply.stat.ephemeral_owner == tools.handle.session()) return true;
+  tools.cleaner.remove(node_.path, reply.stat.ephemeral_owner);
+  start_over(tools, "its node belongs to an earlier session");
+  return false;
+}
+
+Progress QueueRecipe::on_listed(const Tools& tools, const Children& children) {
+  const bool listed = find(children, node_.path) != nullptr;
+  if (!listed && tools.config.check_own_node) {
+    start_over(tools, "its node is gone");
+  } else if (const Znode* ahead = write_node_ ? nullptr : blocker(tools.config, children)) {
+    if (request_.try_only) return Progress::busy;
+    step_ = Watch{ahead->path, ahead->client};
+  } else if (tools.config.check_owner) {
+    step_ = CheckOwner{};
+  } else {
+    if (!listed || node_.owner != tools.handle.session()) {
+      tools.context.state(
+          WonUnsoundly{request_.lock, listed ? "belongs to an abandoned session" : "is gone"});
+    }
+    return Progress::acquired;
+  }
+  return Progress::pending;
+}
+
+const Znode* QueueRecipe::blocker(const Config& config, const Children& children) const {
+  const auto own = lower_bound(children, node_.path);
+  if (request_.mode == Mode::write) return own == children.begin() ? nullptr : &*std::prev(own);
+
+  const auto first_writer = [](auto from, auto to) -> const Znode* {
+    const auto found =
+        std::find_if(from, to, [](const Znode& node) { return node.path.mode == Mode::write; });
+    return found == to ? nullptr : &*found;
+  };
+  if (config.reader_watches == ReaderWatches::earliest) return first_writer(children.begin(), own);
+  const auto end = config.reader_watches == ReaderWatches::last ? children.end() : own;
+  return first_writer(std::make_reverse_iterator(end), children.rend());
+}
+
+}  // namespace locksim::zookeeper

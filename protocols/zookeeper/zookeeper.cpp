@@ -1,0 +1,187 @@
+#include "protocols/zookeeper/zookeeper.hpp"
+
+#include <fmt/core.h>
+
+#include "protocols/zookeeper/client.hpp"
+#include "protocols/zookeeper/server.hpp"
+
+namespace locksim::zookeeper {
+namespace {
+
+using Type = Setting::Type;
+
+constexpr Setting tick{
+    "zookeeper.tick", Type::duration, "2s", "1ms..1h",
+    "tickTime. Sessions expire on whole ticks, and the leader pings its followers twice in each."};
+constexpr Setting sync_limit{
+    "zookeeper.sync_limit", Type::integer, "5", "1..1000",
+    "syncLimit: the ticks of silence after which a leader and a follower give each other up. Until then the "
+    "follower goes on answering its clients."};
+constexpr Setting init_limit{"zookeeper.init_limit", Type::integer, "10", "1..1000",
+                             "initLimit: the ticks that each step of joining a new leader may take."};
+constexpr Setting min_session_timeout{
+    "zookeeper.min_session_timeout", Type::duration, "", "1ms..24d",
+    "minSessionTimeout: a shorter `lock.ttl` is raised to it. The default is 2 ticks."};
+constexpr Setting max_session_timeout{
+    "zookeeper.max_session_timeout", Type::duration, "", "1ms..24d",
+    "maxSessionTimeout: a longer `lock.ttl` is lowered to it. The default is 20 ticks."};
+constexpr Setting observers{
+    "zookeeper.observers", Type::integer, "0", "0..50",
+    "Servers that serve clients but do not vote, in addition to `cluster.servers` and named after them."};
+constexpr Setting client{
+    "zookeeper.client", Type::choice, "curator", "curator|java|kazoo",
+    "`curator` gives its session up after one timeout without a connection. `java` (3.8) and `kazoo` keep it "
+    "until a server says that it has expired. `kazoo` backs off between tries, for up to a minute."};
+constexpr Setting loss_on{
+    "zookeeper.loss_on", Type::choice, "suspended", "suspended|lost",
+    "When the client reports its locks lost: as soon as its connection fails, or only when its session ends. "
+    "Whether the application then stops is `on_loss`."};
+constexpr Setting recipe{
+    "zookeeper.recipe", Type::choice, "queue", "queue|herd",
+    "`queue`: each client creates a sequential node and watches the one before it. `herd`: all try to create "
+    "one node and watch it, so a release wakes them all. `herd` has no read locks."};
+constexpr Setting protected_create{
+    "zookeeper.protected_create", Type::boolean, "true", "",
+    "After losing the answer to a create, look for the node (by a GUID in its name, or for `herd` by its "
+    "owner) before creating another."};
+constexpr Setting sync_before_list{"zookeeper.sync_before_list", Type::boolean, "false", "",
+                                   "Send a sync ahead of each listing of the queue. Curator and kazoo do "
+                                   "not, and exclusion does not need it."};
+constexpr Setting check_own_node{"zookeeper.check_own_node", Type::boolean, "true", "",
+                                 "A waiter whose own node is missing from the listing starts again. Without "
+                                 "this it takes the lock as soon "
+                                 "as no earlier node is left."};
+constexpr Setting check_owner{"zookeeper.check_owner", Type::boolean, "false", "",
+                              "Before taking the lock, read the queue node and check that the present "
+                              "session owns it. Curator does not."};
+constexpr Setting reader_watches{
+    "zookeeper.reader_watches", Type::choice, "", "nearest|earliest|last",
+    "The writer that a reader waits for: the `nearest` or the `earliest` of those ahead of it, or the `last` "
+    "in "
+    "the whole queue, which is kazoo 2.8's fault. The default is `earliest` for Curator, else `nearest`."};
+constexpr Setting downgrade{"zookeeper.downgrade", Type::choice, "in-place", "in-place|requeue",
+                            "Where a writer's read node goes: to its write node's place (Curator 5.5 and "
+                            "later), or to the back of the "
+                            "queue, which is the fault in Curator 5.4 and earlier."};
+constexpr Setting parent{"zookeeper.parent", Type::choice, "persistent", "persistent|container",
+                         "A lock's parent node: made beforehand and kept, or a `container`, as Curator makes "
+                         "when it finds none. The "
+                         "leader deletes empty containers once a minute."};
+constexpr Setting token{"zookeeper.token", Type::choice, "czxid", "czxid|sequence",
+                        "The fencing token: the zxid that created the lock node, or the node's sequence "
+                        "number, which restarts at 0 "
+                        "with a new parent."};
+
+constexpr std::array all_settings{&tick,
+                                  &sync_limit,
+                                  &init_limit,
+                                  &min_session_timeout,
+                                  &max_session_timeout,
+                                  &observers,
+                                  &client,
+                                  &loss_on,
+                                  &recipe,
+                                  &protected_create,
+                                  &sync_before_list,
+                                  &check_own_node,
+                                  &check_owner,
+                                  &reader_watches,
+                                  &downgrade,
+                                  &parent,
+                                  &token};
+
+class Ensemble : public protocols::Service {
+ public:
+  explicit Ensemble(const Config& config) : config_(config) {}
+
+  int observers() const override { return config_.ensemble.observers; }
+  std::unique_ptr<sim::Process> make_server(NodeId id) const override {
+    return zookeeper::make_server(config_, id);
+  }
+  std::unique_ptr<protocols::LockClient> make_client(const protocols::ClientOptions& options) const override {
+    return zookeeper::make_client(config_, options);
+  }
+
+  protocols::Features features() const override {
+    return {.tokens = true,
+            .renewal = true,
+            .read_locks = config_.recipe == RecipeKind::queue,
+            .stored_count = true};
+  }
+  protocols::Periods periods(Duration ttl) const override {
+    return {config_.negotiate(ttl) / 3, config_.ensemble.tick};
+  }
+  Duration effective_ttl(Duration ttl) const override { return config_.negotiate(ttl); }
+  std::string ttl_rule() const override {
+    const Duration one_tick = config_.ensemble.tick;
+    const bool stock = config_.min_session_timeout == min_session_ticks * one_tick &&
+                       config_.max_session_timeout == max_session_ticks * one_tick;
+    if (stock) {
+      return fmt::format("a session lasts {} to {} ticks of {}", min_session_ticks, max_session_ticks,
+                         exact_text(one_tick));
+    }
+    return fmt::format("a session lasts {} to {}", exact_text(config_.min_session_timeout),
+                       exact_text(config_.max_session_timeout));
+  }
+
+ private:
+  Config config_;
+};
+
+void read_servers(const Table& settings, const protocols::Cluster& cluster, Config& config) {
+  zab::Config& ensemble = config.ensemble;
+  ensemble.voters = cluster.servers;
+  ensemble.observers = static_cast<int>(settings.integer(observers));
+  ensemble.quorum = cluster.quorum;
+  ensemble.tick = settings.duration(tick);
+  ensemble.init_timeout = settings.integer(init_limit) * ensemble.tick;
+  ensemble.sync_timeout = settings.integer(sync_limit) * ensemble.tick;
+
+  const auto bound = [&](const Setting& setting, int ticks) {
+    return settings.has(setting) ? settings.duration(setting) : ticks * ensemble.tick;
+  };
+  config.min_session_timeout = bound(min_session_timeout, min_session_ticks);
+  config.max_session_timeout = bound(max_session_timeout, max_session_ticks);
+  if (config.min_session_timeout > config.max_session_timeout) {
+    throw InputError(fmt::format("{} ({}) must not be above {} ({})", min_session_timeout.key,
+                                 exact_text(config.min_session_timeout), max_session_timeout.key,
+                                 exact_text(config.max_session_timeout)));
+  }
+}
+
+void read_clients(const Table& settings, Config& config) {
+  config.library = settings.choice<Library>(client);
+  config.loss_on = settings.choice<LossOn>(loss_on);
+  config.recipe = settings.choice<RecipeKind>(recipe);
+  config.downgrade = settings.choice<Downgrade>(downgrade);
+  config.parent = settings.choice<Parent>(parent);
+  config.token = settings.choice<TokenKind>(token);
+  config.protected_create = settings.boolean(protected_create);
+  config.sync_before_list = settings.boolean(sync_before_list);
+  config.check_own_node = settings.boolean(check_own_node);
+  config.check_owner = settings.boolean(check_owner);
+  config.reader_watches =
+      config.library == Library::curator ? ReaderWatches::earliest : ReaderWatches::nearest;
+  if (settings.has(reader_watches)) config.reader_watches = settings.choice<ReaderWatches>(reader_watches);
+  if (config.recipe == RecipeKind::herd && config.token == TokenKind::sequence) {
+    throw InputError("the herd recipe's node has no sequence number; use zookeeper.token = \"czxid\"");
+  }
+}
+
+std::shared_ptr<const protocols::Service> configure(const Table& settings,
+                                                    const protocols::Cluster& cluster) {
+  Config config;
+  read_servers(settings, cluster, config);
+  read_clients(settings, config);
+  return std::make_shared<Ensemble>(config);
+}
+
+}  // namespace
+
+const protocols::Protocol& protocol() {
+  static constexpr protocols::Protocol zookeeper{"zookeeper", "ZooKeeper",  protocols::Structure::consensus,
+                                                 3,           all_settings, configure};
+  return zookeeper;
+}
+
+}  // namespace locksim::zookeeper
