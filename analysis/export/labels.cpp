@@ -1,0 +1,60 @@
+#include "analysis/export/labels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/text.hpp"
+
+namespace locksim::page {
+namespace {
+
+constexpr double line_height = 12, gap = 5;
+// More than this in one row is clutter.
+constexpr int most_of_a_kind = 14;
+
+// The places for a label, best first.
+std::vector<Label> choices(const Wish& wish) {
+  std::vector<Label> labels;
+  for (const std::string& text : *wish.texts) {
+    const double width = text_width(text);
+    if (wish.within) {
+      const double x = wish.x + gap + 2;
+      if (x + width <= *wish.within) labels.push_back({text, wish.ink, x, wish.rows.front(), width, false});
+      continue;
+    }
+    for (const double x : {wish.x + gap, wish.x - gap - width}) {
+      for (const double y : wish.rows) labels.push_back({text, wish.ink, x, y, width, true});
+    }
+  }
+  return labels;
+}
+
+bool collide(const Label& a, const Label& b) {
+  return std::abs(a.y - b.y) < line_height && a.x < b.x + b.width + gap && b.x < a.x + a.width + gap;
+}
+
+}  // namespace
+
+double text_width(std::string_view text, double size) {
+  return static_cast<double>(display_width(text)) * size * 0.55;
+}
+
+std::vector<Label> place_labels(std::vector<Wish> wishes, double left, double right) {
+  std::map<std::pair<Ink, double>, int> crowd;
+  for (const Wish& wish : wishes) ++crowd[{wish.ink, wish.rows.front()}];
+  std::ranges::stable_sort(wishes, std::greater(), [](const Wish& wish) { return style(wish.ink).priority; });
+  std::vector<Label> placed;
+  for (const Wish& wish : wishes) {
+    if (!wish.within && crowd[{wish.ink, wish.rows.front()}] > most_of_a_kind) continue;
+    for (const Label& label : choices(wish)) {
+      if (label.x < left || label.x + label.width > right) continue;
+      if (std::ranges::any_of(placed, [&](const Label& other) { return collide(label, other); })) continue;
+      placed.push_back(label);
+      break;
+    }
+  }
+  return placed;
+}
+
+}  // namespace locksim::page

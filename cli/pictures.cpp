@@ -1,0 +1,88 @@
+#include "cli/pictures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/export/exports.hpp"
+#include "cli/files.hpp"
+#include "cli/terminal.hpp"
+#include "protocols/quantity.hpp"
+#include "scenarios/keys.hpp"
+#include "scenarios/reader.hpp"
+
+namespace locksim::cli {
+namespace {
+
+constexpr Flag html{.name = "--html",
+                    .value = "FILE",
+                    .help = "Write an interactive page, which opens with no network.",
+                    .output = true};
+constexpr Flag svg{
+    .name = "--svg", .value = "FILE", .help = "Write the diagram, for slides.", .output = true};
+constexpr Flag mermaid{.name = "--mermaid",
+                       .value = "FILE",
+                       .help = "Write the causal chain as a Mermaid sequence diagram.",
+                       .output = true};
+constexpr Flag perfetto{
+    .name = "--perfetto", .value = "FILE", .help = "Write a trace for Perfetto, as JSON.", .output = true};
+constexpr Flag focus{.name = "--focus",
+                     .value = "FROM..TO",
+                     .help = "The time that the page opens on and the SVG shows, such as 10s..12s."};
+constexpr std::array outputs{html, svg, mermaid, perfetto};
+
+page::Interval parse_focus(std::string_view text, Duration duration) {
+  const std::size_t dots = text.find("..");
+  if (dots == std::string_view::npos) throw InputError("give two times, such as 10s..12s");
+  const Duration from = parse_duration(text.substr(0, dots)), to = parse_duration(text.substr(dots + 2));
+  if (from >= to) throw InputError("the first time must come before the second");
+  if (from >= duration || to <= 0s) throw InputError("the run lasts from 0s to " + exact_text(duration));
+  return {TrueTime(from), TrueTime(to)};
+}
+
+std::optional<page::Interval> chosen_focus(const Arguments& arguments, const Plan& plan) {
+  if (!arguments.has(focus)) return std::nullopt;
+  try {
+    return parse_focus(arguments.text(focus), plan.duration);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--focus {}: {}", arguments.text(focus), error.what()));
+  }
+}
+
+}  // namespace
+
+std::vector<Flag> with_picture_flags(std::vector<Flag> flags) {
+  flags.insert(flags.end(), outputs.begin(), outputs.end());
+  flags.push_back(focus);
+  return flags;
+}
+
+page::Source page_source(const Arguments& arguments, const Source& source, std::string command) {
+  const Table& settings = source.scenario.settings;
+  const std::string title = settings.text(keys::title);
+  return {.title = title.empty() ? source.name : title,
+          .lesson = settings.text(keys::lesson),
+          .toml = write_scenario(source.scenario, arguments.registry()),
+          .command = std::move(command)};
+}
+
+void write_pictures(const Arguments& arguments, const Source& source, const Plan& plan, std::uint64_t seed) {
+  if (std::ranges::none_of(outputs, [&](const Flag& flag) { return arguments.has(flag); })) {
+    if (arguments.has(focus)) throw InputError("--focus needs --html, --svg, --mermaid or --perfetto");
+    return;
+  }
+  const page::Picture picture = page::make_picture(plan, seed,
+                                                   {.focus = chosen_focus(arguments, plan),
+                                                    .states = arguments.has(html),
+                                                    .limits = chosen_limits(arguments)});
+  if (arguments.has(html)) {
+    const std::string command = reproduce_command(arguments, source, plan.protocol->name, seed);
+    write_file(arguments.text(html), page::run_page(page_source(arguments, source, command), picture));
+  }
+  if (arguments.has(svg)) write_file(arguments.text(svg), page::svg_text(picture));
+  if (arguments.has(mermaid)) write_file(arguments.text(mermaid), page::mermaid_text(picture));
+  if (arguments.has(perfetto)) write_file(arguments.text(perfetto), page::perfetto_text(picture));
+  if (picture.cut) warn(picture.notices.back());
+}
+
+}  // namespace locksim::cli

@@ -1,0 +1,118 @@
+import { axisName, canvas, caption, cell, drawAxis, point, seriesClass, seriesLegend, valueAxis, type Chart } from "./chart";
+import type { Axis, Outcome } from "./data";
+import { duration } from "./format";
+import { Labels } from "./labels";
+import { adjustedTtl, longestStall, neverGranted, type Measure, type Reading } from "./measures";
+
+/** Those that have a figure, and in which the lock was used. */
+function plotted(rows: Outcome[], ...measures: Measure[]): Outcome[] {
+  return rows.filter((row) => !neverGranted(row) && measures.every((measure) => measure.read(row)));
+}
+
+function remarks(chart: Chart, shown: Outcome[]): string[] {
+  const missing = chart.rows.length - shown.length;
+  return [
+    shown.some(adjustedTtl) ? "hollow: the servers granted another TTL" : "",
+    missing > 0 ? `not drawn: ${missing} with no grant or no figure` : "",
+  ];
+}
+
+/** A curve for each protocol over one setting, in a band that is its 95% interval. */
+export function curves(chart: Chart, measure: Measure, axis: Axis | undefined, height: number): void {
+  const rows = plotted(chart.rows, measure);
+  const banded = rows.some((row) => measure.read(row)?.interval);
+  caption(chart, measure.name, measure.meaning + (banded ? ", with its 95% interval" : ""));
+  const svg = canvas(chart, height);
+  const box = { left: 52, right: chart.width - 16, top: 16, bottom: height - 42 };
+  const y = valueAxis(svg, measure, rows, box);
+  const range: [number, number] = [box.left + 12, box.right - 12];
+
+  let x: (row: Outcome) => number;
+  const numeric = axis !== undefined && axis.values.length > 1 && axis.values.every((value) => value.number !== null);
+  if (numeric) {
+    const numbers = axis.values.map((value) => value.number as number);
+    const [low, high] = d3.extent(numbers) as [number, number];
+    const wide = low > 0 && high / low >= 50 && (d3.median(numbers) as number) < high / 4;
+    const scale = (wide ? d3.scaleLog() : d3.scaleLinear()).domain([low, high]).range(range);
+    const ticks = d3.axisBottom<number>(scale).tickFormat(axis.unit === "s" ? duration : d3.format("~g"));
+    drawAxis(svg, numbers.length <= 10 || wide ? ticks.tickValues(spaced(numbers, scale)) : ticks.ticks(8), 0, box.bottom);
+    x = (row) => scale(row.values[axis.key].number as number);
+  } else {
+    const name = (row: Outcome): string => (axis ? row.values[axis.key].text : row.protocol);
+    const scale = d3.scalePoint().domain(chart.rows.map(name)).range(range).padding(0.5);
+    drawAxis(svg, d3.axisBottom(scale), 0, box.bottom);
+    const aside = (row: Outcome): number => (chart.protocols.indexOf(row.protocol) - (chart.protocols.length - 1) / 2) * 12;
+    x = (row) => (scale(name(row)) as number) + (axis ? aside(row) : 0);
+  }
+  axisName(svg, axis?.key ?? "protocol", (box.left + box.right) / 2, height - 6);
+
+  const read = (row: Outcome): Reading => measure.read(row) as Reading;
+  const bound = (end: 0 | 1) => (row: Outcome) => y(read(row).interval?.[end] ?? read(row).value);
+  const under = svg.append("g");
+  chart.protocols.forEach((protocol, series) => {
+    const own = rows.filter((row) => row.protocol === protocol).sort((a, b) => x(a) - x(b));
+    const lines = under.append("g").attr("class", seriesClass(series));
+    const stroke = (path: string): unknown =>
+      lines.append("path").attr("d", path).attr("fill", "none").attr("stroke", "currentColor").attr("stroke-width", 2);
+    if (numeric && own.length > 1) {
+      const band = d3.area<Outcome>().x(x).y0(bound(0)).y1(bound(1));
+      lines.append("path").attr("class", "interval").attr("d", band(own) ?? "").attr("fill", "currentColor").attr("opacity", 0.15);
+      stroke(d3.line<Outcome>().x(x).y((row) => y(read(row).value))(own) ?? "");
+    } else {
+      stroke(own.map((row) => `M${x(row)} ${bound(0)(row)}V${bound(1)(row)}`).join(""));
+    }
+    const points = svg.append("g").attr("class", seriesClass(series));
+    for (const row of own) {
+      point(cell(chart, points, row, read(row).text), series, x(row), y(read(row).value), !!adjustedTtl(row));
+    }
+  });
+  seriesLegend(chart, ...remarks(chart, rows));
+}
+
+/** As many of the values as have room for a label. */
+function spaced(numbers: number[], scale: (value: number) => number): number[] {
+  const kept: number[] = [];
+  for (const value of [...numbers].sort(d3.ascending)) {
+    if (kept.length === 0 || scale(value) - scale(kept[kept.length - 1]) >= 38) kept.push(value);
+  }
+  return kept;
+}
+
+/** A short TTL lets two in, and a long one blocks everyone after a crash. The best corner is the lower left. */
+export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: number): void {
+  caption(chart, "Safety against stall time", "lower left is best");
+  const rows = plotted(chart.rows, safety, longestStall);
+  const svg = canvas(chart, height);
+  const box = { left: 52, right: chart.width - 16, top: 34, bottom: height - 42 };
+  const y = valueAxis(svg, safety, rows, box);
+  const stall = (row: Outcome): number => (longestStall.read(row) as Reading).value;
+  const x = d3.scaleLinear().domain([0, d3.max(rows, stall) || 1]).nice(5).range([box.left, box.right]);
+  drawAxis(svg, d3.axisBottom<number>(x).ticks(5).tickFormat(duration), 0, box.bottom);
+  axisName(svg, "longest stall in any run", (box.left + box.right) / 2, height - 6);
+  axisName(svg, `runs that violate ${safety.name.toLowerCase()}, with 95% intervals`, 0, 18, "start");
+
+  const under = svg.append("g");
+  const places = rows.map((row) => {
+    const { value, interval = [value, value], text } = safety.read(row) as Reading;
+    const series = chart.protocols.indexOf(row.protocol);
+    const [across, down] = [x(stall(row)), y(value)];
+    under.append("path").attr("class", seriesClass(series)).attr("stroke", "currentColor").attr("opacity", 0.35)
+      .attr("d", `M${across} ${y(interval[0])}V${y(interval[1])}`);
+    const group = cell(chart, svg, row, `${text}, longest stall ${duration(stall(row))}`).classed(seriesClass(series), true);
+    point(group, series, across, down, !!adjustedTtl(row));
+    return { row, across, down };
+  });
+
+  const named = places.filter(({ row }) => axes.length > 0 && (places.length <= 30 || row === chart.chosen));
+  const wishes = named.map(({ row, across, down }) => ({
+    texts: [axes.map((axis) => row.values[axis.key].text).join(", ")],
+    ink: "axis-name",
+    priority: Number(row === chart.chosen),
+    x: across + 4,
+    rows: [down - 9],
+  }));
+  for (const label of new Labels([box.left, chart.width], wishes).placed) {
+    under.append("text").attr("class", label.ink).attr("x", label.x).attr("y", label.y + 4).text(label.text);
+  }
+  seriesLegend(chart, ...remarks(chart, rows));
+}

@@ -1,0 +1,214 @@
+// What one run looks like at one zoom: a path for each style, labels, and what the pointer can hit.
+// The work and the result are bounded by the pixels in view, so that a long run pans as a short one does.
+
+import { Fate, Rank, type Interval, type Lane, type Layout, type Run, type Style } from "./data";
+import { duration, instant } from "./format";
+import { Labels, type Wish } from "./labels";
+import { clamp } from "./view";
+
+export type Scale = d3.ScaleLinear<number, number>;
+type Point = [x: number, y: number];
+
+export interface Hit {
+  distance: (point: Point) => number;
+  text: () => string;
+  event: number;
+}
+
+/** Beyond this many arrows, a picture is a grey block. Lanes then show when they sent, and no more. */
+const mostArrows = 1500;
+/** Beyond this many, a stalled message is drawn as a stub, so that a partition does not hide the picture. */
+const mostStalled = 16;
+
+export function eventText(run: Run, event: number): string {
+  return run.texts[run.events.text[event]];
+}
+
+const tenth = (value: number): number => Math.round(value * 10) / 10;
+
+export class Scene {
+  readonly paths = new Map<string, string>();
+  readonly hits: Hit[] = [];
+  readonly labels: Labels;
+  /** How many messages are in view, and whether they are too many to draw. */
+  messages = 0;
+  crowded = false;
+
+  private readonly lanes: (Lane | undefined)[] = [];
+  private readonly styles: Map<string, Style>;
+  private readonly wishes: Wish[] = [];
+  private readonly domain: Interval;
+  private readonly range: Interval;
+
+  constructor(
+    private readonly run: Run,
+    private readonly layout: Layout,
+    readonly x: Scale,
+    private readonly stretch: number,
+    arrows: "none" | "unfolded" | "all",
+  ) {
+    for (const lane of layout.lanes) this.lanes[lane.node] = lane;
+    this.styles = new Map(run.styles.map((style) => [style.name, style]));
+    this.domain = x.domain() as Interval;
+    this.range = x.range() as Interval;
+    this.addSpans();
+    this.addMarks();
+    if (arrows !== "none") this.addMessages(arrows === "all");
+    this.labels = new Labels(this.range, this.wishes);
+  }
+
+  /** Where an event is drawn, if its node has a lane. */
+  point(event: number): Point | undefined {
+    const lane = this.lanes[this.run.events.node[event]];
+    return lane && [this.x(this.run.events.at[event]), lane.line * this.stretch];
+  }
+
+  /** The part of a line, drawn from left to right, that is in view. Browsers misdraw far-off points. */
+  clip([x1, y1]: Point, [x2, y2]: Point): [Point, Point] | undefined {
+    const [left, right] = this.range;
+    if (x2 < left || x1 > right) return undefined;
+    const at = (x: number): Point => [x, y1 + ((y2 - y1) * (x - x1)) / (x2 - x1)];
+    return [x1 < left ? at(left) : [x1, y1], x2 > right ? at(right) : [x2, y2]];
+  }
+
+  hitAt(point: Point): Hit | undefined {
+    return this.hits[d3.scan(this.hits.map((hit) => hit.distance(point)).map((d) => (d <= 6 ? d : NaN))) ?? -1];
+  }
+
+  private add(style: string, path: string): void {
+    this.paths.set(style, (this.paths.get(style) ?? "") + path);
+  }
+
+  private addSpans(): void {
+    const painted = new Map<string, number>();
+    this.run.spans.forEach((span, index) => {
+      if (span.to < this.domain[0] || span.from > this.domain[1]) return;
+      const [top, height] = this.layout.spans[index].map((value) => value * this.stretch);
+      const left = clamp(this.x(span.from), this.range);
+      const right = Math.max(clamp(this.x(span.to), this.range), left + 1.5);
+      const row = `${span.style}${top}`;
+      if (right - left < 3 && Math.abs(right - (painted.get(row) ?? -Infinity)) < 2) return;
+      // A wait too short to see would only blur the start of its hold.
+      if (span.style === "waiting" && right - left < 3) return;
+      painted.set(row, right);
+      this.add(span.style, `M${tenth(left)} ${tenth(top)}H${tenth(right)}v${tenth(height)}H${tenth(left)}Z`);
+
+      const style = this.styles.get(span.style) as Style;
+      const band = style.shape === "band";
+      this.hits.push({
+        distance: ([x, y]) => (x >= left - 1 && x <= right + 1 && y >= top && y <= top + height ? (band ? 6 : 4) : NaN),
+        text: () =>
+          `${span.labels[0] ?? style.meaning}: from ${instant(span.from)}${span.open ? "" : ` to ${instant(span.to)}`}`,
+        event: span.event,
+      });
+      const lane = this.lanes[span.node] as Lane;
+      const wish = { texts: span.labels, ink: style.ink, priority: style.priority };
+      if (band) {
+        this.wishes.push({ ...wish, x: left, rows: [lane.above * this.stretch, lane.below * this.stretch] });
+      } else if (height >= 12 && right - left > 12) {
+        this.wishes.push({ ...wish, x: left, rows: [top + height / 2], within: right });
+      }
+    });
+  }
+
+  private addMarks(): void {
+    const painted = new Map<string, number>();
+    for (const mark of this.run.marks) {
+      if (mark.at < this.domain[0] || mark.at > this.domain[1]) continue;
+      const [x, row] = [this.x(mark.at), `${mark.style}${mark.node}`];
+      if (x - (painted.get(row) ?? -Infinity) < (mark.style === "access" ? 8 : 3)) continue;
+      painted.set(row, x);
+      const style = this.styles.get(mark.style) as Style;
+      const lane = this.lanes[mark.node] as Lane;
+      const y = lane.line * this.stretch;
+      this.add(mark.style, `M${tenth(x)} ${tenth(y)}${style.glyph}`);
+      this.hits.push({
+        distance: (point) => Math.hypot(point[0] - x, point[1] - y) - 5,
+        text: () => `${instant(mark.at)}: ${mark.labels[0]}`,
+        event: mark.event,
+      });
+      const rows = [lane.below * this.stretch, lane.above * this.stretch];
+      this.wishes.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
+    }
+  }
+
+  private addMessages(heartbeats: boolean): void {
+    const { events, messages } = this.run;
+    const inView: number[] = [];
+    for (let message = 0; message < messages.send.length; message++) {
+      const send = messages.send[message];
+      if (events.at[send] > this.domain[1]) break;
+      if (this.endOf(message) < this.domain[0] || (!heartbeats && events.rank[send] === Rank.folded)) continue;
+      if (this.lanes[events.node[send]] && this.lanes[messages.to[message]]) inView.push(message);
+    }
+    this.messages = inView.length;
+    this.crowded = inView.length > mostArrows;
+    if (this.crowded) return this.addActivity(inView);
+    const stubs = inView.filter((message) => messages.fate[message] === Fate.stalled).length > mostStalled;
+    for (const message of inView) this.addArrow(message, stubs);
+  }
+
+  private endOf(message: number): number {
+    return this.run.events.at[this.run.messages.end[message]] ?? this.run.window[1];
+  }
+
+  private addActivity(inView: number[]): void {
+    const { events, messages } = this.run;
+    const [from, to] = this.domain;
+    const step = (2 * (to - from)) / (this.range[1] - this.range[0]);
+    const painted: number[] = [];
+    for (const message of inView) {
+      const [send, fate] = [messages.send[message], messages.fate[message]];
+      const [at, row] = [events.at[send], events.node[send] * 3 + fate];
+      if (at < from || at - painted[row] < step) continue;
+      painted[row] = at;
+      const [x, y] = this.point(send) as Point;
+      this.add(["folded", "stalled", "lost"][fate], `M${tenth(x)} ${tenth(y - 4)}v8`);
+    }
+  }
+
+  private addArrow(message: number, stubs: boolean): void {
+    const { events, messages, texts } = this.run;
+    const [send, end, fate] = [messages.send[message], messages.end[message], messages.fate[message]];
+    const start = this.point(send) as Point;
+    let tip: Point = [this.x(this.endOf(message)), (this.lanes[messages.to[message]] as Lane).line * this.stretch];
+    const cutShort = fate === Fate.lost || end < 0 || (fate === Fate.stalled && stubs);
+    if (cutShort) tip = [start[0] + 4, start[1] + Math.sign(tip[1] - start[1]) * 20];
+    const line = this.clip(start, tip);
+    if (!line) return;
+
+    const [[x1, y1], [x2, y2]] = line;
+    let path = `M${tenth(x1)} ${tenth(y1)}L${tenth(x2)} ${tenth(y2)}`;
+    if (fate === Fate.lost) path += "m-3 -3l6 6m0 -6l-6 6";
+    else if (cutShort) path += "m-3 0h6";
+    else if (x2 === tip[0] && (this.messages < 200 || x2 - x1 > 8)) path += arrowHead(line);
+    const delivered = events.rank[send] === Rank.folded ? "folded" : "delivered";
+    this.add([delivered, "stalled", "lost"][fate], path);
+
+    const took = duration(this.endOf(message) - events.at[send]);
+    const how = fate === Fate.lost ? "lost" : end < 0 ? "still on its way at the end" : `took ${took}`;
+    this.hits.push({
+      distance: (point) => distanceToLine(point, line) + 1,
+      text: () => `${instant(events.at[send], 6)}: ${eventText(this.run, send)} (${how})`,
+      event: end >= 0 ? end : send,
+    });
+    if (this.messages <= 60 && x2 - x1 > 10) {
+      const [x, y] = [x1 + (x2 - x1) * 0.6, y1 + (y2 - y1) * 0.6];
+      this.wishes.push({ texts: [texts[messages.kind[message]]], ink: "ink-soft", priority: -1, x, rows: [y] });
+    }
+  }
+}
+
+/** Continues a path that has just drawn the line. */
+export function arrowHead([[x1, y1], [x2, y2]]: [Point, Point]): string {
+  const angle = Math.atan2(y2 - y1, x2 - x1);
+  const barb = (turn: number): string =>
+    `${tenth(x2 - 7 * Math.cos(angle + turn))} ${tenth(y2 - 7 * Math.sin(angle + turn))}`;
+  return `M${barb(0.4)}L${tenth(x2)} ${tenth(y2)}L${barb(-0.4)}`;
+}
+
+function distanceToLine([x, y]: Point, [[x1, y1], [x2, y2]]: [Point, Point]): number {
+  const [dx, dy] = [x2 - x1, y2 - y1];
+  const along = clamp(((x - x1) * dx + (y - y1) * dy) / (dx * dx + dy * dy), [0, 1]);
+  return Math.hypot(x - x1 - along * dx, y - y1 - along * dy);
+}

@@ -1,0 +1,119 @@
+import { listenToKeys, toolbar } from "./controls";
+import type { Interval, Line, Run, Style } from "./data";
+import { Diagram, margin, type Frame } from "./diagram";
+import { element, fill, svgIn, unit } from "./dom";
+import { count, instant } from "./format";
+import { textWidth } from "./labels";
+import { Overview, Ruler } from "./ruler";
+import { eventText } from "./scene";
+import { clamp, shortestView, type View } from "./view";
+
+/** The diagrams of the view's runs on one time axis, with their controls. */
+export class Stage {
+  readonly element = element("section", { class: "stage" });
+  private readonly lanes = element("div", { class: "lanes" });
+  private readonly caption = element("p", { class: "caption", "aria-live": "polite" });
+  private readonly diagrams: Diagram[];
+  private readonly ruler: Ruler;
+  private readonly overview: Overview;
+  private readonly zoom = d3.zoom<HTMLDivElement, unknown>();
+  private readonly gutter: number;
+  /** From all that was recorded to pixels, which is what the zoom transforms. */
+  private readonly whole = d3.scaleLinear();
+  private following = false;
+
+  constructor(
+    private readonly view: View,
+    moments: Line[],
+    heading?: (run: Run) => HTMLElement,
+  ) {
+    this.element.append(toolbar(view));
+    this.ruler = new Ruler(this.element, view, moments);
+    this.element.append(this.lanes);
+    this.diagrams = view.runs.map((run) => {
+      const figure = this.lanes.appendChild(element("figure", {}, heading?.(run) ?? null));
+      return new Diagram(figure, view, run, heading ? run.layouts.compact : run.layouts.full);
+    });
+    this.overview = new Overview(this.element, view);
+    this.element.append(this.caption, legend(view.runs));
+
+    const names = view.runs.flatMap((run) => run.layouts.full.lanes.map((lane) => run.names[lane.node]));
+    this.gutter = margin + clamp(Math.max(...names.map((name) => textWidth(name, true, 14))), [62, 140]) + 10;
+    this.listenToZoom();
+    listenToKeys(view);
+    view.listen(() => this.draw());
+    new ResizeObserver(() => requestAnimationFrame(() => view.draw())).observe(this.lanes);
+  }
+
+  private listenToZoom(): void {
+    this.whole.domain(this.view.window);
+    this.zoom
+      .scaleExtent([1, Math.max(1, (this.view.window[1] - this.view.window[0]) / shortestView)])
+      .clickDistance(3)
+      .filter(() => {
+        const event = d3.event as MouseEvent;
+        if (event.type !== "wheel") return !event.button;
+        return event.ctrlKey || event.metaKey || this.lanes.scrollHeight <= this.lanes.clientHeight;
+      })
+      .on("zoom", () => {
+        if (this.following) return;
+        const { transform } = d3.event as { transform: d3.ZoomTransform };
+        this.view.set({ domain: transform.rescaleX(this.whole).domain() as Interval });
+      });
+    d3.select(this.lanes).call(this.zoom);
+  }
+
+  /** Keys, buttons and the overview move the view too, and the next drag must start from there. */
+  private follow({ x, pixels }: Frame): void {
+    const [left, right] = x.range().map((at) => at * pixels);
+    const extent: [Interval, Interval] = [[left, 0], [right, 1]];
+    this.whole.range([left, right]);
+    const [from, to] = this.view.state.domain.map((time) => this.whole(time));
+    const factor = (right - left) / (to - from);
+    this.zoom.extent(extent).translateExtent(extent);
+    this.following = true;
+    this.zoom.transform(d3.select(this.lanes), d3.zoomIdentity.translate(left - from * factor, 0).scale(factor));
+    this.following = false;
+  }
+
+  private draw(): void {
+    const pixels = unit();
+    const width = this.lanes.clientWidth / pixels;
+    const headings = d3.sum(this.lanes.querySelectorAll("h2"), (heading) => heading.offsetHeight + 1);
+    const room = (this.lanes.clientHeight - headings - 2) / pixels;
+    const stretch = clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.93, 1.45]);
+    const x = d3.scaleLinear().domain(this.view.state.domain).range([this.gutter, width - margin - 8]);
+    const frame = { pixels, width, x };
+    this.follow(frame);
+    this.ruler.draw(frame);
+    for (const diagram of this.diagrams) diagram.draw(frame, stretch);
+    this.overview.draw(frame);
+    this.drawCaption();
+  }
+
+  private drawCaption(): void {
+    const { run, state } = this.view;
+    const hidden = d3.sum(this.diagrams, ({ scene }) => (scene?.crowded ? scene.messages : 0));
+    const hint =
+      hidden > 0
+        ? `${count(hidden)} messages are in view. Zoom in to see them as arrows.`
+        : "Step with ← and →, scroll to zoom, or click anything to see its causes.";
+    fill(this.caption, [
+      element("time", {}, instant(state.cursor, 6)),
+      state.event >= 0 ? eventText(run, state.event) : element("span", { class: "soft" }, hint),
+    ]);
+  }
+}
+
+function legend(runs: Run[]): HTMLElement {
+  const styles = new Map(runs.flatMap((run) => run.styles).filter((style) => style.meaning).map((style) => [style.name, style]));
+  const order = runs[0].styles.map((style) => style.name);
+  const entry = ({ name, shape, glyph, meaning }: Style): HTMLElement => {
+    const item = element("li");
+    const outline = shape === "mark" ? `M12 7${glyph}` : shape === "arrow" ? `M1 7H21${glyph}` : "M1 1H23V13H1Z";
+    svgIn(item, "").attr("viewBox", "0 0 24 14").append("path").attr("class", name).attr("d", outline);
+    item.append(meaning);
+    return item;
+  };
+  return element("ul", { class: "legend" }, ...[...styles.values()].sort((a, b) => order.indexOf(b.name) - order.indexOf(a.name)).map(entry));
+}
