@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "protocols/etcd/etcd.hpp"
 #include "protocols/none/none.hpp"
 #include "protocols/redis/redis.hpp"
 #include "protocols/redlock/redlock.hpp"
@@ -13,10 +14,7 @@ namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
-      &redlock::protocol(),
-      &zookeeper::protocol(),
-      &redis::protocol(),
-      &none::protocol(),
+      &redlock::protocol(), &zookeeper::protocol(), &etcd::protocol(), &redis::protocol(), &none::protocol(),
   };
 }
 

@@ -1,0 +1,98 @@
+// Applies committed entries to the store, and tells everyone who waits on them.
+
+#include "protocols/etcd/facts.hpp"
+#include "protocols/etcd/server.hpp"
+
+namespace locksim::etcd {
+namespace {
+
+facts::ClaimAdded added(const Store::Key& key, bool recovered) {
+  return {key.name.lock, key.client, key.name.lease, key.created, key.mode, recovered};
+}
+
+facts::ClaimRemoved removed(const Store::Key& key, Mode mode, bool by_client) {
+  using Why = facts::ClaimRemoved::Why;
+  return {.lock = key.name.lock,
+          .client = key.client,
+          .lease = key.name.lease,
+          .order = key.created,
+          .mode = mode,
+          .why = by_client ? Why::released : Why::lease_ended,
+          .by = by_client ? key.client : NodeId::none};
+}
+
+}  // namespace
+
+void Server::apply_committed(sim::Context& context) {
+  const raft::Log& log = member_.raft.log();
+  // A snapshot that came during the sync has replaced these entries. The next Ready brings it.
+  for (raft::Index index = member_.store.applied().index + 1;
+       index <= ready_.hard.commit && index > log.compacted().index; ++index) {
+    const raft::Entry entry = log.at(index);
+    apply(context, entry);
+  }
+  const raft::Index applied = member_.store.applied().index;
+  member_.reads.on_applied(context, member_.raft, applied);
+  if (applied - snapshot_index_ > member_.config.snapshot_count) {
+    snapshot_index_ = applied;
+    member_.raft.compact(applied - member_.config.catch_up_entries);
+  }
+}
+
+void Server::apply(sim::Context& context, const raft::Entry& entry) {
+  changes_.clear();
+  const Response response = member_.store.apply(entry, changes_);
+  state_committed(context);
+  for (const Store::Change& change : changes_) publish(context, change);
+
+  const Command command = Command::decode(entry.command);
+  if (command.op == Command::Op::empty) {
+    member_.reads.on_first_commit(context, member_.raft);
+    if (member_.leads()) member_.lessor.promote(context, member_.config.election_timeout());
+    return;
+  }
+  if (command.op == Command::Op::grant) {
+    member_.lessor.grant(context, command.lease, member_.store.leases().at(command.lease));
+  } else if (command.op == Command::Op::revoke) {
+    member_.lessor.revoke(command.lease);
+    renewals_.on_revoked(context, member_, command.lease);
+  }
+  if (const auto caller = member_.proposals.applied(command)) answer(context, command, *caller, response);
+}
+
+void Server::publish(sim::Context& context, const Store::Change& change) {
+  const Store::Key& key = change.key;
+  switch (change.kind) {
+    case Store::Change::Kind::created:
+      context.state(added(key, false));
+      return;
+    case Store::Change::Kind::counted:
+      context.state(facts::ClaimUpdated{key.name.lock, key.client, key.count, key.version});
+      return;
+    case Store::Change::Kind::deleted:
+    case Store::Change::Kind::revoked:
+      context.state(removed(key, key.mode, change.kind == Store::Change::Kind::deleted));
+      break;
+    case Store::Change::Kind::downgraded:
+      context.state(added(key, false));
+      context.state(removed(key, Mode::write, true));
+      break;
+  }
+  watches_.notify(context, change, member_.store.revision());
+}
+
+void Server::load(sim::Context& context, Store store) {
+  member_.store = std::move(store);
+  member_.lessor.recover(context, member_.store);
+  state_committed(context);
+  for (const std::vector<Store::Key>& queue : member_.store.queues()) {
+    for (const Store::Key& key : queue) context.state(added(key, true));
+  }
+}
+
+void Server::state_committed(sim::Context& context) const {
+  const raft::Position applied = member_.store.applied();
+  context.state(facts::Committed{applied.index, applied.term, ready_.hard.term, member_.store.history()});
+}
+
+}  // namespace locksim::etcd

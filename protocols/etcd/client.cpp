@@ -1,0 +1,140 @@
+#include "protocols/etcd/client.hpp"
+
+#include <algorithm>
+
+#include "protocols/facts.hpp"
+
+namespace locksim::etcd {
+
+Client::Client(const Config& config, const protocols::ClientOptions& options)
+    : version_(config.version), ttl_(options.ttl), channel_(config, options.via), session_(options.via) {}
+
+void Client::on_start(sim::Context& context) {
+  channel_.start(context);
+  request_lease(context, 0s);
+}
+
+bool Client::holds(const sim::Context& /*context*/, LockId lock, Mode mode) const {
+  const Held* held = find_held(lock, mode);
+  return held != nullptr && held->key.lease == session_.lease();
+}
+
+void Client::background_write(sim::Context& context) {
+  if (channel_.any_ready()) channel_.send(context, channel_.pick(), Put{});
+}
+
+void Client::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
+  if (!channel_.on_message(context, connection, from, message)) return;
+  hears_nothing_ = false;
+  if (const auto* response = message.get_if<Response>()) {
+    on_response(context, *response);
+  } else if (const auto* event = message.get_if<WatchEvent>()) {
+    on_response(context, {event->call});
+  } else {
+    on_session(context, session_.on_message(context, channel_, message));
+  }
+}
+
+void Client::on_timer(sim::Context& context, sim::View tag) {
+  if (const Channel::Effect effect = channel_.on_timer(context, tag); effect.known) {
+    on_channel(context, effect);
+    return;
+  }
+  const Session::Event event = session_.on_timer(context, channel_, tag);
+  on_session(context, event);
+  if (event == Session::Event::done) {
+    hears_nothing_ = true;
+    report_unavailable();
+  }
+}
+
+void Client::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
+  on_channel(context, channel_.on_closed(context, connection));
+}
+
+void Client::on_channel(sim::Context& context, const Channel::Effect& effect) {
+  if (effect.lost == NodeId::none) return;
+  session_.on_connection_lost(context, channel_, effect.lost);
+  for (const CallId call : effect.failed) on_response(context, {call, Error::connection_lost});
+  if (channel_.any_ready()) return;
+  if (channel_.all_failed()) report_unavailable();
+  for (Chore& chore : chores_) {
+    if (chore.task != Chore::Task::store_count) report_chore(chore, false);
+  }
+}
+
+void Client::on_response(sim::Context& context, const Response& response) {
+  if (!channel_.finish(response.call)) return;
+  if (attempt_ && response.call == attempt_->call) {
+    on_attempt_response(context, response);
+  } else if (response.call != grant_call_) {
+    const auto chore = std::find_if(chores_.begin(), chores_.end(),
+                                    [&](const Chore& one) { return one.call == response.call; });
+    LOCKSIM_ASSERT(chore != chores_.end());
+    on_chore_response(context, static_cast<std::size_t>(chore - chores_.begin()), response);
+  } else if (response.error != Error::none) {
+    if (response.error == Error::timeout) report_unavailable();
+    request_lease(context, backoff(context));
+  } else {
+    grant_call_ = CallId::none;
+    on_session(context, session_.begin(context, channel_, response.lease));
+    if (attempt_ && std::holds_alternative<Preparing>(attempt_->step)) enqueue(context, 0s);
+  }
+}
+
+void Client::request_lease(sim::Context& context, Duration delay) {
+  grant_call_ = channel_.call(context, LeaseGrant{.ttl = ttl_}, delay);
+  if (attempt_) context.state(facts::Asked{attempt_->request.lock, facts::Asked::Operation::write});
+}
+
+void Client::on_session(sim::Context& context, Session::Event event) {
+  if (event == Session::Event::done) end_session(context);
+  if (event == Session::Event::attached && !std::exchange(ready_, true)) report(Kind::ready);
+}
+
+// Nothing is revoked or deleted, and a Lock that has begun goes on: it does not watch Done.
+void Client::end_session(sim::Context& context) {
+  const LeaseId lease = session_.lease();
+  session_.orphan();
+  context.state(facts::SessionChanged{"Session.Done"});
+  for (const Held& held : held_) {
+    if (held.key.lease == lease) report(Kind::lost, held.key.lock, held.mode);
+  }
+  for (Chore& chore : chores_) report_chore(chore, false);
+  if (!attempt_) return;
+  if (attempt_->key.lease == lease) attempt_->deadline = session_.deadline();
+  // A Txn that has not left yet belongs to a Lock that the application has still to call.
+  const bool unsent = std::holds_alternative<Enqueuing>(attempt_->step) && !channel_.was_sent(attempt_->call);
+  if (unsent) channel_.finish(attempt_->call);
+  if (unsent || std::holds_alternative<Preparing>(attempt_->step)) enqueue(context, 0s);
+}
+
+void Client::report_unavailable() {
+  if (attempt_) report(Kind::unavailable, attempt_->request.lock, attempt_->request.mode);
+}
+
+// Before the library repeats a read or a grant.
+Duration Client::backoff(sim::Context& context) {
+  return context.random().between(backoff_wait_between * 9 / 10, backoff_wait_between * 11 / 10);
+}
+
+const Client::Held* Client::find_held(LockId lock, Mode mode) const {
+  const auto held = std::find_if(held_.begin(), held_.end(),
+                                 [&](const Held& one) { return one.key.lock == lock && one.mode == mode; });
+  return held == held_.end() ? nullptr : &*held;
+}
+
+void Client::describe(Fields& out) const {
+  session_.describe(out);
+  if (attempt_) {
+    out.add("wants", attempt_->request.lock);
+    out.add("step", std::visit([](const auto& step) { return step.name; }, attempt_->step));
+  }
+  for (const Held& held : held_) {
+    Fields& row = out.row("keys");
+    held.key.describe(row);
+    row.add("mode", name(held.mode)).add("create_revision", held.created);
+  }
+}
+
+}  // namespace locksim::etcd

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "protocols/etcd/constants.hpp"
+#include "protocols/raft/types.hpp"
+
+namespace locksim::etcd {
+
+enum class Version : std::uint8_t { v3_4, v3_5 };
+enum class Endpoints : std::uint8_t { all, one };
+
+// The settings, and what etcd derives from them.
+struct Config {
+  Duration election_timeout() const { return election_ticks * heartbeat; }
+  Duration request_timeout() const { return base_request_timeout + 2 * election_timeout(); }
+  Duration peer_dial_timeout() const { return base_peer_dial_timeout + election_timeout(); }
+  // The API takes whole seconds, and the server silently raises what is too short to outlast an election.
+  std::chrono::seconds granted_ttl(Duration asked) const {
+    return std::chrono::ceil<std::chrono::seconds>(std::max(asked, 3 * election_ticks / 2 * heartbeat));
+  }
+
+  std::size_t servers = 0;
+  std::size_t quorum = 0;
+  Version version = Version::v3_5;
+  Duration heartbeat{};
+  int election_ticks = 0;
+  bool pre_vote = true;
+  raft::Index snapshot_count = 0;
+  raft::Index catch_up_entries = 0;
+  Endpoints endpoints = Endpoints::all;
+  std::optional<Duration> keepalive_time;
+  Duration keepalive_timeout{};
+};
+
+}  // namespace locksim::etcd

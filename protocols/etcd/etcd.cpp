@@ -1,0 +1,110 @@
+#include "protocols/etcd/etcd.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "protocols/etcd/client.hpp"
+#include "protocols/etcd/server.hpp"
+
+namespace locksim::etcd {
+namespace {
+
+using Type = Setting::Type;
+
+constexpr Setting version{
+    "etcd.version", Type::choice, "3.5", "3.4|3.5",
+    "Server and client together: as 3.4.23, or as 3.5.16. 3.5 adds PreVote, a waiter's check that its own "
+    "key "
+    "still exists, and a stalled leader's check that it still leads before it revokes a lease."};
+constexpr Setting heartbeat{"etcd.heartbeat", Type::duration, "100ms", "1ms..10s",
+                            "Raft's tick. The leader sends a heartbeat on each."};
+constexpr Setting election_timeout{
+    "etcd.election_timeout", Type::duration, "1s", "5ms..50s",
+    "A follower stands for election after 1 to 2 times this much silence. It counts in whole heartbeats, and "
+    "must be at least 5 of them. The shortest lease is 1.5 times as long, rounded up to seconds."};
+constexpr Setting pre_vote{"etcd.pre_vote", Type::boolean, "", "",
+                           "A member asks whether it would win before it starts a new term. The default is "
+                           "off in 3.4 and on in 3.5."};
+constexpr Setting snapshot_count{"etcd.snapshot_count", Type::integer, "100000", "1..1000000",
+                                 "A server takes a snapshot and cuts its log after this many entries."};
+constexpr Setting catch_up_entries{
+    "etcd.snapshot_catchup_entries", Type::integer, "5000", "0..1000000",
+    "Entries kept behind a snapshot. A follower that lags further is sent the snapshot."};
+constexpr Setting endpoints{
+    "etcd.endpoints", Type::choice, "all", "all|one",
+    "`all`: a client's calls take turns among the servers, and `via` places only its keep-alives. `one`: it "
+    "knows no server but `via`."};
+constexpr Setting keepalive_time{
+    "etcd.keepalive_time", Type::duration, "", "10s..",
+    "The client's DialKeepAliveTime: it pings a connection that has been silent this long. By default it "
+    "does "
+    "not, so a call to a frozen or unreachable server hangs for as long as that lasts."};
+constexpr Setting keepalive_timeout{
+    "etcd.keepalive_timeout", Type::duration, "20s", "1ms..",
+    "The client's DialKeepAliveTimeout: it closes a connection whose ping has gone unanswered this long."};
+
+constexpr std::array settings{&version,   &heartbeat,      &election_timeout,
+                              &pre_vote,  &snapshot_count, &catch_up_entries,
+                              &endpoints, &keepalive_time, &keepalive_timeout};
+
+class Etcd : public protocols::Service {
+ public:
+  explicit Etcd(const Config& config) : config_(config) {}
+
+  std::unique_ptr<sim::Process> make_server(NodeId id) const override {
+    return std::make_unique<Server>(config_, id);
+  }
+  std::unique_ptr<protocols::LockClient> make_client(const protocols::ClientOptions& options) const override {
+    return std::make_unique<Client>(config_, options);
+  }
+
+  protocols::Features features() const override {
+    return {.tokens = true, .renewal = true, .read_locks = true, .stored_count = true};
+  }
+  protocols::Periods periods(Duration ttl) const override {
+    // A renewal waits for the first pass of the send loop after a third of the TTL. The pattern repeats when
+    // the deadline loop is back in step.
+    const Duration renewal = (effective_ttl(ttl) / 3 / retry_conn_wait + 1) * retry_conn_wait;
+    return {Duration(std::lcm(renewal.count(), deadline_loop_period.count())),
+            std::max(config_.election_timeout(), lease_scan_period)};
+  }
+  Duration effective_ttl(Duration ttl) const override { return config_.granted_ttl(ttl); }
+  std::string ttl_rule() const override {
+    return "a lease lasts whole seconds, and at least 1.5 election timeouts";
+  }
+
+ private:
+  Config config_;
+};
+
+std::shared_ptr<const protocols::Service> configure(const Table& table, const protocols::Cluster& cluster) {
+  Config config{.servers = static_cast<std::size_t>(cluster.servers),
+                .quorum = static_cast<std::size_t>(cluster.quorum),
+                .version = table.choice<Version>(version),
+                .heartbeat = table.duration(heartbeat),
+                .snapshot_count = table.integer(snapshot_count),
+                .catch_up_entries = table.integer(catch_up_entries),
+                .endpoints = table.choice<Endpoints>(endpoints),
+                .keepalive_timeout = table.duration(keepalive_timeout)};
+  config.election_ticks = static_cast<int>(table.duration(election_timeout) / config.heartbeat);
+  if (config.election_ticks < min_election_ticks) {
+    throw InputError(fmt::format("{} is {}, but etcd wants at least {} times {}, which is {}",
+                                 election_timeout.key, exact_text(table.duration(election_timeout)),
+                                 min_election_ticks, heartbeat.key,
+                                 exact_text(min_election_ticks * config.heartbeat)));
+  }
+  config.pre_vote = table.has(pre_vote) ? table.boolean(pre_vote) : config.version != Version::v3_4;
+  if (table.has(keepalive_time)) config.keepalive_time = table.duration(keepalive_time);
+  return std::make_shared<Etcd>(config);
+}
+
+}  // namespace
+
+const protocols::Protocol& protocol() {
+  static constexpr protocols::Protocol etcd{"etcd", "etcd",   protocols::Structure::consensus,
+                                            3,      settings, configure};
+  return etcd;
+}
+
+}  // namespace locksim::etcd

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "protocols/etcd/store.hpp"
+#include "protocols/facts.hpp"
+#include "sim/process.hpp"
+
+namespace locksim::etcd {
+
+// Keeps the leases' deadlines. They exist only on the primary, which is the leader once it has applied its
+// first entry, and only in its memory.
+class Lessor {
+ public:
+  struct Renewal {
+    enum class Result : std::uint8_t { renewed, not_found, not_primary, expired };
+    Result result = Result::renewed;
+    Duration ttl{};
+  };
+
+  // Takes over the leases of a store that came from the disk or a snapshot.
+  void recover(sim::Context& context, const Store& store);
+  void grant(sim::Context& context, LeaseId id, const Store::Lease& granted);
+  void revoke(LeaseId id);
+  Renewal renew(sim::Context& context, LeaseId id);
+
+  void promote(sim::Context& context, Duration extension);
+  void demote();
+  bool is_primary() const { return primary_; }
+
+  // One pass of the expiry loop. A lease comes up again if its revoke does not apply in time.
+  std::vector<LeaseId> find_expired(sim::Context& context);
+
+  void describe(Fields& out) const;
+
+ private:
+  static constexpr MonotonicTime forever = MonotonicTime::max();
+  struct Lease {
+    NodeId client = NodeId::none;
+    Duration ttl{};
+    MonotonicTime expiry = forever;
+    MonotonicTime next_check = forever;
+  };
+
+  void refresh(sim::Context& context, LeaseId id, Lease& lease, facts::LeaseRenewed::Why why,
+               Duration extension);
+  void schedule(LeaseId id, Lease& lease, MonotonicTime check);
+  void spread_expiries();
+
+  bool primary_ = false;
+  std::map<LeaseId, Lease> leases_;
+  std::set<std::pair<MonotonicTime, LeaseId>> checks_;
+};
+
+}  // namespace locksim::etcd

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <bit>
+#include <map>
+#include <vector>
+
+#include "protocols/etcd/messages.hpp"
+#include "protocols/raft/types.hpp"
+
+namespace locksim::etcd {
+
+// What a log entry holds.
+struct Command {
+  enum class Op : std::uint8_t { empty, publish, grant, revoke, lock, unlock, store_count, downgrade, put };
+
+  static Command decode(const raft::Command& bytes) { return std::bit_cast<Command>(bytes); }
+  raft::Command encode() const { return std::bit_cast<raft::Command>(*this); }
+  KeyName key() const { return {static_cast<LockId>(subject), lease}; }
+
+  Op op = Op::empty;
+  Mode mode = Mode::write;
+  std::uint16_t count = 0;
+  std::uint32_t subject = 0;  // The lock; for a grant, the client.
+  LeaseId lease = 0;
+  std::int64_t argument = 0;  // A grant's TTL in seconds, or the create revision that must still stand.
+  std::uint64_t request = 0;  // By which the server that proposed it knows it again.
+};
+
+std::string_view name(Command::Op op);
+
+// The state that Raft replicates: leases, keys and the revision. Deadlines are no part of it.
+class Store {
+ public:
+  struct Key {
+    KeyName name;
+    Revision created = 0;
+    NodeId client = NodeId::none;
+    Mode mode = Mode::write;
+    std::uint16_t count = 1;
+    std::int64_t version = 1;
+  };
+  struct Lease {
+    NodeId client = NodeId::none;
+    Duration ttl{};
+    std::vector<std::pair<LockId, Revision>> keys;
+  };
+  struct Change {
+    enum class Kind : std::uint8_t { created, deleted, revoked, counted, downgraded };
+    Kind kind = Kind::created;
+    Key key;
+  };
+
+  // Applies the next entry, and adds what it did to keys to `changes`.
+  Response apply(const raft::Entry& entry, std::vector<Change>& changes);
+  Response range(const Range& request) const;
+
+  raft::Position applied() const { return applied_; }
+  // A hash of all entries so far.
+  std::uint64_t history() const { return history_; }
+  Revision revision() const { return revision_; }
+  const std::map<LeaseId, Lease>& leases() const { return leases_; }
+  // By lock, each in order of creation.
+  const std::vector<std::vector<Key>>& queues() const { return queues_; }
+  const Key* find(KeyName name) const;
+  // In proportion to the cost of a copy.
+  std::size_t size() const { return leases_.size() + queues_.size(); }
+
+  void describe(Fields& out) const;
+
+ private:
+  const Key* blocker(LockId lock, Revision before, Mode mode) const;
+  Response lock(const Command& command, std::vector<Change>& changes);
+  void unlock(KeyName name, std::vector<Change>& changes);
+  bool update(const Command& command, std::vector<Change>& changes);
+  void revoke(LeaseId id, std::vector<Change>& changes);
+  Key erase(LockId lock, Revision created);
+
+  raft::Position applied_;
+  std::uint64_t history_ = 0;
+  Revision revision_ = 1;
+  std::map<LeaseId, Lease> leases_;
+  std::vector<std::vector<Key>> queues_;
+};
+
+// Rows of any one table that a process shows.
+inline constexpr std::size_t shown_rows = 24;
+
+}  // namespace locksim::etcd
