@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analysis/result.hpp"
+
+namespace locksim::checkers {
+
+// Collects a run's violations into its result, in bounded memory.
+class Findings {
+ public:
+  // Absent if the violation was not kept.
+  using Handle = std::optional<std::size_t>;
+
+  Findings(Result& result, std::size_t most) : result_(result), most_(most) {}
+
+  Handle add(Violation violation);
+  void end(Handle handle, TrueTime at) {
+    if (handle) result_.violations[*handle].until = at;
+  }
+  Metrics& metrics() { return result_.metrics; }
+
+ private:
+  Result& result_;
+  std::size_t most_;
+  std::array<std::size_t, properties.size()> counts_{};
+  std::vector<std::string_view> causes_seen_;
+};
+
+}  // namespace locksim::checkers

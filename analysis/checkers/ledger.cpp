@@ -1,0 +1,125 @@
+#include "analysis/checkers/ledger.hpp"
+
+#include <algorithm>
+
+namespace locksim::checkers {
+namespace {
+
+constexpr std::size_t remembered_leases = 32;
+
+void erase_party(std::vector<Ledger::Party>& parties, Ledger::Party party) {
+  const auto found = std::find(parties.begin(), parties.end(), party);
+  LOCKSIM_ASSERT(found != parties.end());
+  parties.erase(found);
+}
+
+}  // namespace
+
+const Ledger::Hold* Ledger::Node::hold(LockId lock, Mode mode) const {
+  const auto found = std::find_if(holds.begin(), holds.end(),
+                                  [=](const Hold& h) { return h.lock == lock && h.mode == mode; });
+  return found == holds.end() ? nullptr : &*found;
+}
+
+const Ledger::Lease* Ledger::Node::lease(LeaseId id) const {
+  const auto found =
+      std::find_if(leases.rbegin(), leases.rend(), [id](const Lease& l) { return l.id == id; });
+  return found == leases.rend() ? nullptr : &*found;
+}
+
+Ledger::Node& Ledger::begin_change(NodeId id) {
+  change_.client = id;
+  change_.began_wait = change_.began_hold = change_.gave_up = false;
+  change_.ended_wait.reset();
+  change_.ended_holds.clear();
+  return nodes_[sim::index(id)];
+}
+
+const Ledger::Change* Ledger::on_record(const sim::Record& record) {
+  Node& node = begin_change(record.node);
+  if (record.kind == sim::RecordKind::fact) return on_fact(node, record) ? &change_ : nullptr;
+  node.up = record.kind != sim::RecordKind::stop;
+  node.paused = record.kind == sim::RecordKind::pause;
+  if (!node.up) {
+    ++node.life;
+    node.blocked = false;
+    if (node.wait) end_wait(node);
+    while (!node.holds.empty()) end_hold(node, node.holds.back().lock, node.holds.back().mode);
+  }
+  return &change_;
+}
+
+const Ledger::Change& Ledger::on_hang(NodeId client, bool begins) {
+  begin_change(client).hangs += begins ? 1 : -1;
+  return change_;
+}
+
+bool Ledger::on_fact(Node& node, const sim::Record& record) {
+  const sim::View fact = record.payload;
+  if (const auto* blocked = fact.get_if<facts::Blocked>()) {
+    node.blocked = blocked->waiting;
+  } else if (const auto* requested = fact.get_if<facts::Requested>()) {
+    LOCKSIM_ASSERT(!node.wait);
+    node.wait = {requested->lock, requested->mode, std::max(record.at - requested->queued, TrueTime()),
+                 record.id};
+    locks_[sim::index(requested->lock)].waiters.push_back({record.node, requested->mode});
+    change_.began_wait = true;
+  } else if (const auto* granted = fact.get_if<facts::Granted>()) {
+    end_wait(node);
+    node.holds.push_back(
+        {granted->lock, granted->mode, granted->cached, granted->grant, record.at, grants_++});
+    Lock& lock = locks_[sim::index(granted->lock)];
+    lock.holders.push_back({record.node, granted->mode});
+    if (granted->mode == Mode::write) ++lock.writers;
+    change_.began_hold = true;
+  } else if (const auto* left = fact.get_if<facts::Left>()) {
+    end_hold(node, left->lock, left->mode);
+  } else if (fact.is<facts::GaveUp>()) {
+    end_wait(node);
+    change_.gave_up = true;
+  } else {
+    if (const auto* moved = fact.get_if<facts::DeadlineMoved>()) {
+      for (Hold& hold : node.holds) {
+        if (hold.grant.lease == moved->lease) hold.grant.deadline = moved->deadline;
+      }
+    } else if (const auto* asked = fact.get_if<facts::Asked>(); asked != nullptr && node.wait) {
+      node.wait->watched = asked->watched;
+      node.wait->watched_since = record.id;
+    }
+    return false;
+  }
+  return true;
+}
+
+void Ledger::end_wait(Node& node) {
+  LOCKSIM_ASSERT(node.wait.has_value());
+  erase_party(locks_[sim::index(node.wait->lock)].waiters, {change_.client, node.wait->mode});
+  change_.ended_wait = std::exchange(node.wait, std::nullopt);
+}
+
+void Ledger::end_hold(Node& node, LockId lock, Mode mode) {
+  const Hold* hold = node.hold(lock, mode);
+  LOCKSIM_ASSERT(hold != nullptr);
+  change_.ended_holds.push_back(*hold);
+  node.holds.erase(node.holds.begin() + (hold - node.holds.data()));
+  erase_party(locks_[sim::index(lock)].holders, {change_.client, mode});
+  if (mode == Mode::write) --locks_[sim::index(lock)].writers;
+}
+
+void Ledger::on_renewal(TrueTime at, const facts::LeaseRenewed& renewal) {
+  Node& client = nodes_[sim::index(renewal.client)];
+  Lease lease{renewal.lease, at + renewal.ttl, client.life};
+  if (const Lease* known = client.lease(renewal.lease)) {
+    lease.life = known->life;
+    client.leases.erase(client.leases.begin() + (known - client.leases.data()));
+  } else if (client.leases.size() >= remembered_leases) {
+    client.leases.erase(
+        std::find_if(client.leases.begin(), client.leases.end() - 1, [&client](const Lease& old) {
+          return std::none_of(client.holds.begin(), client.holds.end(),
+                              [&old](const Hold& h) { return h.grant.lease == old.id; });
+        }));
+  }
+  client.leases.push_back(lease);
+}
+
+}  // namespace locksim::checkers

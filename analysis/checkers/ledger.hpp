@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "scenarios/facts.hpp"
+#include "sim/record.hpp"
+
+namespace locksim::checkers {
+
+// Who waits, who holds and who runs, as the records tell it.
+class Ledger {
+ public:
+  struct Wait {
+    LockId lock{};
+    Mode mode = Mode::write;
+    TrueTime since;  // From the round's arrival, if it had queued.
+    sim::EventId event = sim::EventId::none;
+    NodeId watched = NodeId::none;
+    sim::EventId watched_since = sim::EventId::none;
+  };
+  struct Hold {
+    LockId lock{};
+    Mode mode = Mode::write;
+    bool cached = false;
+    protocols::Grant grant;
+    TrueTime since;
+    std::uint64_t number = 0;  // Counts the run's grants from 0.
+  };
+  struct Lease {
+    LeaseId id = 0;
+    TrueTime lasts_until;  // A full TTL after the service last granted or renewed it.
+    std::uint32_t life = 0;
+  };
+  struct Node {
+    bool up = false, paused = false, blocked = false;
+    int hangs = 0;
+    std::uint32_t life = 0;  // How many times it has stopped.
+    std::optional<Wait> wait;
+    std::vector<Hold> holds;
+    std::vector<Lease> leases;  // The latest few, and those that it holds a lock under.
+
+    bool running() const { return up && !paused && hangs == 0; }
+    bool working() const { return running() && !blocked && !wait; }
+    const Hold* hold(LockId lock, Mode mode) const;
+    const Lease* lease(LeaseId id) const;
+  };
+  struct Party {
+    NodeId client = NodeId::none;
+    Mode mode = Mode::write;
+    bool operator==(const Party&) const = default;
+  };
+  struct Lock {
+    std::vector<Party> waiters, holders;  // Earliest first.
+    std::size_t writers = 0;              // Among the holders.
+  };
+
+  // What one record did to one client.
+  struct Change {
+    NodeId client = NodeId::none;
+    bool began_wait = false, began_hold = false, gave_up = false;
+    std::optional<Wait> ended_wait;
+    std::vector<Hold> ended_holds;
+  };
+
+  explicit Ledger(const Plan& plan) : nodes_(plan.nodes.size()), locks_(plan.locks.size()) {}
+
+  // Null if no wait, hold or state of running has changed. Valid until the next call.
+  const Change* on_record(const sim::Record& record);
+  const Change& on_hang(NodeId client, bool begins);
+  void on_renewal(TrueTime at, const facts::LeaseRenewed& renewal);
+
+  const Node& node(NodeId id) const { return nodes_[sim::index(id)]; }
+  const Lock& lock(LockId id) const { return locks_[sim::index(id)]; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+ private:
+  Node& begin_change(NodeId id);
+  bool on_fact(Node& node, const sim::Record& record);
+  void end_wait(Node& node);
+  void end_hold(Node& node, LockId lock, Mode mode);
+
+  std::vector<Node> nodes_;
+  std::vector<Lock> locks_;
+  Change change_;
+  std::uint64_t grants_ = 0;
+};
+
+}  // namespace locksim::checkers

@@ -1,0 +1,139 @@
+#include "analysis/checkers/progress.hpp"
+
+#include <algorithm>
+
+namespace locksim::checkers {
+
+Progress::Progress(const Plan& plan, const Ledger& ledger, const ServiceView& service, Findings& findings)
+    : plan_(plan),
+      ledger_(ledger),
+      service_(service),
+      findings_(findings),
+      locks_(plan.locks.size()),
+      clients_(plan.nodes.size()) {}
+
+std::optional<TrueTime> Progress::Lock::stalled_since() const {
+  if (workers > 0 || waiters.empty()) return std::nullopt;
+  return std::max(idle_since, waiters.front().since);
+}
+
+template <class Edit>
+void Progress::edit(LockId id, TrueTime now, bool gave_up, const Edit& change) {
+  Lock& lock = locks_[sim::index(id)];
+  if (const auto since = lock.stalled_since()) {
+    findings_.metrics().longest_stall = std::max(findings_.metrics().longest_stall, now - *since);
+  }
+  change(lock);
+  const std::optional<TrueTime> since = lock.stalled_since();
+  if (lock.violation && (!since || now - *since <= plan_.max_stall))
+    findings_.end(*std::exchange(lock.violation, std::nullopt), now);
+  if (!since) {
+    if (lock.unserved_since || (lock.given_up && lock.workers > 0))
+      end_unserved(lock, now, gave_up && lock.workers == 0);
+    return;
+  }
+  if (!lock.unserved_since) lock.unserved_since = now;
+  if (lock.violation) return;
+  next_check_ = std::min(next_check_, *since + plan_.max_stall);
+  if (!std::exchange(lock.listed, true)) watched_.push_back(id);
+}
+
+void Progress::on_change(TrueTime now, const Ledger::Change& change) {
+  const Ledger::Node& node = ledger_.node(change.client);
+  Client& client = clients_[sim::index(change.client)];
+  if (change.began_wait) ++locks_[sim::index(node.wait->lock)].requests;
+
+  const std::optional<LockId> waits_for =
+      node.wait && node.running() ? std::optional(node.wait->lock) : std::nullopt;
+  if (client.waits_for && client.waits_for != waits_for) {
+    edit(*client.waits_for, now, change.gave_up, [&change](Lock& lock) {
+      lock.waiters.erase(std::find_if(lock.waiters.begin(), lock.waiters.end(),
+                                      [&](const Waiter& w) { return w.client == change.client; }));
+    });
+  }
+  if (waits_for && client.waits_for != waits_for) {
+    edit(*waits_for, now, false, [&](Lock& lock) { lock.waiters.push_back({change.client, now}); });
+  }
+  client.waits_for = waits_for;
+
+  const std::size_t before = client.works_under.size();
+  if (node.working()) {
+    for (const Ledger::Hold& hold : node.holds) {
+      edit(hold.lock, now, false, [](Lock& lock) { ++lock.workers; });
+      client.works_under.push_back(hold.lock);
+    }
+  }
+  for (std::size_t i = 0; i < before; ++i) {
+    edit(client.works_under[i], now, false, [now](Lock& lock) {
+      if (--lock.workers == 0) lock.idle_since = now;
+    });
+  }
+  client.works_under.erase(client.works_under.begin(),
+                           client.works_under.begin() + static_cast<std::ptrdiff_t>(before));
+}
+
+// Clients that give up hide an outage in their gaps, so a series of failed waits counts as one stall.
+void Progress::end_unserved(Lock& lock, TrueTime now, bool gave_up) const {
+  Span span{std::exchange(lock.unserved_since, std::nullopt).value_or(now), now};
+  if (const auto earlier = std::exchange(lock.given_up, std::nullopt)) {
+    if (gave_up || span.end - span.begin > plan_.outage_after) {
+      span.begin = earlier->begin;
+    } else {
+      count_outage(lock, *earlier);
+    }
+  }
+  if (gave_up) {
+    lock.given_up = span;
+  } else {
+    count_outage(lock, span);
+  }
+}
+
+void Progress::count_outage(Lock& lock, Span span) const {
+  if (span.end - span.begin > plan_.outage_after) lock.outages += span.end - span.begin;
+}
+
+void Progress::report_overdue(const sim::World& world, TrueTime now) {
+  next_check_ = TrueTime::max();
+  std::erase_if(watched_, [&](LockId id) {
+    Lock& lock = locks_[sim::index(id)];
+    const std::optional<TrueTime> since = lock.stalled_since();
+    if (since && now <= *since + plan_.max_stall) {
+      next_check_ = std::min(next_check_, *since + plan_.max_stall);
+      return false;
+    }
+    lock.listed = false;
+    if (!since || lock.violation) return true;
+    const NodeId waiter = lock.waiters.front().client;
+    StallCause found = find_stall_cause({plan_, world, ledger_, service_}, waiter);
+    ++findings_.metrics().stalls;
+    lock.violation = findings_.add({.property = Property::progress,
+                                    .cause = found.name,
+                                    .at = *since + plan_.max_stall,
+                                    .since = *since,
+                                    .lock = id,
+                                    .clients = std::move(found.clients),
+                                    .servers = std::move(found.servers),
+                                    .event = ledger_.node(waiter).wait->event});
+    return true;
+  });
+}
+
+void Progress::on_end(const sim::World& world, TrueTime end) {
+  advance(world, end);
+  Metrics& metrics = findings_.metrics();
+  double weighted = 0;
+  double requests = 0;
+  for (Lock& lock : locks_) {
+    if (const auto since = lock.stalled_since())
+      metrics.longest_stall = std::max(metrics.longest_stall, end - *since);
+    end_unserved(lock, end, false);
+    weighted += static_cast<double>(lock.outages / 1us) * static_cast<double>(lock.requests);
+    requests += static_cast<double>(lock.requests);
+  }
+  if (requests == 0) return;
+  metrics.wanted_us = static_cast<std::uint64_t>(plan_.duration / 1us);
+  metrics.stalled_us = static_cast<std::uint64_t>(weighted / requests);
+}
+
+}  // namespace locksim::checkers

@@ -1,0 +1,160 @@
+#include "analysis/checkers/stall_cause.hpp"
+
+#include <algorithm>
+
+#include "sim/world.hpp"
+
+namespace locksim::checkers {
+namespace {
+
+using protocols::Structure;
+using Claim = ServiceView::Claim;
+
+class Diagnosis {
+ public:
+  Diagnosis(const Evidence& evidence, NodeId waiter)
+      : plan_(evidence.plan),
+        world_(evidence.world),
+        ledger_(evidence.ledger),
+        service_(evidence.service),
+        waiter_(waiter),
+        wait_(*ledger_.node(waiter).wait),
+        structure_(plan_.protocol->structure) {}
+
+  // A hung holder blocks even a healthy service. Other holders would lose the lock to one, so it comes next.
+  StallCause run() const {
+    const std::optional<StallCause> holder = blame_claims();
+    if (holder && holder->name == "hung_holder") return *holder;
+    if (!quorum_exists())
+      return {"no_quorum", {waiter_}, servers_where([this](NodeId s) { return !in_touch_with_quorum(s); })};
+    if (!reaches_service(waiter_))
+      return {"cut_off", {waiter_}, servers_where([this](NodeId s) { return !talks(waiter_, s); })};
+    if (structure_ != Structure::independent && !has_leader()) return {"no_leader", {waiter_}};
+    if (holder) return *holder;
+    if (structure_ == Structure::independent) {
+      StallCause rivals{"contention", {waiter_}};
+      for (const Ledger::Party& other : ledger_.lock(wait_.lock).waiters) {
+        if (other.client != waiter_ && ledger_.node(other.client).running())
+          rivals.clients.push_back(other.client);
+      }
+      if (rivals.clients.size() > 1) return rivals;
+    }
+    return {"slow_service", {waiter_}};
+  }
+
+ private:
+  template <class Test>
+  std::vector<NodeId> servers_where(const Test& test) const {
+    std::vector<NodeId> found;
+    for (int i = 0; i < plan_.cluster.servers; ++i) {
+      if (test(sim::node_id(i))) found.push_back(sim::node_id(i));
+    }
+    return found;
+  }
+
+  bool talks(NodeId node, NodeId server) const {
+    return ledger_.node(server).running() && !world_.blocked(node, server) && !world_.blocked(server, node);
+  }
+  std::size_t quorum() const {
+    return structure_ == Structure::primary ? 1 : static_cast<std::size_t>(plan_.cluster.quorum);
+  }
+  bool reaches_quorum(NodeId node) const {
+    return servers_where([&](NodeId s) { return talks(node, s); }).size() >= quorum();
+  }
+  bool in_touch_with_quorum(NodeId server) const {
+    return ledger_.node(server).running() && (structure_ != Structure::consensus || reaches_quorum(server));
+  }
+  bool quorum_exists() const {
+    const std::size_t able = servers_where([this](NodeId s) { return in_touch_with_quorum(s); }).size();
+    return able >= (structure_ == Structure::independent ? quorum() : 1);
+  }
+  bool has_leader() const {
+    return !servers_where([this](NodeId s) { return service_.leads(s) && in_touch_with_quorum(s); }).empty();
+  }
+  bool reaches_service(NodeId client) const {
+    if (structure_ == Structure::independent) return reaches_quorum(client);
+    const NodeId leader = service_.latest_leader();
+    if (structure_ == Structure::primary && service_.leads(leader) && ledger_.node(leader).running())
+      return talks(client, leader);
+    for (std::size_t i = 0; i < plan_.server_count(); ++i) {
+      const NodeId server = sim::node_id(i);
+      if (talks(client, server) && (in_touch_with_quorum(server) || talks(server, leader))) return true;
+    }
+    return false;
+  }
+
+  // Without a leader, keys that are too few to own the lock can still deny the waiter a quorum.
+  std::vector<Claim> claims_in_the_way() const {
+    if (structure_ != Structure::independent) return service_.owners(wait_.lock);
+    std::vector<Claim> claims;
+    std::size_t free = 0;
+    for (const NodeId server : servers_where([this](NodeId s) { return talks(waiter_, s); })) {
+      const std::size_t before = claims.size();
+      for (const Claim& claim : service_.claims(server, wait_.lock)) {
+        if (!is_present_try(claim)) claims.push_back(claim);
+      }
+      if (claims.size() == before) ++free;
+    }
+    return free >= quorum() ? std::vector<Claim>{} : claims;
+  }
+
+  bool waits_here(const Ledger::Node& client) const { return client.wait && client.wait->lock == wait_.lock; }
+  bool is_present_try(const Claim& claim) const {
+    const Ledger::Node& client = ledger_.node(claim.client);
+    if (!waits_here(client) || !client.running() || client.leases.empty()) return false;
+    return client.leases.back().id == claim.lease && client.leases.back().life == client.life;
+  }
+
+  std::optional<StallCause> blame_claims() const {
+    std::optional<StallCause> found;
+    for (const Claim& claim : claims_in_the_way()) {
+      const std::string_view name = judge(claim);
+      if (name.empty() || (found && name != "hung_holder")) continue;
+      found = {name, {waiter_}};
+      if (claim.client != waiter_) found->clients.push_back(claim.client);
+    }
+    return found;
+  }
+
+  std::string_view judge(const Claim& claim) const {
+    const Ledger::Node& client = ledger_.node(claim.client);
+    const Ledger::Lease* lease = client.lease(claim.lease);
+    if (!client.up || (lease != nullptr ? lease->life != client.life : client.life > 0)) return "dead_holder";
+    const Ledger::Hold* hold = client.hold(claim.lock, claim.mode);
+    const bool held = hold != nullptr && hold->grant.lease == claim.lease;
+    if (!held && !waits_here(client)) return "orphan_node";
+    if (client.paused) return "paused_holder";
+    if (client.hangs > 0) return "hung_holder";
+    if (held) return "blocked_holder";
+
+    // The service has given the lock to a client that is still waiting for it.
+    if (structure_ != Structure::consensus) return is_present_try(claim) ? "" : "orphan_node";
+    const auto& queue = service_.claims(service_.latest_leader(), claim.lock);
+    if (std::count_if(queue.begin(), queue.end(),
+                      [&claim](const Claim& c) { return c.client == claim.client; }) > 1)
+      return "orphan_node";
+    if (!reaches_service(claim.client)) return "cut_off";
+    return client.wait->watched != NodeId::none ? "missed_wake_up" : "";
+  }
+
+  const Plan& plan_;
+  const sim::World& world_;
+  const Ledger& ledger_;
+  const ServiceView& service_;
+  NodeId waiter_;
+  Ledger::Wait wait_;
+  Structure structure_;
+};
+
+}  // namespace
+
+StallCause find_stall_cause(const Evidence& evidence, NodeId waiter) {
+  // Without a service, only the waiter's own process can be slow.
+  if (evidence.plan.protocol->structure == Structure::serverless) return {"slow_service", {waiter}};
+  std::vector<NodeId> ring = find_deadlock(evidence, waiter);
+  if (ring.empty()) return Diagnosis(evidence, waiter).run();
+  if (ring.front() != waiter) ring.insert(ring.begin(), waiter);
+  return {"deadlock", std::move(ring)};
+}
+
+}  // namespace locksim::checkers
