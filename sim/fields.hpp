@@ -26,6 +26,14 @@ class Fields {
   };
   struct Row;
 
+  // Defined elsewhere, as is all that touches a Value: every file includes this one, and it compiles slowly.
+  Fields();
+  Fields(const Fields& other);
+  Fields(Fields&& other) noexcept;
+  Fields& operator=(const Fields& other);
+  Fields& operator=(Fields&& other) noexcept;
+  ~Fields();
+
   // Takes any of Value's types, any integer or string, or an optional of one.
   template <class T>
   Fields& add(std::string_view name, const T& value) {
@@ -34,7 +42,9 @@ class Fields {
     } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
       return put(name, static_cast<std::int64_t>(value));
     } else if constexpr (std::convertible_to<T, std::string_view>) {
-      return put(name, std::string(value));
+      return put(name, std::string_view(value));
+    } else if constexpr (std::convertible_to<T, Duration>) {
+      return put(name, Duration(value));
     } else {
       return put(name, value);
     }
@@ -47,7 +57,8 @@ class Fields {
   const std::vector<Row>& rows() const { return rows_; }
 
  private:
-  Fields& put(std::string_view name, Value value);
+  template <class T>
+  Fields& put(std::string_view name, T value);
 
   std::vector<Item> items_;
   std::vector<Row> rows_;

@@ -66,9 +66,9 @@ class Context {
   void state(const T& fact) {
     static_assert(sizeof(T) <= Payload::capacity && std::is_trivially_copyable_v<T>);
     if constexpr (requires { fact.fingerprint(); }) {
-      state(View(fact), sizeof(T), fact.fingerprint());
+      state(View(fact), fact.fingerprint());
     } else {
-      state(View(fact), sizeof(T), 0);
+      state(View(fact), 0);
     }
   }
 
@@ -77,7 +77,7 @@ class Context {
   void exit(std::optional<Duration> restart = std::nullopt);
 
  private:
-  void state(View fact, std::size_t size, std::uint64_t fingerprint);
+  void state(View fact, std::uint64_t fingerprint);
 
   World* world_;
   NodeId self_;

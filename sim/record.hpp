@@ -49,8 +49,6 @@ struct Record {
   std::uint32_t connection = 0;
   // The fact, message, tag or signal.
   View payload;
-  // For a fact: the size of the struct, which is trivially copyable.
-  std::size_t payload_size = 0;
 };
 
 // Watching changes nothing in a run, not even its event ids.

@@ -258,15 +258,14 @@ void World::fire(std::uint32_t slot, Duration held) {
 
 // ---- Facts ----
 
-void World::state(NodeId node, View fact, std::size_t size, std::uint64_t fingerprint) {
+void World::state(NodeId node, View fact, std::uint64_t fingerprint) {
   digest_ = fold(digest_, fact.type().hash ^ fingerprint);
-  time_.show(
-      {.node = node, .id = time_.next_id(), .cause = time_.current, .payload = fact, .payload_size = size});
+  time_.show({.node = node, .id = time_.next_id(), .cause = time_.current, .payload = fact});
 }
 
 void World::state(View fact) {
   const auto id = static_cast<EventId>(time_.records + 1);
-  state(NodeId::none, fact, 0, static_cast<std::uint64_t>(time_.now.count()));
+  state(NodeId::none, fact, static_cast<std::uint64_t>(time_.now.count()));
   time_.current = id;
 }
 
@@ -317,9 +316,7 @@ void Context::append_checkpoint(Payload record) {
 void Context::sync(Tag tag) { world_->host(self_).disk.sync(world_->time_, std::move(tag)); }
 std::span<const Payload> Context::stored() const { return world_->stored(self_); }
 
-void Context::state(View fact, std::size_t size, std::uint64_t fingerprint) {
-  world_->state(self_, fact, size, fingerprint);
-}
+void Context::state(View fact, std::uint64_t fingerprint) { world_->state(self_, fact, fingerprint); }
 
 void Context::exit(std::optional<Duration> restart) {
   world_->host(self_).exiting = true;

@@ -159,7 +159,7 @@ class World {
   }
   bool exists(TimerId id) const { return id != TimerId::none && timers_[slot_of(id)].id == id; }
   void free_timer(std::uint32_t slot);
-  void state(NodeId node, View fact, std::size_t size, std::uint64_t fingerprint);
+  void state(NodeId node, View fact, std::uint64_t fingerprint);
 
   // life_cycle.cpp
   void stop(NodeId node);
