@@ -25,7 +25,10 @@ struct FieldText {
   std::string operator()(const std::string& value) const { return value; }
   std::string operator()(Duration value) const { return rounded_text(value); }
   std::string operator()(WallTime value) const {
-    return fmt::format("{:.3f} s (wall)", seconds(value.time_since_epoch()));
+    const auto of_day =
+        (std::chrono::floor<std::chrono::milliseconds>(value.time_since_epoch()) % 24h + 24h) % 24h;
+    return fmt::format("{:02}:{:02}:{:06.3f} (wall)", of_day / 1h, of_day / 1min % 60,
+                       seconds(of_day % 1min));
   }
   std::string operator()(MonotonicTime value) const {
     return fmt::format("{:.3f} s (monotonic)", seconds(value.time_since_epoch()));
@@ -151,6 +154,8 @@ std::string stall_reason(const Plan& plan, const Violation& violation) {
       {"no_quorum", "the servers have no quorum"},
       {"no_leader", "the servers have no leader"},
       {"cut_off", "it is cut off from the service"},
+      {"missed_wake_up", "a waiter was not told that its turn had come"},
+      {"slow_service", "the service does not answer in time"},
       {"contention", "its attempts keep failing"}};
   const auto found = reasons.find(violation.cause);
   return found == reasons.end() ? std::string(violation.cause)
@@ -196,16 +201,16 @@ std::string fields_text(const Plan& plan, const sim::Fields& fields) {
 
 std::string fault_text(const Plan& plan, const facts::Firing& firing) {
   std::string clause = fault_clause(plan, firing);
-  const bool instant = firing.kind == FaultKind::disconnect;
-  const bool one_off = firing.kind == FaultKind::clock_step || firing.kind == FaultKind::disk_loss ||
-                       firing.kind == FaultKind::restore;
-  if (instant || (one_off && !firing.until)) return clause;
+  if (firing.kind == FaultKind::disconnect || (firing.kind == FaultKind::clock_step && !firing.until))
+    return clause;
+  if (firing.kind == FaultKind::disk_loss || firing.kind == FaultKind::restore) {
+    clause += firing.targets.size() == 1 ? ", and is down" : ", and are down";
+  }
   if (!firing.until) return clause + " from now on";
   const std::string length = rounded_text(*firing.until - firing.at);
   if (firing.kind == FaultKind::clock_step)
     return fmt::format("{}, to be corrected after {}", clause, length);
-  if (one_off)
-    return fmt::format("{}, and {} down for {}", clause, firing.targets.size() == 1 ? "is" : "are", length);
+
   const bool has_extra = firing.kind == FaultKind::delay || firing.kind == FaultKind::slow_disk;
   return fmt::format("{}{} for {}", clause, has_extra ? "," : "", length);
 }
@@ -274,6 +279,11 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
   }
   return fmt::format("the invariant {} breaks{}", violation.cause,
                      violation.servers.empty() ? "" : " on " + names_text(plan, violation.servers));
+}
+
+std::string headline_text(const Plan& plan, const Violation& violation) {
+  return fmt::format("{} is violated at {} ({}): {}.", name(violation.property), time_text(violation.at),
+                     violation.cause, violation_text(plan, violation));
 }
 
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text, Style style) {

@@ -43,6 +43,8 @@ nlohmann::ordered_json record_json(const Plan& plan, const sim::Record& record);
 
 // "c1 and c2 both hold the lock for 3 s"
 std::string violation_text(const Plan& plan, const Violation& violation);
+// "mutual_exclusion is violated at 11.304 s (stale_holder): c1 and c2 both hold the lock for 3 s."
+std::string headline_text(const Plan& plan, const Violation& violation);
 
 // `lead`, then the text wrapped to the screen, with its further lines indented as far as the lead.
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text,

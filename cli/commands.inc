@@ -8,6 +8,10 @@ COMMAND(show)
 COMMAND(run)
 
 // Failures.
+COMMAND(hunt)
+COMMAND(shrink)
+COMMAND(explain)
+COMMAND(trace)
 
 // Designs.
 

@@ -17,6 +17,7 @@ struct ExplanationLine {
   NodeId node = NodeId::none;               // None for a fault.
   // A clause with no capital and no full stop, since it may begin with a node's name.
   std::string text;
+  bool breaks = false;  // It tells of a violation itself.
 };
 
 // An event of the causal chain, for a sequence diagram.
@@ -41,6 +42,8 @@ struct Explanation {
   std::string assumption;              // The one that failed.
   std::vector<ExplanationLine> lines;  // In order of time.
   std::vector<ChainEvent> events;      // In order of id: the lines' events, and the messages that join them.
+  std::string_view mechanism;          // The failed assumption's name, such as "paused_holder".
+  std::vector<std::uint64_t> faults;   // The numbers of the firings that the lines tell of.
 };
 
 // Explains one of the violations that evaluate() found for this plan and seed. It costs about one traced run.

@@ -12,9 +12,9 @@ namespace {
 
 using Entry = Chronicle::Entry;
 using Topic = Chronicle::Topic;
-using Tally = std::vector<std::uint64_t>;  // By topic.
+using TopicCounts = std::vector<std::uint64_t>;  // By topic.
 
-constexpr std::size_t capacity = 4000;
+constexpr std::size_t most_entries = 4000;
 // Servers that do the same within this time share a line.
 constexpr Duration together = 500ms;
 
@@ -24,15 +24,15 @@ struct TopicStyle {
   char sign;
   Style tone;
 };
-constexpr std::array<TopicStyle, 9> styles{{{"violation", "violations", 38, 'X', Style::bad},
-                                            {"fault", "faults", 50, '!', Style::warning},
-                                            {"election", "elections", 45, ' ', Style::plain},
-                                            {"expiry", "expiries", 40, ' ', Style::plain},
-                                            {"refusal", "refusals", 42, ' ', Style::plain},
-                                            {"", "", 35, ' ', Style::plain},
-                                            {"", "", 30, ' ', Style::plain},
-                                            {"grant", "grants", 10, ' ', Style::plain},
-                                            {"", "", 10, ' ', Style::plain}}};
+constexpr std::array<TopicStyle, 9> topic_styles{{{"violation", "violations", 38, 'X', Style::bad},
+                                                  {"fault", "faults", 50, '!', Style::warning},
+                                                  {"election", "elections", 45, ' ', Style::plain},
+                                                  {"expiry", "expiries", 40, ' ', Style::plain},
+                                                  {"refusal", "refusals", 42, ' ', Style::plain},
+                                                  {"", "", 35, ' ', Style::plain},
+                                                  {"", "", 30, ' ', Style::plain},
+                                                  {"grant", "grants", 10, ' ', Style::plain},
+                                                  {"", "", 10, ' ', Style::plain}}};
 
 constexpr std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
@@ -89,7 +89,7 @@ void raise_around(std::vector<Entry>& entries, const Plan& plan, const Violation
     const bool involved = concerns(entry, violation.clients) || concerns(entry, violation.servers);
     const bool on_service = !entry.concerned.empty() && plan.is_server(entry.concerned.front()) &&
                             (entry.topic == Topic::fault || entry.topic == Topic::election);
-    const int base = styles[index(entry.topic)].importance;
+    const int base = topic_styles[index(entry.topic)].importance;
     if (involved)
       entry.importance = std::max(entry.importance, base + bonus - (entry.at > violation.at ? 15 : 0));
     if (on_service && entry.at <= violation.at)
@@ -97,17 +97,17 @@ void raise_around(std::vector<Entry>& entries, const Plan& plan, const Violation
   }
 }
 
-std::string gap_text(const Tally& tally) {
+std::string gap_text(const TopicCounts& tally) {
   std::vector<std::string> parts;
-  for (std::size_t topic = 0; topic < styles.size(); ++topic) {
-    if (tally[topic] > 0 && !styles[topic].noun.empty())
-      parts.push_back(counted(tally[topic], styles[topic].noun, styles[topic].plural));
+  for (std::size_t topic = 0; topic < topic_styles.size(); ++topic) {
+    if (tally[topic] > 0 && !topic_styles[topic].noun.empty())
+      parts.push_back(counted(tally[topic], topic_styles[topic].noun, topic_styles[topic].plural));
   }
   return list_text(parts);
 }
 
 std::string entry_text(const Plan& plan, const Entry& entry, const Screen& screen) {
-  const TopicStyle& style = styles[index(entry.topic)];
+  const TopicStyle& style = topic_styles[index(entry.topic)];
   const std::string subject = entry.subjects.empty()
                                   ? ""
                                   : fmt::format("{}{} ", entry.subjects.size() > 1 ? "each of " : "",
@@ -119,12 +119,12 @@ std::string entry_text(const Plan& plan, const Entry& entry, const Screen& scree
 }  // namespace
 
 Chronicle::Chronicle(const Plan& plan, TrueTime focus)
-    : plan_(&plan), focus_(focus), earlier_(styles.size()), later_(styles.size()) {}
+    : plan_(&plan), focus_(focus), earlier_(topic_styles.size()), later_(topic_styles.size()) {}
 
 void Chronicle::on_record(const sim::Record& record) {
   if (record.kind != sim::RecordKind::fact || !record.payload.type().notable || record.at < TrueTime())
     return;
-  if (after_focus_ == capacity) {
+  if (after_focus_ == most_entries) {
     if (!full_at_) full_at_ = record.at;
     ++later_[index(topic_of(record.payload))];
     return;
@@ -145,11 +145,11 @@ void Chronicle::add(Entry entry) {
   }
   if (entry.at >= focus_) {
     ++after_focus_;
-  } else if (entries_.size() == capacity) {
+  } else if (entries_.size() == most_entries) {
     ++earlier_[index(entries_.front().topic)];
     entries_.pop_front();
   }
-  entry.importance = styles[index(entry.topic)].importance;
+  entry.importance = topic_styles[index(entry.topic)].importance;
   entries_.push_back(std::move(entry));
 }
 
@@ -168,7 +168,7 @@ std::vector<Entry> Chronicle::ranked(const Result& result) const {
                    {.at = violation.at,
                     .topic = Topic::violation,
                     .text = std::move(text),
-                    .importance = first ? 200 : styles[index(Topic::violation)].importance});
+                    .importance = first ? 200 : topic_styles[index(Topic::violation)].importance});
   }
   return entries;
 }
@@ -178,7 +178,7 @@ std::string Chronicle::text(const Result& result, std::size_t most_lines, const 
   std::vector<bool> shown(entries.size());
   const auto render = [&] {
     std::string out;
-    Tally gap = earlier_;
+    TopicCounts gap = earlier_;
     const auto close_gap = [&] {
       const std::string text = gap_text(gap);
       if (!text.empty()) out += hanging(screen, fmt::format("{:>10}   ", "..."), text, Style::dim);
@@ -209,7 +209,7 @@ std::string Chronicle::text(const Result& result, std::size_t most_lines, const 
   const bool all_fit = entries.size() <= most_lines;
   for (std::size_t rank = 0; rank < std::min(order.size(), 3 * most_lines); ++rank) {
     const Entry& entry = entries[order[rank]];
-    const bool routine = entry.importance <= styles[index(Topic::grant)].importance && !all_fit;
+    const bool routine = entry.importance <= topic_styles[index(Topic::grant)].importance && !all_fit;
     shown[order[rank]] = true;
     const auto lines = static_cast<std::size_t>(std::ranges::count(render(), '\n'));
     if (lines > (routine ? routine_lines : most_lines) && entry.importance < 200) shown[order[rank]] = false;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analysis/hunt/goal.hpp"
+
+namespace locksim {
+
+// A scenario, and its run on one seed, with the history.
+struct Failure {
+  Scenario scenario;
+  Plan plan;
+  Result result;
+  Violation violation;
+};
+
+struct Shrunk {
+  Failure failure;
+  std::uint64_t runs = 0;  // That the search took.
+};
+
+// A small scenario that fails on the same seed with the same property and cause, and no longer does so once
+// any one of its faults is taken out. The settings of the lock, the cluster and the protocol stay as they
+// are.
+Shrunk shrink(const Failure& failure, const sim::Limits& limits = {});
+
+}  // namespace locksim
