@@ -58,7 +58,7 @@ void Client::acquire(sim::Context& context, const protocols::Request& request) {
     while (lock->poll.asked < recipe_->servers) ask_next_server(context, *lock);
     conclude(context, *lock);
   }
-  ask(context, locks_.emplace_back(Lock{.id = request.lock, .try_only = request.try_only}));
+  ask(context, locks_.emplace_back(Lock{request.lock, request.try_only, request.clean_up}));
 }
 
 void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
@@ -142,7 +142,9 @@ void Client::conclude_attempt(sim::Context& context, Lock& lock) {
 void Client::undo(sim::Context& context, Lock& lock, bool then_busy) {
   lock.step = Undoing{then_busy};
   const bool last_attempt = then_busy || lock.attempts == recipe_->attempts_per_call;
-  if (recipe_->undo == Recipe::Undo::unless_refused && lock.poll.refused == recipe_->servers) {
+  const bool needless =
+      recipe_->undo == Recipe::Undo::unless_refused && lock.poll.refused == recipe_->servers;
+  if (needless || (then_busy && !lock.clean_up)) {
     conclude(context, lock);
   } else if (recipe_->undo == Recipe::Undo::last_attempt && !last_attempt) {
     wait(context, lock, false);

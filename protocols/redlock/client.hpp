@@ -73,6 +73,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   struct Lock {
     LockId id{};
     bool try_only = false;
+    bool clean_up = true;  // After a try that fails.
     std::variant<Asking, Undoing, Waiting, Holding, Extending, Lost, Releasing> step;
     Value value;
     int attempts = 0;  // In this call of the library.
