@@ -50,7 +50,6 @@ void Sentinel::on_start(sim::Context& context) {
     (i < deployment_.servers ? servers_ : sentinels_).push_back(instance);
   }
   context.listen(sentinel_port);
-  context.state(facts::Serving{});
   last_tick_ = context.wall();
   set_timer(context, false);
 }
@@ -59,12 +58,13 @@ void Sentinel::on_timer(sim::Context& context, sim::View tag) {
   const auto* timer = tag.get_if<SentinelTimer>();
   if (timer == nullptr) return;
   check_tilt(context, timer->slept);
-  if (!tilt_since_) {
+  if (config_.discovered && !tilt_since_) {
     for (Instance& server : servers_) check_subjectively_down(context, server);
     check_objectively_down(context);
     start_failover_if_needed(context);
     advance_failover(context);
     ask_others(context, false);
+    announce_if_settled(context);
   }
   const bool calm = !primary().unanswered_since && !primary().down_since && !failover_;
   for (std::vector<Instance>* instances : {&servers_, &sentinels_}) {
@@ -136,6 +136,15 @@ void Sentinel::set_timer(sim::Context& context, bool calm) {
   context.set_timer(slept + tick, SentinelTimer{slept});
 }
 
+// A deployment is ready once every Sentinel is in touch with every other node.
+void Sentinel::announce_if_settled(sim::Context& context) {
+  const auto in_touch = [](const Instance& instance) { return instance.ponged && !instance.down_since; };
+  if (settled_ || !std::ranges::all_of(servers_, in_touch) || !std::ranges::all_of(sentinels_, in_touch))
+    return;
+  settled_ = true;
+  context.state(facts::Serving{});
+}
+
 // The real Sentinel times everything by the wall clock, and guards against jumps and pauses in this way.
 void Sentinel::check_tilt(sim::Context& context, Duration slept) {
   const Duration delta = context.wall() - std::exchange(last_tick_, context.wall()) - slept;
@@ -201,6 +210,7 @@ void Sentinel::on_info(sim::Context& context, Instance& server, const InfoReply&
   if (!server.role_since || info.replica_of != server.info.replica_of) server.role_since = now;
   server.info = info;
   server.informed = now;
+  if (server.node == config_.primary && !std::exchange(config_.discovered, true)) save(context);
   if (tilt_since_ || server.node == config_.primary || info.replica_of == config_.primary) return;
   if (failover_ && failover_->promoted == server.node) {
     if (!info.replica_of) finish_failover(context);
@@ -226,6 +236,7 @@ void Sentinel::on_hello(sim::Context& context, const Hello& hello) {
 void Sentinel::switch_primary(sim::Context& context, NodeId server, std::int64_t epoch) {
   config_.primary = server;
   config_.config_epoch = epoch;
+  config_.discovered = true;
   save(context);
   context.state(PrimarySwitched{server, epoch});
   for (const sim::ConnectionId client : subscribers_) context.send(client, PrimaryAddress{server});

@@ -40,6 +40,8 @@ class Sentinel : public sim::Copyable<Sentinel> {
     std::int64_t config_epoch = 0;
     std::int64_t current_epoch = 0;
     std::int64_t vote_epoch = 0;
+    // It learns of the others through the primary, so until it has reached that it can do nothing.
+    bool discovered = false;
   };
 
   // A server or another Sentinel.
@@ -67,6 +69,7 @@ class Sentinel : public sim::Copyable<Sentinel> {
 
   // sentinel.cpp: watching.
   void set_timer(sim::Context& context, bool calm);
+  void announce_if_settled(sim::Context& context);
   void check_tilt(sim::Context& context, Duration slept);
   void maintain_link(sim::Context& context, Instance& instance);
   void send_periodic_commands(sim::Context& context, Instance& instance);
@@ -98,6 +101,7 @@ class Sentinel : public sim::Copyable<Sentinel> {
   std::vector<Instance> servers_, sentinels_;
   std::set<sim::ConnectionId> subscribers_;
 
+  bool settled_ = false;
   bool objectively_down_ = false;
   std::optional<NodeId> vote_;
   std::optional<Failover> failover_;

@@ -25,7 +25,6 @@ struct Resynced {
 void Server::on_serving(sim::Context& context) {
   if (const auto* saved = persistence().config().get_if<ReplicaOf>()) config_ = *saved;
   take_up_role(context);
-  context.state(facts::Serving{});
 }
 
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
@@ -84,6 +83,7 @@ void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, con
   offset_ = message.offset;
   link_up_ = true;
   link_down_since_.reset();
+  context.state(facts::Serving{});
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Replicated& message) {
@@ -117,7 +117,9 @@ void Server::take_up_role(sim::Context& context) {
   link_up_ = false;
   link_down_since_.reset();
   cron_ = context.set_ticker(0s, replication_cron_period, ReplicationCron{});
-  if (!is_replica()) context.state(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
+  if (is_replica()) return;
+  context.state(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
+  context.state(facts::Serving{});
 }
 
 void Server::replication_cron(sim::Context& context) {

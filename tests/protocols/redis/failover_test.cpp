@@ -10,7 +10,7 @@ constexpr int seeds = 20;
 constexpr NodeId s1 = sim::node_id(0);
 constexpr NodeId s2 = sim::node_id(1);
 
-constexpr std::string_view busy = R"(
+constexpr std::string_view busy = R"toml(
 duration = "60s"
 lock.ttl = "2s"
 redis.down_after = "5s"
@@ -21,7 +21,7 @@ think = "uniform(100ms, 500ms)"
 kind = "crash"
 target = "s1"
 at = "2s"
-)";
+)toml";
 
 struct Roles {
   Result result;
