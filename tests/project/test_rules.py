@@ -1,0 +1,40 @@
+"""Holds the source to the rules of docs/design.md that a compiler cannot."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LAYERS = ["sim", "protocols", "scenarios", "analysis", "cli"]
+
+
+def matches(layers, pattern):
+    found = []
+    for layer in layers:
+        sources = sorted((ROOT / layer).rglob("*.[ch]pp"))
+        assert sources, layer
+        for path in sources:
+            for line in path.read_text(encoding="utf-8").splitlines():
+                if re.search(pattern, line.split("//")[0]):
+                    found.append(f"{path.relative_to(ROOT)}: {line.strip()}")
+    return found
+
+
+class Rules(unittest.TestCase):
+    def test_includes_point_down(self):
+        for depth, layer in enumerate(LAYERS[:-1]):
+            self.assertEqual(matches([layer], rf'#include "({"|".join(LAYERS[depth + 1:])})/'), [])
+
+    def test_nothing_above_the_protocols_knows_one_of_them(self):
+        self.assertEqual(matches(LAYERS[2:], r'#include "protocols/\w+/'), [])
+
+    def test_a_protocol_cannot_see_true_time(self):
+        self.assertEqual(matches(["protocols"], r"TrueTime|sim/world\.hpp|sim/record\.hpp"), [])
+
+    def test_nothing_that_differs_between_machines_reaches_a_run(self):
+        banned = (r"std::(random_device|shuffle|\w+_distribution|exp|log|pow|hash)\b"
+                  r"|(system|steady)_clock|thread_local|std::unordered_")
+        self.assertEqual(matches(LAYERS[:3], banned), [])
+
+    def test_only_the_command_line_touches_files(self):
+        self.assertEqual(matches(LAYERS[:4], r"#include <(fstream|iostream|filesystem|unistd\.h)>"), [])
