@@ -30,6 +30,13 @@ class Diagnosis {
     if (!reaches_service(waiter_))
       return {"cut_off", {waiter_}, servers_where([this](NodeId s) { return !talks(waiter_, s); })};
     if (structure_ != Structure::independent && !has_leader()) return {"no_leader", {waiter_}};
+    if (holder && holder->name != "missed_wake_up") return *holder;
+    if (structure_ == Structure::consensus) {
+      // A client that sets no timeout waits on such a server for ever, though the others would answer.
+      StallCause stuck{"silent_server", holder ? holder->clients : std::vector{waiter_}};
+      stuck.servers = servers_where([&](NodeId s) { return silent(stuck.clients.back(), s); });
+      if (!stuck.servers.empty()) return stuck;
+    }
     if (holder) return *holder;
     if (structure_ == Structure::independent) {
       StallCause rivals{"contention", {waiter_}};
@@ -54,6 +61,10 @@ class Diagnosis {
 
   bool talks(NodeId node, NodeId server) const {
     return ledger_.node(server).running() && !world_.blocked(node, server) && !world_.blocked(server, node);
+  }
+  // A crashed server is not: its host refuses the connection.
+  bool silent(NodeId client, NodeId server) const {
+    return ledger_.node(server).paused || world_.blocked(client, server) || world_.blocked(server, client);
   }
   std::size_t quorum() const {
     return structure_ == Structure::primary ? 1 : static_cast<std::size_t>(plan_.cluster.quorum);

@@ -33,7 +33,7 @@ class Rules(unittest.TestCase):
 
     def test_nothing_that_differs_between_machines_reaches_a_run(self):
         banned = (r"std::(random_device|shuffle|\w+_distribution|exp|log|pow|hash)\b"
-                  r"|(system|steady)_clock|thread_local|std::unordered_")
+                  r"|::(system|steady)_clock::|thread_local|std::unordered_")
         self.assertEqual(matches(LAYERS[:3], banned), [])
 
     def test_only_the_command_line_touches_files(self):

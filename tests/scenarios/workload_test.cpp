@@ -97,9 +97,9 @@ TEST_CASE("the remedies that the lessons name work") {
   CHECK(violated("try-lock", "etcd", "clients.2.clean_up=true", Property::progress) == 0);
   CHECK(violated("lost-disk", "etcd", "faults.3.kind=crash", Property::mutual_exclusion) == 0);
   CHECK(violated("zone-outage", "zookeeper", "cluster.sites=east,east,west", Property::progress) == 10);
-  const int stale_reentries =
-      violated("reentrant", "zookeeper", "lock.reentrant=client", Property::data_integrity);
-  CHECK((stale_reentries > 0 && stale_reentries < 10));
+  CHECK(violated("reentrant", "zookeeper", "lock.reentrant=client", Property::data_integrity) == 10);
+  CHECK(count_violated(plan("zone-outage", "etcd", {"etcd.keepalive_time="}), 10, Property::progress,
+                       "silent_server") > 0);
   for (const auto* protocol : {"redlock", "zookeeper", "etcd"}) {
     CHECK(violated("partition", protocol, "clients.1.on_loss=ignore", Property::data_integrity) == 10);
   }

@@ -19,11 +19,11 @@ double quantile_ms(const Distribution& distribution, double fraction) {
 
 TEST_CASE("draws are the same on every machine") {
   Random random = Random(1).named("golden");
-  CHECK(random() == 1U);
-  CHECK(random.between(0, 999) == 1);
-  CHECK(Distribution::exponential(1s).draw(random).count() == 1);
-  CHECK(Distribution::lognormal(1s, 4s).draw(random).count() == 1);
-  CHECK(Distribution::pareto(1s, 1.5).draw(random).count() == 1);
+  CHECK(random() == 4861324965036165893U);
+  CHECK(random.between(0, 999) == 501);
+  CHECK(Distribution::exponential(1s).draw(random).count() == 1111199300);
+  CHECK(Distribution::lognormal(1s, 4s).draw(random).count() == 818740441);
+  CHECK(Distribution::pareto(1s, 1.5).draw(random).count() == 1827155549);
 }
 
 TEST_CASE("portable exp and log agree with libm") {

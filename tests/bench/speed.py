@@ -1,0 +1,115 @@
+"""Measures locksim beside its peers, and against itself at other sizes. See docs/performance.md."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+LOCKSIM = Path(os.environ["LOCKSIM"])
+BUILD = LOCKSIM.parent
+STEADY = str(HERE / "steady.toml")
+PROTOCOLS = ["etcd", "zookeeper", "redlock"]
+
+
+@dataclass
+class Usage:
+    cpu_s: float
+    wall_s: float
+    memory_mib: float
+    output: str
+
+    def figure(self, name: str) -> float:
+        return float(re.findall(name + r" (\S+)", self.output)[0])
+
+
+def measure(*command: str | Path, repeats: int = 3) -> Usage:
+    """The quickest of a few runs: noise only ever adds time."""
+    best: Usage | None = None
+    for _ in range(repeats):
+        start = time.monotonic()
+        # GNU time, because a child of Python starts with Python's own peak memory.
+        done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], capture_output=True, text=True,
+                              check=True, env={**os.environ, "GOMAXPROCS": "1"})
+        user, system, memory = map(float, done.stderr.split()[-3:])
+        usage = Usage(user + system, time.monotonic() - start, memory / 1024, done.stdout)
+        if best is None or usage.wall_s < best.wall_s:
+            best = usage
+    assert best is not None
+    return best
+
+
+def one_run(scenario: str, protocol: str, *changes: str, repeats: int = 3) -> Usage:
+    """With all checkers on, and no history kept."""
+    flags = [part for change in changes for part in ("--set", change)]
+    return measure(LOCKSIM, "compare", scenario, "--protocol", protocol, "--seeds", "1", "--jobs", "1", *flags,
+                   repeats=repeats)
+
+
+def row(what: str, figure: str, goal: str) -> None:
+    print(f"| {what} | {figure} | {goal} |", flush=True)
+
+
+def event_loop() -> None:
+    peer = BUILD / "phold_ns3"
+    subprocess.run(["g++", "-std=c++17", "-O2", HERE / "peers/phold_ns3.cc", "-o", peer, "-lns3-core"], check=True)
+    theirs = max(measure(peer, "3000000", scheduler).figure("events_per_cpu_s")
+                 for scheduler in ["Map", "Heap", "PriorityQueue"])
+    ours = measure(BUILD / "phold")
+    for part, what in [("queue", "event queue alone"), ("kernel", "whole kernel, over TCP connections")]:
+        rate = ours.figure(part + "_events_per_cpu_s")
+        row(f"PHOLD, {what}", f"{rate / theirs:.2f} x ns-3 ({rate / 1e6:.1f} and {theirs / 1e6:.1f} million events/s)",
+            "2 x")
+
+
+def models() -> None:
+    peer = BUILD / "raft_peer"
+    subprocess.run(["go", "build", "-o", peer, HERE / "peers/raft_peer.go"], check=True,
+                   env={**os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode"})
+    theirs = measure(peer, "5000").figure("sim_s_per_cpu_s")
+    rates = {protocol: 10_000 / one_run(STEADY, protocol, "duration=10000s").cpu_s for protocol in PROTOCOLS}
+    row("etcd model", f"{rates['etcd'] / theirs:.2f} x etcd's Raft ({rates['etcd']:,.0f} and {theirs:,.0f} simulated s/s)",
+        "3 x")
+    for protocol in PROTOCOLS[1:]:
+        row(f"{protocol} model", f"{rates[protocol] / rates['etcd']:.2f} x the etcd model", "1 x")
+
+
+def threads() -> None:
+    sweep = ["sweep", "chaos", "--vary", "lock.ttl=5s,10s", "--seeds", "300", "--jobs"]
+    one, two = (measure(LOCKSIM, *sweep, jobs).wall_s for jobs in "12")
+    row("A sweep on 2 threads", f"{one / two:.2f} x one thread", "1.8 x")
+
+
+def scaling() -> None:
+    for protocol in PROTOCOLS:
+        short, long = (one_run(STEADY, protocol, f"duration={n}s", repeats=2) for n in (4_000, 40_000))
+        row(f"Ten times the duration, {protocol}",
+            f"{long.cpu_s / short.cpu_s:.1f} x the time, {long.memory_mib / short.memory_mib:.2f} x the memory",
+            "at most 11 x and 1.2 x")
+    for protocol in PROTOCOLS:
+        few, many = (one_run(STEADY, protocol, f"clients.1.count={n}", "clients.1.rate=1", "duration=100s", repeats=2)
+                     for n in (100, 1000))
+        row(f"Ten times the clients, {protocol}", f"{many.cpu_s / few.cpu_s:.1f} x the time", "at most 15 x")
+
+
+def memory() -> None:
+    for protocol in PROTOCOLS:
+        crowd = one_run(STEADY, protocol, "clients.1.count=10000", "clients.1.rate=0.1", repeats=1)
+        day = one_run("chaos", protocol, "duration=1d", repeats=1)
+        row(f"10,000 clients; a day of `chaos`, {protocol}", f"{crowd.memory_mib:.0f} MiB; {day.memory_mib:.0f} MiB",
+            "under 1 GiB")
+
+
+def main() -> None:
+    parts = [event_loop, models, threads, scaling, memory]
+    print("| Measure | Figure | Goal |\n|---|---|---|")
+    for part in parts:
+        if len(sys.argv) == 1 or part.__name__ in sys.argv:
+            part()
+
+
+if __name__ == "__main__":
+    main()
