@@ -51,7 +51,7 @@ Parts failed_acquires(const M& m) { return {m.failed_acquires, m.failed_acquires
 
 constexpr std::array table{
     count<&M::grants>("grants", "Acquires that returned the lock."),
-    count<&M::overlaps>("overlaps", "Times that two conflicting clients were in their critical sections."),
+    count<&M::overlaps>("overlaps", "Grants made while a conflicting client was in its critical section."),
     count<&M::lost_updates>("lost_updates", "Accepted writes that rested on a read no longer current."),
     count<&M::refused_writes>("refused_writes", "Writes that the resource's guard refused."),
     percentile("acquire_p50_s", &M::acquire, 0.5,
@@ -73,7 +73,8 @@ constexpr std::array table{
     longest<&M::longest_overlap, &M::grants>("longest_overlap_s", "The longest overlap."),
     count<&M::stalls>("stalls", "Stalls longer than `lock.max_stall`."),
     ratio("availability", Unit::share, working_time,
-          "Of the time that a lock was waited for or worked under, the share that somebody worked under it."),
+          "The share of time outside outages: stalls longer than `lock.outage_after`. Locks count by their "
+          "requests."),
     ratio("throughput", Unit::number, per<&M::completed_rounds, &M::simulated_us>,
           "Completed rounds a second.", second_us),
     ratio("failure_rate", Unit::share, failed_acquires,

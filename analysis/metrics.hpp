@@ -16,7 +16,7 @@ struct Metrics {
   std::uint64_t failed_attempts = 0;  // Tries within an acquire that the library repeated.
   std::uint64_t unfinished_waits = 0;
   std::uint64_t overtakes = 0;  // Grants made while an earlier, conflicting request still waited.
-  std::uint64_t overlaps = 0;
+  std::uint64_t overlaps = 0;   // Grants made while a conflicting client was in its critical section.
   std::uint64_t lost_updates = 0;
   std::uint64_t stalls = 0;  // Longer than lock.max_stall.
   std::uint64_t completed_rounds = 0;
@@ -37,8 +37,8 @@ struct Metrics {
   // Summed, in microseconds so that a long sweep cannot overflow.
   std::uint64_t simulated_us = 0;
   std::uint64_t waiting_us = 0;  // Over all clients.
-  std::uint64_t wanted_us = 0;  // Over all locks: a running client waited for it, or someone worked under it.
-  std::uint64_t stalled_us = 0;  // Of that, nobody worked under it. Availability is the share that is left.
+  std::uint64_t wanted_us = 0;   // The time that availability is a share of: the run's length.
+  std::uint64_t stalled_us = 0;  // Of that, in outages; averaged over the locks, weighted by their requests.
 
   // The largest.
   std::uint64_t longest_queue = 0;    // Waiters for one lock.

@@ -79,7 +79,7 @@ std::vector<std::size_t> Summary::never_fired() const {
   return faults;
 }
 
-std::vector<std::string> Summary::all_notes(const Plan& plan) const {
+std::vector<std::string> Summary::all_notes(std::span<const std::string> fault_labels) const {
   std::vector<std::string> all;
   all.reserve(notes.size());
   for (const Note& note : notes) {
@@ -91,7 +91,7 @@ std::vector<std::string> Summary::all_notes(const Plan& plan) const {
                               without_grant.runs, runs));
   }
   for (const std::size_t fault : never_fired()) {
-    all.push_back(fmt::format("On no seed did {} fire.", fault_label(plan, fault)));
+    all.push_back(fmt::format("On no seed did {} fire.", fault_labels[fault]));
   }
   return all;
 }
@@ -109,10 +109,15 @@ std::optional<Interval> ratio_interval(const Metric& ratio, const RatioSums& sum
   return Interval{found->low * ratio.scale, found->high * ratio.scale};
 }
 
-std::string fault_label(const Plan& plan, std::size_t fault) {
-  const FaultPlan& planned = plan.faults[fault];
-  const bool named = planned.name != fmt::format("f{}", fault + 1);
-  return fmt::format("fault {} ({}{})", fault + 1, name(planned.kind), named ? ", " + planned.name : "");
+std::vector<std::string> fault_labels(const Plan& plan) {
+  std::vector<std::string> labels;
+  for (const FaultPlan& fault : plan.faults) {
+    const std::size_t number = labels.size() + 1;
+    const bool named = fault.name != fmt::format("f{}", number);
+    labels.push_back(
+        fmt::format("fault {} ({}{})", number, name(fault.kind), named ? ", " + fault.name : ""));
+  }
+  return labels;
 }
 
 }  // namespace locksim

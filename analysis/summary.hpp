@@ -55,7 +55,7 @@ struct Summary {
   // The places in the plan of the faults that were skipped on every seed.
   std::vector<std::size_t> never_fired() const;
   // The runs' notes, with a count if only some runs had one, then what the runs left unexercised.
-  std::vector<std::string> all_notes(const Plan& plan) const;
+  std::vector<std::string> all_notes(std::span<const std::string> fault_labels) const;
   // For one of rate_names.
   std::optional<Interval> interval(std::string_view rate, double alpha = usual_alpha) const;
 };
@@ -63,7 +63,7 @@ struct Summary {
 // For a metric that is a ratio, in the metric's own unit.
 std::optional<Interval> ratio_interval(const Metric& ratio, const RatioSums& sums, double alpha);
 
-// "fault 2 (pause)", with its name if the user gave one.
-std::string fault_label(const Plan& plan, std::size_t fault);
+// For each of the plan's faults: "fault 2 (pause)", with its name if the user gave one.
+std::vector<std::string> fault_labels(const Plan& plan);
 
 }  // namespace locksim

@@ -6,6 +6,8 @@ COMMAND(show)
 
 // Runs.
 COMMAND(run)
+COMMAND(compare)
+COMMAND(check)
 
 // Failures.
 COMMAND(hunt)
@@ -14,6 +16,9 @@ COMMAND(explain)
 COMMAND(trace)
 
 // Designs.
+COMMAND(sweep)
+COMMAND(merge)
+COMMAND(advise)
 
 // Reference.
 COMMAND(settings)

@@ -1,0 +1,94 @@
+#include "cli/sweeping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "analysis/sweep/data.hpp"
+#include "analysis/sweep/report.hpp"
+#include "cli/files.hpp"
+#include "cli/terminal.hpp"
+
+namespace locksim::cli {
+
+sweep::Base base_of(const Arguments& arguments, const Source& source) {
+  return {source.scenario, arguments.registry(), source.files,
+          arguments.integer(flags::max_rows, 1, 10'000'000).value_or(sweep::usual_most_rows)};
+}
+
+sweep::Design chosen_design(const Arguments& arguments, const Source& source, std::uint64_t default_seeds) {
+  sweep::Design design;
+  for (const protocols::Protocol* protocol : chosen_protocols(arguments))
+    design.protocols.emplace_back(protocol->name);
+  design.axes = sweep::parse_axes(arguments.texts(flags::vary), base_of(arguments, source));
+  const ChosenSeeds seeds = chosen_seeds(arguments, default_seeds);
+  design.seeds = {seeds.first, seeds.count};
+  design.limits = chosen_limits(arguments);
+  return design;
+}
+
+sweep::Sweep plan_sweep(const Arguments& arguments, const Source& source, sweep::Design design) {
+  sweep::Sweep sweep = sweep::make_sweep(base_of(arguments, source), std::move(design));
+  sweep.origin.name = source.name;
+  sweep.origin.overrides = source.overrides;
+  return sweep;
+}
+
+void require_a_row(const sweep::Sweep& sweep) {
+  std::set<std::string_view> problems;
+  std::string reasons;
+  for (const sweep::Row& row : sweep.rows) {
+    if (row.ok()) return;
+    if (problems.size() < 5 && problems.insert(row.problem).second) {
+      reasons += fmt::format("\n  {}: {}", label_of(row), row.problem);
+    }
+  }
+  throw InputError(sweep.origin.name + ": " +
+                   (problems.size() == 1 ? sweep.rows.front().problem : "nothing can run" + reasons));
+}
+
+sweep::Replay replay_of(const Arguments& arguments, const sweep::Sweep& sweep) {
+  // The limit comes from the sweep, since `merge` has no flag for it.
+  Arguments::Values values;
+  if (const std::uint64_t most = sweep.design.limits.events_per_run; most != sim::Limits().events_per_run) {
+    values[std::string(flags::max_events.name)] = {std::to_string(most)};
+  }
+  return [limits = Arguments(arguments.program(), std::move(values), arguments.registry()),
+          source = Source{sweep.origin.name, sweep.origin.overrides}](const sweep::Row& row,
+                                                                      std::uint64_t seed) {
+    return reproduce_command(limits, source, row.protocol, seed, row.settings);
+  };
+}
+
+void execute(const Arguments& arguments, const sweep::Replay& replay,
+             const std::function<void(const sweep::Execution&)>& work, std::uint64_t done_before) {
+  ProgressBar bar(done_before + 1, "runs", done_before);
+  try {
+    work({chosen_jobs(arguments), [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); }});
+  } catch (const sweep::BugInRun& bug) {
+    throw ReproducibleBug(bug.what(), replay(*bug.row, bug.seed));
+  }
+}
+
+void print_json(const nlohmann::ordered_json& json) {
+  // A file's name need not be UTF-8.
+  print(json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
+}
+
+bool prints_data(const Arguments& arguments) {
+  const auto takes_it = [&](const Flag& flag) {
+    return arguments.has(flag) && is_standard_output(arguments.text(flag));
+  };
+  return arguments.has(flags::json) || takes_it(flags::csv) || takes_it(flags::sweep_page);
+}
+
+void write_sweep(const Arguments& arguments, const sweep::Sweep& sweep) {
+  const sweep::Replay replay = replay_of(arguments, sweep);
+  if (arguments.has(flags::csv)) write_file(arguments.text(flags::csv), sweep_csv(sweep));
+  if (arguments.has(flags::json)) print_json(sweep_json(sweep, replay));
+  if (!prints_data(arguments)) print(sweep_text(sweep, replay, screen()));
+}
+
+}  // namespace locksim::cli
