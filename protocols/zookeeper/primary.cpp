@@ -5,8 +5,6 @@
 namespace locksim::zookeeper {
 namespace {
 
-using Why = facts::LeaseRenewed::Why;
-
 struct ExpiryTick {
   static constexpr std::string_view kind = "sessionExpiry";
 };
@@ -20,7 +18,7 @@ struct ContainerCheck {
 Primary::Primary(sim::Context& context, const Config& config, DataTree tree)
     : proposed_(std::move(tree)), tracker_(config.ensemble.tick) {
   for (const auto& [id, session] : proposed_.sessions()) {
-    tracker_.track(context, id, session.client, session.timeout, Why::new_leader);
+    tracker_.track(context, id, session.client, session.timeout, facts::LeaseRenewed::Why::new_leader);
   }
   await_tick(context);
   if (config.parent == Parent::container) {
@@ -36,7 +34,8 @@ void Primary::stop(sim::Context& context) {
 void Primary::write(zab::SimulatedHost& host, zab::Peer& peer, ConnectionId link, Request request) {
   if (request.op == Op::create_session) {
     const std::chrono::milliseconds timeout(request.value);
-    tracker_.track(host.context(), request.session, request.client, timeout, Why::granted);
+    tracker_.track(host.context(), request.session, request.client, timeout,
+                   facts::LeaseRenewed::Why::granted);
   }
   request.error = check_session(link, request.session);
   if (request.error == Error::ok) proposed_.prepare(request);
