@@ -86,10 +86,7 @@ std::vector<std::string> Summary::all_notes(std::span<const std::string> fault_l
     all.push_back(note.runs >= runs ? note.text
                                     : fmt::format("On {} of {} seeds: {}", note.runs, runs, note.text));
   }
-  if (without_grant.runs > 0) {
-    all.push_back(fmt::format("{} of {} runs granted no lock, and so show nothing about safety.",
-                              without_grant.runs, runs));
-  }
+
   for (const std::size_t fault : never_fired()) {
     all.push_back(fmt::format("On no seed did {} fire.", fault_labels[fault]));
   }

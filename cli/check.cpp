@@ -20,7 +20,7 @@ constexpr Flag only{.name = "--protocol",
                     .help = "Check only these. The default is all that the [expect] tables name.",
                     .repeats = true};
 constexpr Flag verbose{.name = "--verbose",
-                       .help = "Also show what was found for the expectations that are met."};
+                       .help = "Also show the notes, and what was found for the expectations that are met."};
 
 // One scenario, with a row of the sweep and findings for each protocol's expectations.
 struct Checked {
@@ -117,8 +117,12 @@ std::string findings_text(const Checked& checked, std::size_t place, bool all, c
       add(fmt::format("{}: expected {}, but found {}", finding.key, finding.expected, finding.found),
           finding.seed);
     } else if (all) {
-      add(fmt::format("{}: {} is met: {}", finding.key, finding.expected, finding.found), finding.seed);
+      add(fmt::format("{}: expected {}, and found {}", finding.key, finding.expected, finding.found),
+          finding.seed);
     }
+  }
+  if (all || !checked.passed(place)) {
+    for (const std::string& note : row.notes()) add("note: " + note, std::nullopt);
   }
   return text;
 }

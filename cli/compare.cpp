@@ -15,6 +15,22 @@ nlohmann::ordered_json comparison_json(const sweep::Sweep& sweep, const sweep::R
   return json;
 }
 
+// All rows are drawn on one seed: the lowest on which any of them fails.
+std::string comparison_html(const Arguments& arguments, const sweep::Sweep& sweep,
+                            const sweep::Replay& replay) {
+  Tally failing;
+  for (const sweep::Row& row : sweep.rows) {
+    if (row.ok()) failing.merge({0, failing_seed(row)});
+  }
+  const std::uint64_t seed = failing.seed.value_or(sweep.design.seeds.first);
+  std::vector<page::ComparedRun> runs;
+  for (const sweep::Row& row : sweep.rows) {
+    if (row.ok()) runs.push_back({row.plan.get(), seed, label_of(row), replay(row, seed)});
+  }
+  return page::comparison_page(page_source(arguments, sweep, "compare"), runs, comparison_json(sweep, replay),
+                               sweep.design.limits);
+}
+
 Exit compare(const Arguments& arguments) {
   const Source source = load_scenario(arguments);
   sweep::Sweep sweep = plan_sweep(arguments, source, chosen_design(arguments, source));
@@ -23,6 +39,9 @@ Exit compare(const Arguments& arguments) {
   require_a_row(sweep);
 
   if (arguments.has(flags::csv)) write_file(arguments.text(flags::csv), sweep_csv(sweep));
+  if (arguments.has(flags::sweep_page)) {
+    write_file(arguments.text(flags::sweep_page), comparison_html(arguments, sweep, replay));
+  }
   if (arguments.has(flags::json)) print_json(comparison_json(sweep, replay));
   if (!prints_data(arguments)) print(comparison_text(sweep, replay, screen()));
   for (const sweep::Row& row : sweep.rows) {

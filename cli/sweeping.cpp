@@ -72,6 +72,28 @@ void execute(const Arguments& arguments, const sweep::Replay& replay,
   }
 }
 
+page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command) {
+  const auto& [design, origin, shard, rows] = sweep;
+  std::string line =
+      fmt::format("{} {} {}", shell_quote(arguments.program()), command, shell_quote(origin.name));
+  for (const std::string& change : origin.overrides) line += " --set " + shell_quote(change);
+  for (const sweep::Axis& axis : design.axes) {
+    std::string values;
+    for (const sweep::Value& value : axis.values) values += (values.empty() ? "=" : ",") + value.text;
+    line += " --vary " + shell_quote(axis.key + values);
+  }
+  for (const std::string& protocol : design.protocols) {
+    line += (&protocol == design.protocols.data() ? " --protocol " : ",") + protocol;
+  }
+  line += fmt::format(" --seeds {}", design.seeds.count);
+  if (design.seeds.first != 1) line += fmt::format(" --first-seed {}", design.seeds.first);
+  if (design.precision) line += fmt::format(" --precision {}", *design.precision);
+  if (design.limits.events_per_run != sim::Limits().events_per_run) {
+    line += fmt::format(" --max-events {}", design.limits.events_per_run);
+  }
+  return {origin.title.empty() ? origin.name : origin.title, origin.lesson, design.scenario, line};
+}
+
 void print_json(const nlohmann::ordered_json& json) {
   // A file's name need not be UTF-8.
   print(json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
@@ -87,6 +109,10 @@ bool prints_data(const Arguments& arguments) {
 void write_sweep(const Arguments& arguments, const sweep::Sweep& sweep) {
   const sweep::Replay replay = replay_of(arguments, sweep);
   if (arguments.has(flags::csv)) write_file(arguments.text(flags::csv), sweep_csv(sweep));
+  if (arguments.has(flags::sweep_page)) {
+    write_file(arguments.text(flags::sweep_page),
+               page::sweep_page(page_source(arguments, sweep, "sweep"), sweep_json(sweep, replay)));
+  }
   if (arguments.has(flags::json)) print_json(sweep_json(sweep, replay));
   if (!prints_data(arguments)) print(sweep_text(sweep, replay, screen()));
 }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "analysis/page/page.hpp"
 #include "analysis/sweep/runner.hpp"
 #include "cli/options.hpp"
 
@@ -43,6 +44,9 @@ sweep::Replay replay_of(const Arguments& arguments, const sweep::Sweep& sweep);
 // Runs `work` under a progress bar, and gives a bug the command of the one run that shows it.
 void execute(const Arguments& arguments, const sweep::Replay& replay,
              const std::function<void(const sweep::Execution&)>& work, std::uint64_t done_before = 0);
+
+// With a command that makes the same figures. `command` is "sweep" or "compare".
+page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command);
 
 void print_json(const nlohmann::ordered_json& json);
 // Whether --json or an output file has taken standard output.

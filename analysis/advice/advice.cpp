@@ -104,7 +104,7 @@ Axis usual_ttls(const Base& base) {
 Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> conditions,
               const sweep::Execution& execution) {
   Advice advice{std::move(conditions)};
-  advice.search = hold_contest(std::move(sweep), advice.conditions, execution);
+  advice.search = hold_contest(std::move(sweep), {advice.conditions}, execution);
   if (advice.search.pick) return advice;
 
   const sweep::Design& design = advice.search.sweep.design;
@@ -117,12 +117,18 @@ Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> condi
     if (row->plan->protocol->structure != protocols::Structure::serverless)
       with_lock.add(protocol, row->values);
   }
-  if (any != nullptr) without_lock.add("none", workload_values(base, *any, design.axes));
-  for (GuardedRows* rows : {&with_lock, &without_lock}) {
-    sweep::Sweep next = rows->take();
-    if (!next.rows.empty())
-      advice.alternatives.push_back(hold_contest(std::move(next), advice.conditions, execution));
+  if (any == nullptr) return advice;
+  without_lock.add("none", workload_values(base, *any, design.axes));
+  const auto try_rows = [&](sweep::Sweep rows, const Rules& rules) {
+    if (!rows.rows.empty()) advice.alternatives.push_back(hold_contest(std::move(rows), rules, execution));
+  };
+  try_rows(with_lock.take(), {advice.conditions});
+  // A fault that fires with a lock and not without one struck a server or a waiter, and there are none.
+  Rules lockless{advice.conditions};
+  for (std::size_t fault = 0; fault < any->summary.fired.size(); ++fault) {
+    if (any->summary.fired[fault] > 0) lockless.excused_faults.push_back(fault);
   }
+  try_rows(without_lock.take(), lockless);
   return advice;
 }
 

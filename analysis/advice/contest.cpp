@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "analysis/sweep/precision.hpp"
 #include "analysis/sweep/wording.hpp"
@@ -53,8 +54,9 @@ std::vector<Merit> merits_for(std::span<const Condition> conditions) {
 // One row under test.
 class Trial {
  public:
-  Trial(Row& row, std::span<const Condition> conditions) : row_(&row), conditions_(conditions) {
-    for (const Condition& condition : conditions) evidence_.emplace_back(condition);
+  Trial(Row& row, const Rules& rules)
+      : row_(&row), conditions_(rules.conditions), excused_(rules.excused_faults) {
+    for (const Condition& condition : conditions_) evidence_.emplace_back(condition);
   }
 
   const Row& row() const { return *row_; }
@@ -72,6 +74,10 @@ class Trial {
     if (!row_->ok())
       return {.standing = Standing::no_figures, .reason = row_->problem, .seed = row_->problem_seed};
     const Summary& summary = row_->summary;
+    std::vector<std::size_t> skipped = summary.never_fired();
+    std::erase_if(skipped, [&](std::size_t fault) {
+      return std::find(excused_.begin(), excused_.end(), fault) != excused_.end();
+    });
     Candidate candidate{Standing::pick};
     for (const Evidence& evidence : evidence_) candidate.judgements.push_back(evidence.judge(summary, alpha));
     if (blame(candidate, Judgement::Standing::fails, "not")) {
@@ -81,9 +87,9 @@ class Trial {
       candidate.reason =
           fmt::format("{} of {} runs granted no lock", summary.without_grant.runs, summary.runs);
       candidate.seed = summary.without_grant.seed;
-    } else if (const auto faults = summary.never_fired(); !faults.empty()) {
+    } else if (!skipped.empty()) {
       candidate.standing = Standing::unexercised;
-      candidate.reason = row_->fault_labels[faults.front()] + " was skipped on every seed";
+      candidate.reason = row_->fault_labels[skipped.front()] + " was skipped on every seed";
     } else if (blame(candidate, Judgement::Standing::open, "which does not show")) {
       candidate.standing = Standing::unproven;
     }
@@ -105,6 +111,7 @@ class Trial {
 
   Row* row_;
   std::span<const Condition> conditions_;
+  std::span<const std::size_t> excused_;
   std::vector<Evidence> evidence_;
 };
 
@@ -118,12 +125,12 @@ double runs_needed(const Candidate& candidate) {
 
 class Referee {
  public:
-  Referee(Contest& contest, std::span<const Condition> conditions, const sweep::Execution& execution)
+  Referee(Contest& contest, const Rules& rules, const sweep::Execution& execution)
       : contest_(contest),
         design_(contest.sweep.design),
-        conditions_(conditions),
+        rules_(rules),
         execution_(execution),
-        merits_(merits_for(conditions)) {}
+        merits_(merits_for(rules.conditions)) {}
 
   void decide() {
     for (const std::size_t place : screen()) {
@@ -143,7 +150,7 @@ class Referee {
 
   // Returns the rows' places, best first.
   std::vector<std::size_t> screen() {
-    for (Row& row : contest_.sweep.rows) trials_.emplace_back(row, conditions_);
+    for (Row& row : contest_.sweep.rows) trials_.emplace_back(row, rules_);
     std::vector<sweep::Batch> batches;
     batches.reserve(trials_.size());
     for (Trial& trial : trials_)
@@ -159,8 +166,8 @@ class Referee {
     }
     std::vector<std::size_t> order(trials_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t a, std::size_t b) { return costs_[a] < costs_[b]; });
+    std::sort(order.begin(), order.end(),
+              [&](std::size_t a, std::size_t b) { return std::tie(costs_[a], a) < std::tie(costs_[b], b); });
     for (std::size_t rank = 0; rank < order.size(); ++rank) contest_.candidates[order[rank]].rank = rank;
     return order;
   }
@@ -172,7 +179,7 @@ class Referee {
     while (candidate.standing == Standing::unproven) {
       const std::uint64_t runs = trial.row().summary.runs;
       if (const double needed = runs_needed(candidate); needed > static_cast<double>(most)) {
-        candidate.reason += fmt::format("; that takes --seeds {} or more", number_text(needed));
+        candidate.reason += fmt::format("; showing it would take --seeds {} or more", number_text(needed));
         return;
       }
       if (runs == most) {
@@ -196,7 +203,7 @@ class Referee {
     const double alpha =
         std::ldexp(usual_alpha, -static_cast<int>(std::min<std::uint64_t>(confirmations_++, 40)));
     row.summary = {};
-    Trial trial(row, conditions_);
+    Trial trial(row, rules_);
     run(trial.batch(seeds.first, seeds.count));
     Candidate fresh = trial.judge(alpha);
     Candidate& candidate = contest_.candidates[place];
@@ -226,7 +233,7 @@ class Referee {
 
   Contest& contest_;
   const sweep::Design& design_;
-  std::span<const Condition> conditions_;
+  const Rules& rules_;
   const sweep::Execution& execution_;
   std::vector<Merit> merits_;
   std::vector<Trial> trials_;
@@ -249,10 +256,9 @@ std::string ranking_text(std::span<const Condition> conditions) {
   return text;
 }
 
-Contest hold_contest(sweep::Sweep sweep, std::span<const Condition> conditions,
-                     const sweep::Execution& execution) {
+Contest hold_contest(sweep::Sweep sweep, const Rules& rules, const sweep::Execution& execution) {
   Contest contest{std::move(sweep)};
-  Referee(contest, conditions, execution).decide();
+  Referee(contest, rules, execution).decide();
   return contest;
 }
 

@@ -31,6 +31,12 @@ struct Confirmation {
   std::vector<Judgement> judgements;
 };
 
+struct Rules {
+  std::span<const Condition> conditions;
+  // The places of faults that need not fire.
+  std::vector<std::size_t> excused_faults{};
+};
+
 struct Contest {
   sweep::Sweep sweep;
   std::vector<Candidate> candidates;  // One for each row.
@@ -44,7 +50,6 @@ std::string ranking_text(std::span<const Condition> conditions);
 
 // Ranks all rows on the same first seeds. Then, best first, gives a row more seeds, up to the design's, until
 // it meets the conditions or cannot, and tries it once more on seeds that had no part in choosing it.
-Contest hold_contest(sweep::Sweep sweep, std::span<const Condition> conditions,
-                     const sweep::Execution& execution);
+Contest hold_contest(sweep::Sweep sweep, const Rules& rules, const sweep::Execution& execution);
 
 }  // namespace locksim::advice

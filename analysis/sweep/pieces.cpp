@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/sweep/runner.hpp"
 #include "analysis/text.hpp"
@@ -65,8 +66,7 @@ Row merge_row(const std::vector<Piece>& shards, std::size_t place) {
   parts.reserve(shards.size());
   for (const Piece& shard : shards)
     parts.emplace_back(seeds_of(shard.sweep, place).first, &shard.sweep.rows[place]);
-  std::stable_sort(parts.begin(), parts.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   Row row = shards.front().sweep.rows[place];
   row.summary = {};
   for (const auto& [first_seed, part] : parts) {
@@ -107,8 +107,8 @@ Sweep merge(std::vector<Piece> shards) {
     throw InputError(fmt::format("{} and {} are not shards of one sweep: they differ in {}",
                                  shards.front().source, shard.source, differs));
   }
-  std::stable_sort(shards.begin(), shards.end(), [](const Piece& a, const Piece& b) {
-    return a.sweep.shard.number < b.sweep.shard.number;
+  std::sort(shards.begin(), shards.end(), [](const Piece& a, const Piece& b) {
+    return std::tie(a.sweep.shard.number, a.source) < std::tie(b.sweep.shard.number, b.source);
   });
   require_complete(shards);
   Sweep whole{shards.front().sweep.design, shards.front().sweep.origin};

@@ -34,7 +34,7 @@ std::string whom_it_concerns(const Sweep& sweep, const std::vector<const Row*>& 
     }
     first = end;
   }
-  return joined(names) + ": ";
+  return joined(names);
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ std::string title_text(const Sweep& sweep, const Screen& screen) {
 std::string estimate_text(Metric::Unit unit, double figure, Interval interval) {
   const Metric scale{.unit = unit};
   if (figure == 0) return "<" + scale.text(interval.high);
-  if (unit == Metric::Unit::share && figure == 1) return ">" + scale.text(interval.low);
+
   const auto end = [&](double value) {
     const std::string text = scale.text(value);
     return text.substr(0, text.find('%'));
@@ -128,7 +128,10 @@ std::string notes_text(const Sweep& sweep, const Screen& screen) {
   if (notes.empty()) return "";
   std::string text = '\n' + screen.paint("Notes", Style::bold) + '\n';
   for (std::size_t i = 0; i < std::min(notes.size(), most_notes); ++i) {
-    text += wrap(whom_it_concerns(sweep, notes[i].second) + notes[i].first, screen.width, "- ", "  ");
+    const auto& [note, rows] = notes[i];
+    const std::string whom = whom_it_concerns(sweep, rows);
+    const bool evident = whom.empty() || lower_case(note).starts_with(whom + " ");
+    text += wrap((evident ? "" : whom + ": ") + note, screen.width, "- ", "  ");
   }
   if (notes.size() > most_notes)
     text += fmt::format("- And {} more, which --json shows.\n", notes.size() - most_notes);
@@ -136,22 +139,30 @@ std::string notes_text(const Sweep& sweep, const Screen& screen) {
 }
 
 std::string replays_text(const Sweep& sweep, const Replay& replay, const Screen& screen) {
-  std::vector<std::pair<std::string, std::vector<std::string>>> replays;
+  std::map<std::vector<Property>, std::vector<std::string>> commands;
+  std::size_t count = 0;
   for (const Row& row : sweep.rows) {
-    std::map<std::uint64_t, std::vector<std::string>> by_seed;
+    std::map<std::uint64_t, std::vector<Property>> by_seed;
     for (const Property property : properties) {
-      if (const auto seed = row.summary.outcome(property).violated.seed)
-        by_seed[*seed].push_back(words_of(name(property)));
+      if (const auto seed = row.summary.outcome(property).violated.seed) by_seed[*seed].push_back(property);
     }
-    for (auto& [seed, names] : by_seed) replays.emplace_back(replay(row, seed), std::move(names));
+    for (const auto& [seed, violated] : by_seed) commands[violated].push_back(replay(row, seed));
+    count += by_seed.size();
   }
-  if (replays.empty()) return "";
-  const bool many = replays.size() > most_replays;
-  if (many) replays.resize(1);
-  std::string text = '\n' + screen.paint("To see a violation", Style::bold);
-  text += many ? ", give `run` a row's settings and the seed after #. --json has each command.\n" : "\n";
-  for (const auto& [command, names] : replays) {
-    text += "  " + printable(command) + screen.paint("  # " + joined(names), Style::dim) + '\n';
+  if (count > most_replays) {
+    return '\n' +
+           wrap(
+               "To see a violation, give `run` a row's settings and the seed after #. --json has each "
+               "command.",
+               screen.width) +
+           "  " + printable(commands.begin()->second.front()) + '\n';
+  }
+  std::string text = count > 0 ? "\n" : "";
+  for (const auto& [violated, lines] : commands) {
+    std::vector<std::string> names;
+    for (const Property property : violated) names.push_back(words_of(name(property)));
+    text += screen.paint(fmt::format("To see {} violated", joined(names)), Style::bold) + '\n';
+    for (const std::string& line : lines) text += "  " + printable(line) + '\n';
   }
   return text;
 }
