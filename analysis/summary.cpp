@@ -106,14 +106,15 @@ std::optional<Interval> ratio_interval(const Metric& ratio, const RatioSums& sum
   return Interval{found->low * ratio.scale, found->high * ratio.scale};
 }
 
+std::string fault_label(const Plan& plan, std::size_t fault) {
+  const FaultPlan& planned = plan.faults[fault];
+  const bool named = planned.name != fmt::format("f{}", fault + 1);
+  return fmt::format("fault {} ({}{})", fault + 1, name(planned.kind), named ? ", " + planned.name : "");
+}
+
 std::vector<std::string> fault_labels(const Plan& plan) {
-  std::vector<std::string> labels;
-  for (const FaultPlan& fault : plan.faults) {
-    const std::size_t number = labels.size() + 1;
-    const bool named = fault.name != fmt::format("f{}", number);
-    labels.push_back(
-        fmt::format("fault {} ({}{})", number, name(fault.kind), named ? ", " + fault.name : ""));
-  }
+  std::vector<std::string> labels(plan.faults.size());
+  for (std::size_t fault = 0; fault < labels.size(); ++fault) labels[fault] = fault_label(plan, fault);
   return labels;
 }
 

@@ -54,7 +54,7 @@ struct Summary {
   std::string_view verdict(Property property) const;
   // The places in the plan of the faults that were skipped on every seed.
   std::vector<std::size_t> never_fired() const;
-  // The runs' notes, with a count if only some runs had one, then what the runs left unexercised.
+  // The runs' notes, with a count if only some runs had one, then the faults that never fired.
   std::vector<std::string> all_notes(std::span<const std::string> fault_labels) const;
   // For one of rate_names.
   std::optional<Interval> interval(std::string_view rate, double alpha = usual_alpha) const;
@@ -63,7 +63,8 @@ struct Summary {
 // For a metric that is a ratio, in the metric's own unit.
 std::optional<Interval> ratio_interval(const Metric& ratio, const RatioSums& sums, double alpha);
 
-// For each of the plan's faults: "fault 2 (pause)", with its name if the user gave one.
+// "fault 2 (pause)", with its name if the user gave one.
+std::string fault_label(const Plan& plan, std::size_t fault);
 std::vector<std::string> fault_labels(const Plan& plan);
 
 }  // namespace locksim
