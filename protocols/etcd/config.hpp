@@ -29,6 +29,7 @@ struct Config {
   bool pre_vote = true;
   raft::Index snapshot_count = 0;
   raft::Index catch_up_entries = 0;
+  raft::Index append_entries = 0;
   Endpoints endpoints = Endpoints::all;
   std::optional<Duration> keepalive_time;
   Duration keepalive_timeout{};

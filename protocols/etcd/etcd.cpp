@@ -31,6 +31,9 @@ constexpr Setting snapshot_count{"etcd.snapshot_count", Type::integer, "100000",
 constexpr Setting catch_up_entries{
     "etcd.snapshot_catchup_entries", Type::integer, "5000", "0..1000000",
     "Entries kept behind a snapshot. A follower that lags further is sent the snapshot."};
+constexpr Setting append_entries{
+    "etcd.append_entries", Type::integer, "8192", "1..1000000",
+    "How many entries fit into one append, which etcd limits to 1 MiB. Lower it to stand for large values."};
 constexpr Setting endpoints{
     "etcd.endpoints", Type::choice, "all", "all|one",
     "`all`: a client's calls take turns among the servers, and `via` places only its keep-alives. `one`: it "
@@ -44,9 +47,9 @@ constexpr Setting keepalive_timeout{
     "etcd.keepalive_timeout", Type::duration, "20s", "1ms..",
     "The client's DialKeepAliveTimeout: it closes a connection whose ping has gone unanswered this long."};
 
-constexpr std::array settings{&version,   &heartbeat,      &election_timeout,
-                              &pre_vote,  &snapshot_count, &catch_up_entries,
-                              &endpoints, &keepalive_time, &keepalive_timeout};
+constexpr std::array settings{&version,        &heartbeat,        &election_timeout, &pre_vote,
+                              &snapshot_count, &catch_up_entries, &append_entries,   &endpoints,
+                              &keepalive_time, &keepalive_timeout};
 
 class Etcd : public protocols::Service {
  public:
@@ -85,6 +88,7 @@ std::shared_ptr<const protocols::Service> configure(const Table& table, const pr
                 .heartbeat = table.duration(heartbeat),
                 .snapshot_count = table.integer(snapshot_count),
                 .catch_up_entries = table.integer(catch_up_entries),
+                .append_entries = table.integer(append_entries),
                 .endpoints = table.choice<Endpoints>(endpoints),
                 .keepalive_timeout = table.duration(keepalive_timeout)};
   config.election_ticks = static_cast<int>(table.duration(election_timeout) / config.heartbeat);

@@ -46,7 +46,7 @@ void Revoker::on_checked(sim::Context& context, Member& member, const std::vecto
 }
 
 void Revoker::on_finished(sim::Context& context, Member& member) {
-  --proposed_;
+  if (--proposed_ == 0) forwarded_.clear();
   propose_more(context, member);
 }
 
@@ -54,7 +54,8 @@ void Revoker::propose_more(sim::Context& context, Member& member) {
   for (; !queue_.empty() && proposed_ < max_pending_revokes; queue_.pop_front(), ++proposed_) {
     const LeaseId id = queue_.front();
     const auto lease = member.store.leases().find(id);
-    if (member.raft.leader() != member.self && lease != member.store.leases().end()) {
+    if (member.raft.leader() != member.self && lease != member.store.leases().end() &&
+        forwarded_.insert(id).second) {
       context.state(RevokeForwarded{lease->second.client, id});
     }
     member.proposals.propose(context, member.raft, {.op = Command::Op::revoke, .lease = id}, {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "protocols/etcd/member.hpp"
@@ -24,6 +25,7 @@ class Revoker {
   std::vector<LeaseId> found_;  // On their way from the lessor's goroutine to the server's.
   std::deque<LeaseId> queue_;
   std::size_t proposed_ = 0;
+  std::set<LeaseId> forwarded_;  // So that a revoke that is repeated is told of only once.
 };
 
 }  // namespace locksim::etcd

@@ -27,7 +27,8 @@ raft::Config raft_config(const Config& config, NodeId self) {
           .quorum = config.quorum,
           .election_ticks = config.election_ticks,
           .pre_vote = config.pre_vote,
-          .skip_terms = config.version != Version::v3_4};
+          .skip_terms = config.version != Version::v3_4,
+          .max_batch = config.append_entries};
 }
 
 Command on_key(Op op, KeyName key) {
