@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness.network import SERVER_HOST, Impairment, Relay, Route, free_ports
+from harness.network import SERVER_HOST, Impairment, Relay, Route, free_ports, socket_at
 from harness.process import Process
 
 # Long enough for a message that is not held up to have arrived; on a slow machine the tests only prove less.
@@ -21,7 +21,7 @@ class Relaying(unittest.IsolatedAsyncioTestCase):
         self.received = asyncio.Queue()
         self.server = await asyncio.start_server(self.echo, SERVER_HOST, self.port)
         self.relay = Relay()
-        self.relay.routes = [Route("127.0.1.1", self.port, "s1", lambda _: "c1")]
+        self.relay.routes = [Route("127.0.1.1", self.port, "s1", lambda *_: "c1")]
         await self.relay.listen_for("s1")
         self.reader, self.writer = await asyncio.open_connection("127.0.1.1", self.port)
         self.writer.write(b"hello\n")
@@ -74,6 +74,13 @@ class Relaying(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(await self.received.get(), "closed")
         with self.assertRaises(ConnectionResetError):
             await self.reader.readline()
+
+    async def test_a_caller_is_found_by_its_socket(self):
+        own = self.writer.get_extra_info("socket")
+        self.assertEqual(
+            socket_at(own.getsockname(), own.getpeername()), os.readlink(f"/proc/self/fd/{own.fileno()}")
+        )
+        self.assertIsNone(socket_at((SERVER_HOST, self.port + 1), own.getpeername()))
 
     async def test_a_dead_server_refuses(self):
         self.relay.refuse_for("s1")

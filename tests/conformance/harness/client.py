@@ -72,9 +72,9 @@ class ClientDriver:
 
     async def open(self) -> None:
         stage = self.stage
-        roles: dict[str, list[str]] = {"any": [], "leader": stage.leader(), "follower": stage.followers()}
+        roles: dict[str, list[str]] = {"any": [], "leader": stage.leader(), "follower": stage.follower()}
         servers = roles.get(self.spec.via, [self.spec.via])
-        via = stage.system.address(self.name, self.random.choice(servers)) if servers else "any"
+        via = stage.system.address(self.name, servers[0]) if servers else "any"
         _, *ttl = await self.call(f"open {via}")
         self.granted_ttl_s = float(ttl[0]) if ttl else None
 

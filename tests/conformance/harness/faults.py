@@ -47,7 +47,7 @@ class Faults:
 
     def set_off(self, fault: Fault, default_target: Sequence[str]) -> None:
         fault = replace(fault, target=fault.target or tuple(default_target))
-        first = fault.at or fault.every
+        first = fault.at or (None if fault.on else fault.every)
         self.fire_at(fault, self.stage.now() + (first(self.random) if first else 0))
 
     def fire_at(self, fault: Fault, due: float) -> None:
@@ -69,51 +69,50 @@ class Faults:
         else:
             fire_and_repeat()
 
-    def resolve(self, names: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys(node for name in names for node in self.nodes_in_role(name)))
+    def resolve(self, names: Sequence[str], taken: Sequence[str]) -> list[str]:
+        """Nobody, if any role has nobody. Two random roles in one fault mean different nodes."""
+        nodes = [name for name in names if name in self.stage.processes]
+        for role in names:
+            if role not in self.stage.processes:
+                found = self.nodes_in_role(role, [*taken, *nodes])
+                if not found:
+                    return []
+                nodes += found
+        return list(dict.fromkeys(nodes))
 
-    def nodes_in_role(self, role: str) -> list[str]:
-        def one_of(nodes: Sequence[str]) -> list[str]:
-            return [self.random.choice(nodes)] if nodes else []
+    def nodes_in_role(self, role: str, taken: Sequence[str]) -> list[str]:
+        def draw(count: int, nodes: Sequence[str]) -> list[str]:
+            free = [node for node in nodes if node not in taken]
+            return sorted(self.random.sample(free, count)) if count <= len(free) else []
 
-        servers = list(self.stage.scenario.servers)
+        servers, clients = list(self.stage.scenario.servers), list(self.clients)
         rounds = [grant for client in self.clients.values() if (grant := client.open_round())]
-        holders = sorted(
-            (grant["granted_s"], grant["client"]) for grant in rounds if grant["granted_s"] is not None
-        )
+        holders = sorted((each["granted_s"], each["client"]) for each in rounds if each["granted_s"] is not None)
+        waiters = sorted((each["requested_s"], each["client"]) for each in rounds if each["granted_s"] is None)
         holder = [client for _, client in holders[:1]]
-        match role:
-            case "leader":
-                return self.stage.leader()
-            case "follower":
-                return one_of(self.stage.followers())
-            case "holder":
-                return holder
-            case "waiter":
-                return one_of([grant["client"] for grant in rounds if grant["granted_s"] is None])
-            case "holder-server" if not self.stage.system.has_leader:
-                return self.stage.leader()
-            case "holder-server":
-                return [server for client in holder if (server := self.clients[client].server)]
-            case "servers" | "each-server":
-                return servers
-            case "clients" | "each-client":
-                return list(self.clients)
-            case "any-server":
-                return one_of(servers)
-            case "any-client":
-                return one_of(list(self.clients))
-            case "minority":
-                return sorted(self.random.sample(servers, (len(servers) - 1) // 2))
-            case "majority":
-                return sorted(self.random.sample(servers, len(servers) // 2 + 1))
-        return [role]
+        attached = [server for client in holder if (server := self.clients[client].server)]
+        return {
+            "leader": self.stage.leader(),
+            "follower": self.stage.follower(),
+            "holder": holder,
+            "waiter": [client for _, client in waiters[:1]],
+            "holder-server": attached if self.stage.system.has_leader else self.stage.leader(),
+            "servers": servers,
+            "clients": clients,
+            "any-server": draw(1, servers),
+            "any-client": draw(1, clients),
+            "minority": draw((len(servers) - 1) // 2, servers),
+            "majority": draw(len(servers) // 2 + 1, servers),
+        }[role]
 
     def fire(self, fault: Fault) -> None:
-        targets = self.resolve(fault.target)
-        others = self.resolve(fault.other_side) if fault.other_side else list(self.stage.processes)
-        others = [node for node in others if node not in targets]
-        if not targets or (fault.other_side and not others):
+        targets = self.resolve(fault.target, ())
+        if fault.kind == "hang":
+            targets = [node for node in targets if node in self.clients]
+        others = self.resolve(fault.other_side, targets) if fault.other_side else list(self.stage.processes)
+        if not fault.other_side:
+            others = [node for node in others if node not in targets]
+        if not targets or (fault.other_side and (not others or others == targets == targets[:1])):
             self.stage.log("fault", f"{fault.kind} skipped: nobody has the role")
             return
         fired = FiredFault(kind=fault.kind, targets=targets, at_s=self.stage.now(), until_s=None)
@@ -169,8 +168,7 @@ class Faults:
         if kind == "pause":
             self.stage.processes[node].freeze(on)
         elif kind == "hang":
-            if client:
-                client.hung = on
+            self.clients[node].hung = on
         elif client:
             (client.kill if on else client.restart)()
         else:

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from .errors import Broken
+
+Address = tuple[str, int]
 
 SERVER_HOST = "127.0.0.1"
 # Below Linux's ephemeral range, so that no outgoing connection takes the port of a server that is down.
@@ -39,14 +40,18 @@ def free_ports() -> Iterator[Iterator[int]]:
     raise Broken(f"no block of free ports between {PORT_BLOCKS.start} and {PORT_BLOCKS.stop}")
 
 
-def socket_at(port: int, peer_port: int) -> str | None:
-    """How /proc/PID/fd names this machine's socket from `port` to `peer_port`."""
-    for row in Path("/proc/net/tcp").read_text().splitlines():
-        if f":{port:04X} " in row:
-            _, local, remote, *_, inode = row.split()[:10]
-            if local.endswith(f":{port:04X}") and remote.endswith(f":{peer_port:04X}"):
-                return f"socket:[{inode}]"
-    return None
+def socket_at(caller: Address, called: Address) -> str | None:
+    """How /proc/PID/fd names the caller's socket. By sock_diag(7): /proc/net/tcp is too slow to read."""
+    netlink_sock_diag, sock_diag_by_family, nlm_f_request, inode_offset = 4, 20, 1, 84
+    hosts = socket.inet_aton(caller[0]), socket.inet_aton(called[0])
+    request = struct.pack("=BBxxi", socket.AF_INET, socket.IPPROTO_TCP, -1)
+    request += struct.pack("!HH16s16s4xq", caller[1], called[1], *hosts, -1)
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, netlink_sock_diag) as kernel:
+        kernel.send(struct.pack("=IHH8x", 16 + len(request), sock_diag_by_family, nlm_f_request) + request)
+        reply = kernel.recv(4096)
+    if struct.unpack_from("=4xH", reply) != (sock_diag_by_family,):
+        return None
+    return f"socket:[{struct.unpack_from('=I', reply, inode_offset)[0]}]"
 
 
 @dataclass(eq=False)
@@ -62,7 +67,7 @@ class Route:
     host: str
     port: int
     server: str
-    caller: Callable[[int], str | None]  # From the calling port.
+    caller: Callable[[Address, Address], str | None]  # From the two ends of its socket.
 
 
 def reset(writer: asyncio.StreamWriter) -> None:
@@ -116,7 +121,7 @@ class Relay:
 
     def accept(self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         peer = writer.get_extra_info("peername")
-        caller = route.caller(peer[1]) if peer else None
+        caller = route.caller(peer, (route.host, route.port)) if peer else None
         if caller is None or route.server not in self.listeners:  # One end has gone already.
             reset(writer)
             return

@@ -64,6 +64,12 @@ class Process:
         with suppress(BrokenPipeError):  # `read` reports the exit.
             self.child.stdin.write(line.encode() + b"\n")
 
+    def hurry(self) -> None:
+        """Where that is allowed, puts it ahead of the clusters that are only starting up."""
+        if self.child:
+            with suppress(PermissionError):
+                os.setpriority(os.PRIO_PGRP, self.child.pid, -15)
+
     def freeze(self, frozen: bool) -> None:
         self.frozen = frozen
         if self.child:

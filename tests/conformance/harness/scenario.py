@@ -230,8 +230,8 @@ def read_fault(table: Table, number: int, protocol: str, nodes: tuple[str, ...])
 def read_system(table: Table, protocol: str) -> Redlock | ZooKeeper | Etcd:
     system: Redlock | ZooKeeper | Etcd
     if protocol == "redlock":
-        library = table.choice("client", "official", "node-redlock")
-        as_shipped = library == "node-redlock"
+        library = table.choice("client", "official", "node-redlock", "node-redlock-4")
+        as_shipped = library != "official"
         clocks = ("wall", "monotonic") if as_shipped else ("monotonic", "wall")
         if as_shipped and "retry" in table.values:
             raise table.refusal("retry", table.take("retry"), "node-redlock draws its own delays")

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from .errors import Broken
-from .network import Relay, socket_at
+from .network import Address, Relay, socket_at
 from .process import Process
 from .properties import Resource
 from .scenario import Scenario
@@ -64,8 +64,8 @@ class Stage:
             self.processes[name].give_own_wall_clock()
         return self.processes[name]
 
-    def owner_of(self, port: int, peer_port: int) -> str | None:
-        link = socket_at(port, peer_port)
+    def owner_of(self, caller: Address, called: Address) -> str | None:
+        link = socket_at(caller, called)
         return next((name for name in self.scenario.servers if link in self.processes[name].sockets()), None)
 
     def on_server_line(self, server: str, line: str) -> None:
@@ -96,10 +96,11 @@ class Stage:
             return ["s1"]
         return [server for server, state in self.states.items() if state == "leader"][-1:]
 
-    def followers(self) -> list[str]:
+    def follower(self) -> list[str]:
+        """The first running server that does not lead; or nobody."""
         if not self.system.has_leader:
             return list(self.scenario.servers[1:2])
-        return [server for server in self.scenario.servers if self.states.get(server) == "follower"]
+        return [server for server in self.scenario.servers if self.states.get(server, "leader") != "leader"][:1]
 
     async def close(self) -> None:
         for task in self.tasks:

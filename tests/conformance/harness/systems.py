@@ -10,7 +10,7 @@ from random import Random
 
 from . import scenario as sc
 from . import tools
-from .network import SERVER_HOST, Route
+from .network import SERVER_HOST, Address, Route
 
 ETCD_PEER_RELAY_HOST = "127.0.2.1"
 
@@ -52,10 +52,10 @@ class System(ABC):
         return [self.address(client, server) for server in self.scenario.servers]
 
     def route(self, caller: str, server: str, port: int) -> Route:
-        return Route(self.relay_host[caller], port, server, lambda _: caller)
+        return Route(self.relay_host[caller], port, server, lambda *_: caller)
 
-    def routes(self, owner_of: Callable[[int, int], str | None]) -> list[Route]:
-        """`owner_of` names the node that has the socket from one port to another."""
+    def routes(self, owner_of: Callable[[Address, Address], str | None]) -> list[Route]:
+        """`owner_of` names the node that has the socket from one address to another."""
         return [
             self.route(client.name, server, port)
             for client in self.scenario.clients
@@ -143,7 +143,7 @@ class ZooKeeper(System):
         super().__init__(scenario, ports)
         self.settings = settings
 
-    def routes(self, owner_of: Callable[[int, int], str | None]) -> list[Route]:
+    def routes(self, owner_of: Callable[[Address, Address], str | None]) -> list[Route]:
         return super().routes(owner_of) + [
             self.route(caller, server, port)
             for server, ports in self.peer_ports.items()
@@ -217,16 +217,12 @@ class Etcd(System):
         super().__init__(scenario, ports)
         self.settings, self.program = settings, program
 
-    def routes(self, owner_of: Callable[[int, int], str | None]) -> list[Route]:
+    def routes(self, owner_of: Callable[[Address, Address], str | None]) -> list[Route]:
         """A member has one peer address for the whole cluster, so the caller is found by its socket."""
-
-        def peer_route(server: str, port: int) -> Route:
-            return Route(
-                ETCD_PEER_RELAY_HOST, port, server, lambda calling_port: owner_of(calling_port, port)
-            )
-
         return super().routes(owner_of) + [
-            peer_route(server, port) for server, (port,) in self.peer_ports.items() if self.relays_peers
+            Route(ETCD_PEER_RELAY_HOST, port, server, owner_of)
+            for server, (port,) in self.peer_ports.items()
+            if self.relays_peers
         ]
 
     def longest_timer_period(self) -> float:

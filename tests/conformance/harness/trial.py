@@ -58,6 +58,8 @@ class Trial:
                 for server in stage.scenario.servers:
                     stage.start_server(server)
                 await asyncio.gather(self.until_settled(), *(client.launch() for client in self.clients))
+            for process in stage.processes.values():
+                process.hurry()
             async with asyncio.timeout(SET_UP_LIMIT_S + 3 * period):
                 await asyncio.gather(*map(open_session, self.clients))
                 await asyncio.sleep(random.uniform(period, 2 * period))

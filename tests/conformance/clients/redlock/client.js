@@ -6,7 +6,7 @@ const readline = require("node:readline");
 const Redis = require("ioredis");
 
 /**
- * @type {{servers: string[], library: "official" | "node-redlock", ttlMs: number, extend: boolean,
+ * @type {{servers: string[], library: keyof typeof libraries, ttlMs: number, extend: boolean,
  *         wallClock: boolean, nodeTimeoutMs: number}}
  */
 const settings = JSON.parse(process.argv[2]);
@@ -15,24 +15,31 @@ const KEYS = ["lock"];
 // Both versions of the library read the time only through Date.now.
 if (!settings.wallClock) Date.now = () => Math.floor(performance.now());
 
-const libraries = {
-  // Version 4, with one attempt and so a fresh value per call, is the published algorithm.
-  /** @param {Redis[]} servers */
-  official(servers) {
-    const Redlock = require("redlock4");
-    const [redlock, extender] = [0, 1].map(() => new Redlock(servers, { retryCount: 0 }));
-    // Except that it releases the lock when an extension fails.
-    extender.unlock = (lock, done) => done();
-    return {
-      scripts: redlock.scripts,
-      acquireHash: redlock.scripts.lockScript.hash,
-      acquire: () => redlock.lock(KEYS, settings.ttlMs),
-      extend: (lock) => extender.extend(lock, settings.ttlMs),
-      release: (lock) => lock.unlock(),
-    };
-  },
+/**
+ * @param {Redis[]} servers
+ * @param {object} options
+ */
+function version4(servers, options) {
+  const Redlock = require("redlock4");
+  const redlock = new Redlock(servers, options);
+  // The model has one policy for extensions: a single try, and no release when it fails.
+  const extender = new Redlock(servers, { retryCount: 0 });
+  extender.unlock = (lock, done) => done();
+  return {
+    scripts: redlock.scripts,
+    acquireHash: redlock.scripts.lockScript.hash,
+    acquire: () => redlock.lock(KEYS, settings.ttlMs),
+    extend: (lock) => extender.extend(lock, settings.ttlMs),
+    release: (lock) => lock.unlock(),
+  };
+}
 
-  // Version 5, as it ships.
+const libraries = {
+  // With one attempt, and so a fresh value, per call, version 4 is the published algorithm.
+  official: (servers) => version4(servers, { retryCount: 0 }),
+
+  "node-redlock-4": (servers) => version4(servers, {}),
+
   /** @param {Redis[]} servers */
   "node-redlock"(servers) {
     const redlock = new (require("redlock5").default)(servers);
