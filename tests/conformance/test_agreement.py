@@ -2,14 +2,13 @@
 
 import unittest
 from math import inf
-from pathlib import Path
 
 from harness.agreement import compare, median_interval, rates_differ
 from harness.figures import figures_of
 from harness.properties import Resource, longest_overlap, longest_stall
 from harness.scenario import read_scenario
 
-SCENARIO = read_scenario({"clients": [{"on_loss": "stop"}, {}]}, "etcd", Path())
+SCENARIO = read_scenario({"clients": [{"on_loss": "stop"}, {}]}, "etcd")
 
 
 def grant(client, requested, granted, ended):

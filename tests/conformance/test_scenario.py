@@ -10,6 +10,7 @@ from random import Random
 from statistics import quantiles
 
 from harness.errors import Refused
+from harness.model import Model
 from harness.quantities import distribution, duration
 from harness.scenario import read_scenario, with_settings
 
@@ -17,7 +18,7 @@ DOCUMENT = {"clients": [{"count": 2}], "faults": [{"kind": "pause", "target": "h
 
 
 def read(protocol, *settings):
-    return read_scenario(with_settings(DOCUMENT, settings), protocol, Path())
+    return read_scenario(with_settings(DOCUMENT, settings), protocol)
 
 
 class Reading(unittest.TestCase):
@@ -42,8 +43,12 @@ class Reading(unittest.TestCase):
         self.assertEqual([duration(text) for text in (0, "-30s", "2 h")], [0, -30, 7200])
         self.assertRaises(Refused, duration, 5)
 
+    def test_samples_are_drawn_as_listed(self):
+        draw, random = distribution("samples([1ms, 2s])"), Random(1)
+        self.assertEqual({draw(random) for _ in range(50)}, {0.001, 2})
+
     def test_a_lognormal_is_given_by_its_median_and_99th_percentile(self):
-        draw, random = distribution("lognormal(1s, 4s)", Path()), Random(1)
+        draw, random = distribution("lognormal(1s, 4s)"), Random(1)
         percentiles = quantiles([draw(random) for _ in range(20000)], n=100)
         self.assertAlmostEqual(percentiles[49], 1, delta=0.03)
         self.assertAlmostEqual(percentiles[98], 4, delta=0.2)
@@ -102,6 +107,20 @@ class Command(unittest.TestCase):
             file = Path(folder, "typo.toml")
             file.write_text('[lock]\ntll = "5s"\n[[clients]]\n')
             self.assertRegex(self.refusal(str(file)), r"(?s)typo\.toml.*tll.*ttl")
+
+    def test_loose_spelling_is_read_as_locksim_reads_it(self):
+        model = Model(Path(os.environ["LOCKSIM"]))
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "loose.toml")
+            file.write_text(
+                '[redlock]\nextend = "no"\n[[clients]]\ncount = "2"\nhold = "samples(holds.txt)"\n'
+            )
+            Path(folder, "holds.txt").write_text("1.5s\n")
+            scenario = model.restated(
+                str(file), "redlock", ["lock.ttl=4 s"], Path(folder, "plain.toml")
+            ).scenario()
+        self.assertIs(scenario.system.extend, False)
+        self.assertEqual([(client.ttl, client.hold(Random())) for client in scenario.clients], [(4, 1.5)] * 2)
 
     def test_only_the_suite_as_it_stands_is_recorded(self):
         self.assertIn("no --set", self.refusal("etcd/holder-killed-1", "--record", "--set", "lock.ttl=3s"))

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
-from dataclasses import replace
+import tomllib
 from pathlib import Path
 
 from . import live, tools
@@ -60,39 +60,48 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def cases_named(name: str, arguments: argparse.Namespace, model: Model, scratch: Path) -> list[Case]:
-    file = Path(name)
-    if not file.is_file():
-        if cases := [
-            case
-            for case in suite()
-            if name in (case.name, case.protocol, case.file.stem, f"{case.protocol}/{case.file.stem}")
-        ]:
-            return cases
-        if file.suffix or file.name != name:
-            raise Refused(f"{name} is neither a file nor a case of the suite (see --list)")
-        file = scratch / f"{name}.toml"
-        file.write_text(model.output_of("show", name))
-    model.output_of(
-        "run", file, *(f"--set={setting}" for setting in arguments.set)
-    )  # For its error messages.
-    own = Case(name, "", file, tuple(arguments.set)).document().get("protocol")
-    protocols = [own] if own and not arguments.protocol else PROTOCOLS
-    return [Case(f"{name} on {protocol}", protocol, file, ()) for protocol in protocols]
+def suite_cases(name: str) -> list[Case]:
+    return [
+        case
+        for case in suite()
+        if name in (case.name, case.protocol, case.file.stem, f"{case.protocol}/{case.file.stem}")
+    ]
+
+
+def own_protocols(name: str, model: Model) -> list[str]:
+    """The one that the scenario names, or else all three."""
+    model.output_of("run", name, "--json")  # For its messages about bad input.
+    text = (
+        Path(name).read_text(encoding="utf-8-sig") if Path(name).is_file() else model.output_of("show", name)
+    )
+    protocol = tomllib.loads(text).get("protocol")
+    return [protocol.lower()] if protocol else list(PROTOCOLS)
 
 
 def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> list[Case]:
-    cases = [case for name in arguments.scenarios for case in cases_named(name, arguments, model, scratch)]
-    protocols = (
-        arguments.protocol.split(",") if arguments.protocol else [case.protocol for case in cases or suite()]
-    )
-    for protocol in set(protocols) - set(PROTOCOLS):
+    wanted = [name.strip().lower() for name in arguments.protocol.split(",")] if arguments.protocol else []
+    cases: list[Case] = []
+
+    def add_restated(source: str, protocol: str, *settings: str) -> None:
+        cases.append(
+            model.restated(source, protocol, [*settings, *arguments.set], scratch / f"{len(cases)}.toml")
+        )
+
+    for name in arguments.scenarios or PROTOCOLS:
+        if Path(name).is_file() or not suite_cases(name):
+            for protocol in wanted or own_protocols(name, model):
+                add_restated(name, protocol)
+            continue
+        for case in suite_cases(name):
+            if case.protocol not in (wanted or PROTOCOLS) or case in cases:
+                continue
+            if arguments.set:
+                add_restated(os.path.relpath(case.file), case.protocol, *case.settings)
+            else:
+                cases.append(case)
+
+    for protocol in {*wanted, *(case.protocol for case in cases)} - set(PROTOCOLS):
         raise Refused(f'protocol "{protocol}" cannot be made real: the real run has {", ".join(PROTOCOLS)}')
-    cases = [
-        replace(case, settings=(*case.settings, *arguments.set))
-        for case in dict.fromkeys(cases or suite())
-        if case.protocol in protocols
-    ]
     if not cases:
         raise Refused("the suite has no such case for that --protocol (see --list)")
     if (arguments.record or arguments.replay) and not set(cases) <= set(suite()):
@@ -102,11 +111,10 @@ def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> 
     return cases
 
 
-def playable(cases: list[Case], model: Model, etcd_program: str) -> list[Case]:
+def playable(cases: list[Case], etcd_program: str) -> list[Case]:
     """Refuses what cannot be made real. Only the suite's cases for another etcd are left out instead."""
     kept = []
     for case in cases:
-        model.run(case, 1)
         try:
             system = case.scenario().system
         except Refused as refusal:
@@ -126,7 +134,7 @@ def playable(cases: list[Case], model: Model, etcd_program: str) -> list[Case]:
     return kept
 
 
-def recordings_of(cases: list[Case], arguments: argparse.Namespace, model: Model) -> dict[Case, Recording]:
+def recordings_of(cases: list[Case], arguments: argparse.Namespace) -> dict[Case, Recording]:
     if arguments.replay or arguments.docs:
         return {case: recorded(case) for case in cases}
     recordings = {}
@@ -137,7 +145,7 @@ def recordings_of(cases: list[Case], arguments: argparse.Namespace, model: Model
             recording.write(record_path(case))
 
     etcd = os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
-    cases = playable(cases, model, etcd)
+    cases = playable(cases, etcd)
     if not cases:
         raise Refused("no case is left to play")
     live.play(cases, arguments.trials, arguments.jobs, etcd, keep)
@@ -152,12 +160,10 @@ def run(arguments: argparse.Namespace, scratch: Path) -> int:
         return 0
     outcomes = [
         Outcome(case, recording, model.against(case, recording, arguments.seeds))
-        for case, recording in recordings_of(cases, arguments, model).items()
+        for case, recording in recordings_of(cases, arguments).items()
     ]
     misses = [(each.case.name, name) for each in outcomes for name in each.agreement.misses()]
-    unknown = [
-        f"{case} ({name})" for case, name in misses if arguments.set or (case, name) not in known_misses()
-    ]
+    unknown = [f"{case} ({name})" for case, name in misses if (case, name) not in known_misses()]
     if arguments.json:
         print(json.dumps([as_json(outcome) for outcome in outcomes]))
     else:

@@ -35,6 +35,7 @@ class ClientDriver:
         self.replies: asyncio.Queue[list[str]] = asyncio.Queue()
         self.lost = asyncio.Event()
         self.hung = False
+        self.rounds_done = 0
         self.server: str | None = None
         self.granted_ttl_s: float | None = None
         self.grants: list[Grant] = []
@@ -104,16 +105,14 @@ class ClientDriver:
 
     async def rounds(self) -> None:
         await asyncio.sleep(self.first_request_s - self.stage.now())
-        while (
-            self.spec.rounds is None
-            or sum(grant["granted_s"] is not None for grant in self.grants) < self.spec.rounds
-        ):
+        while self.rounds_done != self.spec.rounds:
             grant = await self.acquire()
             await self.critical_section(grant["token"])
             self.on_step("release", self.name)
             await self.call("check")
             grant["ended_s"] = self.stage.now()
             await self.call("release")
+            self.rounds_done += 1
             await asyncio.sleep(self.spec.think(self.random))
 
     async def acquire(self) -> Grant:

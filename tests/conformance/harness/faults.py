@@ -87,8 +87,12 @@ class Faults:
 
         servers, clients = list(self.stage.scenario.servers), list(self.clients)
         rounds = [grant for client in self.clients.values() if (grant := client.open_round())]
-        holders = sorted((each["granted_s"], each["client"]) for each in rounds if each["granted_s"] is not None)
-        waiters = sorted((each["requested_s"], each["client"]) for each in rounds if each["granted_s"] is None)
+        holders = sorted(
+            (each["granted_s"], each["client"]) for each in rounds if each["granted_s"] is not None
+        )
+        waiters = sorted(
+            (each["requested_s"], each["client"]) for each in rounds if each["granted_s"] is None
+        )
         holder = [client for _, client in holders[:1]]
         attached = [server for client in holder if (server := self.clients[client].server)]
         return {

@@ -3,8 +3,9 @@
 import json
 import os
 import subprocess
-import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from .agreement import Agreement, compare
@@ -12,7 +13,6 @@ from .errors import Broken, Refused
 from .figures import FIGURES, REQUESTS
 from .history import PROPERTIES, History
 from .record import Case, Recording
-from .scenario import CLIENT_ROLES, Etcd
 
 BAD_INPUT = 2
 SEEDS = 100
@@ -37,50 +37,32 @@ class Model:
             raise Broken(f"{self.program} {' '.join(map(str, arguments))} failed:\n{done.stderr}")
         return done.stdout
 
-    def run(self, case: Case, seed: int, *more: str) -> str:
-        settings = [word for setting in case.settings for word in ("--set", setting)]
-        return self.output_of(
-            "run", case.file, "--protocol", case.protocol, "--seed", str(seed), "--json", *settings, *more
-        )
+    def restated(self, source: str, protocol: str, settings: Sequence[str], file: Path) -> Case:
+        """The scenario as locksim writes it back: checked, with the settings applied, in plain spelling."""
+        sets = [f"--set={setting}" for setting in settings]
+        self.output_of("run", source, f"--protocol={protocol}", *sets, "--json", f"--save={file}")
+        return Case(" ".join([f"{source} on {protocol}", *settings]), protocol, file, ())
 
-    def history(self, case: Case, seed: int, more: list[str], trace: Path | None) -> History:
-        result = json.loads(self.run(case, seed, *more, *([f"--trace={trace}"] if trace else [])))
-        elections = []
-        if trace:
-            elections = [
-                json.loads(line) for line in trace.read_bytes().splitlines() if b'"LeaderElected"' in line
-            ]
-            trace.unlink()
+    def history(self, case: Case, settings: Sequence[str], seed: int) -> History:
+        sets = [f"--set={setting}" for setting in (*case.settings, *settings)]
+        result = json.loads(
+            self.output_of("run", case.file, f"--protocol={case.protocol}", f"--seed={seed}", *sets, "--json")
+        )
         return History(
             effective_ttl_s=result["effective_ttl_s"],
             faults=result["faults"],
             grants=result["grants"],
             verdicts={name: result["verdicts"][name] for name in PROPERTIES},
-            leaders_s=[event["at_s"] for event in elections if event["at_s"] > 0],
+            leaders_s=[leader["at_s"] for leader in result["leaders"]],
             acquire_requests=result["metrics"]["acquire_requests"],
             unfinished_waits=result["metrics"]["unfinished_waits"],
         )
 
     def histories(self, case: Case, versions: dict[str, str], seeds: int) -> list[History]:
         """Seeds 1 to `seeds`, modelling the release of the server in `versions`."""
-        scenario = case.scenario()
-        more = []
-        if isinstance(scenario.system, Etcd):
-            more = ["--set", f"etcd.version={etcd_model_for(versions['etcd'])}"]
-        # Only the trace has the elections, and it is slow to write.
-        clients = (*CLIENT_ROLES, *(client.name for client in scenario.clients))
-        traced = case.protocol != "redlock" and any(
-            name not in clients for fault in scenario.faults for name in fault.target
-        )
-        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(
-                pool.map(
-                    lambda seed: self.history(
-                        case, seed, more, Path(folder, f"{seed}.jsonl") if traced else None
-                    ),
-                    range(1, seeds + 1),
-                )
-            )
+        settings = [f"etcd.version={etcd_model_for(versions['etcd'])}"] if "etcd" in versions else []
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(partial(self.history, case, settings), range(1, seeds + 1)))
 
     def against(self, case: Case, recording: Recording, seeds: int = SEEDS) -> Agreement:
         versions = recording.header["versions"]

@@ -1,9 +1,8 @@
-"""Durations and distributions as scenario files write them. Times are seconds."""
+"""Durations and distributions as locksim writes them. Times are seconds."""
 
 import math
 import re
 from collections.abc import Callable
-from pathlib import Path
 from random import Random
 from statistics import NormalDist
 
@@ -24,13 +23,13 @@ def duration(value: object) -> float:
     return float(match[1]) * UNIT_SECONDS[match[2]]
 
 
-def distribution(value: object, folder: Path) -> Distribution:
-    """`folder` is where the file of a `samples(FILE)` is looked for."""
-    match = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", str(value))
-    if not match:
+def distribution(value: object) -> Distribution:
+    call = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", str(value))
+    if not call:
         constant = duration(value)
         return lambda random: constant
-    match [match[1], *(argument.strip() for argument in match[2].split(","))]:
+    words = [call[1], *(argument.strip() for argument in call[2].split(","))]
+    match words:
         case ["uniform", low, high]:
             bounds = duration(low), duration(high)
             return lambda random: random.uniform(*bounds)
@@ -44,8 +43,7 @@ def distribution(value: object, folder: Path) -> Distribution:
         case ["pareto", minimum, shape]:
             scale, alpha = duration(minimum), float(shape)
             return lambda random: scale * random.paretovariate(alpha)
-        case ["samples", name]:
-            lines = (folder / name.strip("\"'")).read_text(encoding="utf-8-sig").splitlines()
-            samples = [duration(text) for line in lines if (text := line.partition("#")[0].strip())]
+        case ["samples", *listed]:
+            samples = [duration(text.strip("[]")) for text in listed]
             return lambda random: random.choice(samples)
     raise Refused(f'"{value}" is not a distribution that the real run can draw from')

@@ -22,13 +22,10 @@ class Case:
     settings: tuple[str, ...]
 
     def document(self) -> Document:
-        try:
-            return with_settings(tomllib.loads(self.file.read_text(encoding="utf-8-sig")), self.settings)
-        except (OSError, ValueError) as error:
-            raise Refused(f"{self.file}: {error}") from error
+        return with_settings(tomllib.loads(self.file.read_text(encoding="utf-8")), self.settings)
 
     def scenario(self) -> Scenario:
-        return read_scenario(self.document(), self.protocol, self.file.parent)
+        return read_scenario(self.document(), self.protocol)
 
 
 @dataclass(frozen=True)

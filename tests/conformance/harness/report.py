@@ -56,7 +56,7 @@ def as_text(outcome: Outcome) -> str:
     return "\n".join(
         [
             f"{case.name}: {case.document().get('title', '')}",
-            f"  {' '.join(case.settings) or 'as written'}; {versions}",
+            f"  {' '.join([*case.settings, f'({versions})'])}",
             *("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
             *(f"  MISS: {problem}" for problem in agreement.verdict_problems),
             "",

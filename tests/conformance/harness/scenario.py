@@ -4,7 +4,6 @@ import copy
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from .errors import Refused
@@ -18,7 +17,7 @@ MAX_CLIENTS = 32
 MAX_DURATION_S = 3600
 
 # These say nothing about what happens in a run.
-DESCRIPTIVE_KEYS = ("title", "lesson", "protocol", "seed", "expect", "format", "model", "digest")
+DESCRIPTIVE_KEYS = ("title", "lesson", "protocol", "seed", "expect", "saved")
 NETWORK_FAULTS = ("partition", "delay", "disconnect")
 REAL_FAULTS = ("pause", "hang", "crash", "clock-step", *NETWORK_FAULTS)
 CLIENT_ROLES = ("holder", "waiter", "clients", "any-client", "each-client")
@@ -109,23 +108,23 @@ class Scenario:
 class Table:
     """A table whose keys are taken one by one; `finish` refuses any that nothing took."""
 
-    def __init__(self, values: Document, prefix: str, folder: Path) -> None:
-        self.values, self.prefix, self.folder = dict(values), prefix, folder
+    def __init__(self, values: Document, prefix: str) -> None:
+        self.values, self.prefix = dict(values), prefix
 
     def take(self, key: str, default: Any = None) -> Any:
         return self.values.pop(key, default)
 
     def table(self, key: str) -> "Table":
-        return Table(self.take(key, {}), f"{self.prefix}{key}.", self.folder)
+        return Table(self.take(key, {}), f"{self.prefix}{key}.")
 
     def tables(self, key: str) -> list["Table"]:
         return [
-            Table(values, f"{self.prefix}{key}.{number}.", self.folder)
+            Table(values, f"{self.prefix}{key}.{number}.")
             for number, values in enumerate(self.take(key, []), 1)
         ]
 
     def draw(self, key: str, default: str) -> Distribution:
-        return distribution(self.take(key, default), self.folder)
+        return distribution(self.take(key, default))
 
     def draw_if_given(self, key: str) -> Distribution | None:
         return self.draw(key, "") if key in self.values else None
@@ -144,29 +143,22 @@ class Table:
         for key, value in self.values.items():
             if not isinstance(value, dict):
                 raise self.refusal(key, value, "the real run has no such control")
-            Table(value, f"{self.prefix}{key}.", self.folder).finish()
+            Table(value, f"{self.prefix}{key}.").finish()
 
 
 def with_settings(document: Document, settings: Sequence[str]) -> Document:
-    """A copy with each `KEY=VALUE` applied, as locksim's --set does."""
+    """A copy with each of a suite case's `KEY=VALUE` applied, as locksim's --set does."""
     document = copy.deepcopy(document)
     for setting in settings:
-        key, equals, text = setting.partition("=")
-        *parents, last = key.strip().split(".")
-        if not equals:
-            raise Refused(f"--set {setting}: write KEY=VALUE")
+        key, text = setting.split("=", 1)
+        *parents, last = key.split(".")
         table: Any = document
         for part in parents:
-            if not isinstance(table, list):
-                table = table.setdefault(part, {})
-            elif part.isdigit() and 1 <= int(part) <= len(table):
-                table = table[int(part) - 1]
-            else:
-                raise Refused(f"--set {setting}: the scenario has no table number {part} there")
+            table = table[int(part) - 1] if isinstance(table, list) else table.setdefault(part, {})
         try:
             table[last] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
-            table[last] = text.strip()
+            table[last] = text
     return document
 
 
@@ -259,9 +251,9 @@ def read_system(table: Table, protocol: str) -> Redlock | ZooKeeper | Etcd:
     return system
 
 
-def read_scenario(document: Document, protocol: str, folder: Path) -> Scenario:
-    """`document` is one that locksim accepts; this adds only the limits of a real run."""
-    top = Table(document, "", folder)
+def read_scenario(document: Document, protocol: str) -> Scenario:
+    """`document` is as locksim would write it; this adds only the limits of a real run."""
+    top = Table(document, "")
     system = read_system(top.table(protocol), protocol)
     for key in (*DESCRIPTIVE_KEYS, *PROTOCOLS):
         top.take(key)

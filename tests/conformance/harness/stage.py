@@ -100,7 +100,9 @@ class Stage:
         """The first running server that does not lead; or nobody."""
         if not self.system.has_leader:
             return list(self.scenario.servers[1:2])
-        return [server for server in self.scenario.servers if self.states.get(server, "leader") != "leader"][:1]
+        return [server for server in self.scenario.servers if self.states.get(server, "leader") != "leader"][
+            :1
+        ]
 
     async def close(self) -> None:
         for task in self.tasks:
