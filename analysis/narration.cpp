@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 
 namespace locksim {
@@ -39,11 +40,15 @@ struct FieldText {
 
 // Whom a partition or a delay sets apart from its targets.
 std::string far_side(const Plan& plan, const facts::Firing& firing) {
-  return firing.from.empty() ? "the other servers and clients" : names_text(plan, firing.from);
+  if (firing.from.empty()) return plan.is_client(firing.targets.front()) ? "the servers" : "the rest";
+  if (firing.from == firing.targets) return "each other";
+  std::vector<NodeId> others = firing.from;
+  if (firing.targets.size() == 1) std::erase(others, firing.targets.front());
+  return names_text(plan, others);
 }
 
 std::string extra_time(const sim::Distribution& by) {
-  return by.shape() == sim::Distribution::Shape::constant ? rounded_text(by.median()) : by.text();
+  return (by.shape() == sim::Distribution::Shape::constant ? "" : "typically ") + rounded_text(by.median());
 }
 
 // What happens, without how long it lasts.
@@ -74,8 +79,8 @@ std::string fault_clause(const Plan& plan, const facts::Firing& firing) {
       if (fault.one_way) return fmt::format("nothing from {} reaches {}", who, far_side(plan, firing));
       return verb("is cut off from ", "are cut off from ") + far_side(plan, firing);
     case FaultKind::delay:
-      return fmt::format("traffic {} {} {} {} takes {} longer", fault.one_way ? "from" : "between", who,
-                         fault.one_way ? "to" : "and", far_side(plan, firing), extra_time(fault.by));
+      return fmt::format("traffic from {} to {}{} takes {} longer", who, far_side(plan, firing),
+                         fault.one_way ? "" : " and back", extra_time(fault.by));
     case FaultKind::disconnect:
       return fmt::format("the connections of {} are reset", who);
     case FaultKind::slow_disk:
@@ -142,21 +147,23 @@ std::string action_text(const Plan& plan, const sim::Record& record) {
 }
 
 std::string stall_reason(const Plan& plan, const Violation& violation) {
-  const std::string others =
-      violation.clients.size() > 1 ? names_text(plan, std::span(violation.clients).subspan(1)) : "the holder";
+  const std::string others = violation.clients.size() > 1
+                                 ? names_text(plan, std::span(violation.clients).subspan(1))
+                                 : plan.name(violation.clients.front());
   static const std::map<std::string_view, std::string_view> reasons{
-      {"deadlock", "it is in a deadlock with {}"},
-      {"hung_holder", "{} has hung while holding it"},
-      {"paused_holder", "{} is paused while holding it"},
-      {"blocked_holder", "{} is blocked while holding it"},
-      {"dead_holder", "{} died holding it"},
+      {"deadlock", "a deadlock with {}"},
+      {"hung_holder", "{} has it, and has hung"},
+      {"paused_holder", "{} has it, and is paused"},
+      {"blocked_holder", "{} has it, and is blocked"},
+      {"dead_holder", "{} died, and its claim still stands"},
       {"orphan_node", "a claim that {} left behind is in the way"},
       {"no_quorum", "the servers have no quorum"},
       {"no_leader", "the servers have no leader"},
-      {"cut_off", "it is cut off from the service"},
+      {"cut_off", "{} is cut off from the service"},
+      {"silent_server", "{} waits on a server that has gone silent"},
       {"missed_wake_up", "a waiter was not told that its turn had come"},
       {"slow_service", "the service does not answer in time"},
-      {"contention", "its attempts keep failing"}};
+      {"contention", "every attempt fails"}};
   const auto found = reasons.find(violation.cause);
   return found == reasons.end() ? std::string(violation.cause)
                                 : fmt::format(fmt::runtime(found->second), others);
@@ -247,8 +254,8 @@ std::string fact_text(const Plan& plan, sim::View fact) {
   std::string text = fmt::vformat(fact.type().text, arguments);
   if (const auto* granted = fact.get_if<facts::Granted>()) {
     if (granted->mode == Mode::read) text += " to read";
-    if (granted->cached) text += " from its cache, with the service down";
     if (granted->grant.token) text += fmt::format(" (token {})", *granted->grant.token);
+    if (granted->cached) text += " from its cache, as the service is down";
   }
   return text;
 }
@@ -277,8 +284,17 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
     case Property::consensus:
       break;
   }
-  return fmt::format("the invariant {} breaks{}", violation.cause,
-                     violation.servers.empty() ? "" : " on " + names_text(plan, violation.servers));
+  const std::string &first = plan.name(violation.servers.front()),
+                    &last = plan.name(violation.servers.back());
+  if (violation.cause == "election_safety")
+    return fmt::format("{} and {} are both elected for one term", first, last);
+  if (violation.cause == "leader_completeness")
+    return fmt::format("{} is elected without an entry that {} had committed", last,
+                       first == last ? "it" : first);
+  if (violation.cause == "state_machine_safety")
+    return fmt::format("{} commits a history that differs from what {} committed", last,
+                       first == last ? "it" : first);
+  return fmt::format("{} finds that its log contradicts the leader's", last);
 }
 
 std::string headline_text(const Plan& plan, const Violation& violation) {
@@ -289,7 +305,16 @@ std::string headline_text(const Plan& plan, const Violation& violation) {
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text, Style style) {
   const std::size_t margin = display_width(lead);
   std::string out;
-  for (const std::string& line : wrap_lines(text, screen.width - std::min(margin, screen.width))) {
+  // A number stays on the line of its unit.
+  constexpr std::string_view no_break_space = "\u00a0";
+  std::string bound(text);
+  for (const std::string_view unit : {"s", "ms", "us"}) {
+    for (std::size_t at = 1; (at = bound.find(fmt::format(" {}", unit), at)) != std::string::npos; ++at) {
+      if (bound[at - 1] >= '0' && bound[at - 1] <= '9') bound.replace(at, 1, no_break_space);
+    }
+  }
+  for (std::string& line : wrap_lines(bound, screen.width - std::min(margin, screen.width))) {
+    boost::replace_all(line, no_break_space, " ");
     out += (out.empty() ? std::string(lead) : std::string(margin, ' ')) + screen.paint(line, style) + '\n';
   }
   return out;

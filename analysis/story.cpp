@@ -12,7 +12,7 @@
 namespace locksim {
 namespace {
 
-constexpr std::size_t screen_lines = 44;
+constexpr std::size_t screen_lines = 40;
 constexpr std::size_t fewest_story_lines = 12;
 
 class Rewatcher : public sim::Observer {

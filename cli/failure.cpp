@@ -83,10 +83,13 @@ void save_shrunk(const Shrunk& shrunk, const Arguments& arguments) {
 
 std::string shrunk_text(const Failure& before, const Shrunk& shrunk, const Arguments& arguments) {
   const Failure& small = shrunk.failure;
-  std::string text =
-      hanging(screen(), "",
-              fmt::format("Shrunk from {} to {}, in {}.", size_text(before, before.result.faults.size()),
-                          size_text(small, small.scenario.faults.size()), counted(shrunk.runs, "run")));
+  std::string text = hanging(
+      screen(), "",
+      fmt::format(
+          "Shrunk from {} to {}{}, in {}.", size_text(before, before.result.faults.size()),
+          size_text(small, small.scenario.faults.size()),
+          small.result.seed == before.result.seed ? "" : fmt::format(" on seed {}", small.result.seed),
+          counted(shrunk.runs, "run")));
   if (arguments.has(flags::save_shrunk)) return text + "Replay: " + replay_command(arguments) + '\n';
   return text + "--save FILE would write it:\n\n" + write_scenario(small.scenario, arguments.registry());
 }
@@ -95,6 +98,7 @@ nlohmann::ordered_json shrunk_json(const Failure& before, const Shrunk& shrunk, 
   const Failure& small = shrunk.failure;
   nlohmann::ordered_json json{{"before", size_json(before, before.result.faults.size())},
                               {"after", size_json(small, small.scenario.faults.size())},
+                              {"seed", small.result.seed},
                               {"runs", shrunk.runs},
                               {"violation", violation_json(small.plan, small.violation)},
                               {"scenario", write_scenario(small.scenario, arguments.registry())}};

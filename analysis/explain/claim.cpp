@@ -90,26 +90,6 @@ std::string loss_text(const Inquiry& inquiry, const Claim& claim, const Loss& lo
                      rounded_text(loss.timer->elapsed));
 }
 
-// The request that removed the claim, if something held it up on its way.
-void tell_late_request(Inquiry& inquiry, const Event& removal) {
-  const Event* delivery = &removal;
-  for (const Event* cause : inquiry.graph.causes(removal, EventId::none)) {
-    if (cause->kind == RecordKind::timer) return;
-    if (cause->kind == RecordKind::deliver) delivery = cause;
-    if (cause->kind != RecordKind::send || !inquiry.plan.is_client(cause->node)) continue;
-    // As of its delivery, it was still on its way.
-    if (const std::optional<Obstacle> obstacle = inquiry.obstacle(*cause, *delivery)) {
-      inquiry.tell(*cause, *obstacle, Rank::essential);
-    } else {
-      inquiry.tell(*cause,
-                   fmt::format("{} sends {} to {}", inquiry.name(cause->node), cause->payload.type().kind,
-                               inquiry.name(cause->peer)),
-                   Rank::supporting);
-    }
-    return;
-  }
-}
-
 // With no renewal, whatever kept the client in its critical section for a whole TTL.
 Mechanism tell_overstay(Inquiry& inquiry, const Section& section, const Event& moment) {
   const NodeId client = section.client();
@@ -132,27 +112,39 @@ Mechanism tell_overstay(Inquiry& inquiry, const Section& section, const Event& m
 }
 
 Mechanism tell_expiry(Inquiry& inquiry, const Claim& claim, const Loss& loss, const Event& moment) {
-  const NodeId client = claim.section.client();
   if (!inquiry.plan.service->features().renewal) return tell_overstay(inquiry, claim.section, moment);
   if (!loss.timer) return mechanisms::renewal_missed;
-  inquiry.tell(*loss.timer->start, timer_start_text(inquiry, *loss.timer->start) + ", for the last time",
+  const Event& start = *loss.timer->start;
+  const bool unasked = start.as<facts::LeaseRenewed>().why == facts::LeaseRenewed::Why::new_leader;
+  inquiry.tell(start, timer_start_text(inquiry, start) + (unasked ? "" : ", for the last time"),
                Rank::essential);
-  // A new leader restarts the timer unasked, and the client may have been out of touch since before that.
-  const Event* asked = inquiry.graph.last<facts::LeaseRenewed>(
-      next(loss.timer->start->id), [&](const Event&, const auto& fact) {
-        return fact.client == client && fact.lease == claim.lease &&
-               fact.why != facts::LeaseRenewed::Why::new_leader;
-      });
-  const bool own_timer = inquiry.is(Structure::independent) || asked == nullptr;
-  return tell_missed_renewal(inquiry, client, (own_timer ? loss.timer->start : asked)->id, *loss.event);
+  // The client renews another session, so nothing had to hold its renewals up.
+  const Section& section = claim.section;
+  if (section.grant().grant.lease != claim.lease && section.granted->id < loss.event->id) {
+    const Event* lost =
+        inquiry.graph.last<facts::LeaseRenewed>(section.granted->id, [&](const Event&, const auto& fact) {
+          return fact.client == section.client() && fact.lease == section.grant().grant.lease &&
+                 fact.why == facts::LeaseRenewed::Why::granted;
+        });
+    if (lost != nullptr) {
+      inquiry.tell(*lost,
+                   fmt::format("{} opens a new {}; its {} belongs to the old one",
+                               inquiry.name(section.client()), inquiry.lease_noun(), inquiry.claim_noun()),
+                   Rank::essential);
+    }
+    tell_missed_renewal(inquiry, start, *loss.event);
+    return mechanisms::abandoned_session;
+  }
+  return tell_missed_renewal(inquiry, start, *loss.event);
 }
 
-Mechanism tell_cause(Inquiry& inquiry, const Claim& claim, const Loss& loss, const Event& moment) {
+Mechanism tell_cause(Inquiry& inquiry, const Claim& claim, const Loss& loss, const Event& moment,
+                     bool overstayed) {
   const TrueTime at = loss.event->at;
   switch (loss.fate) {
     case Fate::deleted:
     case Fate::released:
-      tell_late_request(inquiry, *loss.event);
+      inquiry.tell_late_request(*loss.event);
       return loss.fate == Fate::deleted ? mechanisms::foreign_release : mechanisms::late_release;
     case Fate::forgotten:
       for (const NodeId server : loss.servers) {
@@ -171,7 +163,9 @@ Mechanism tell_cause(Inquiry& inquiry, const Claim& claim, const Loss& loss, con
         for (const NodeId server : {loss.timer->start->node, loss.event->node})
           inquiry.tell_clock_faults(server, TrueTime(), at, Rank::essential);
       }
-      if (inquiry.plan.service->features().renewal) tell_expiry(inquiry, claim, loss, moment);
+      // The clock is to blame only if the client kept to its own deadline.
+      if (overstayed) break;
+      if (inquiry.is(Structure::consensus)) tell_expiry(inquiry, claim, loss, moment);
       return mechanisms::server_clock;
     case Fate::expired:
       break;
@@ -279,7 +273,8 @@ std::vector<NodeId> Claim::servers_at(EventId event) const {
   return servers;
 }
 
-std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const Event& moment) {
+std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const Event& moment,
+                                   bool overstayed) {
   const std::vector<Claim::Copy> lost = decisive_copies(inquiry, claim, moment);
   if (lost.empty())
     return inquiry.is(Structure::independent) ? std::nullopt : tell_failover(inquiry, claim, moment);
@@ -289,7 +284,7 @@ std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const E
         *lost.front().lost,
         fmt::format("{} deletes {}'s {} along with the {}", inquiry.name(lost.front().server),
                     inquiry.name(claim.section.client()), inquiry.claim_noun(), inquiry.lease_noun()),
-        Rank::supporting);
+        lost.front().lost->at - losses.front().event->at > 1s ? Rank::essential : Rank::supporting);
   }
   inquiry.show_messages(moment, losses.back().event->cause);
 
@@ -298,14 +293,15 @@ std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const E
   for (const Loss& loss : losses)
     without_early_losses -= loss.fate == Fate::expired ? std::ssize(loss.servers) : 0;
   const bool ran_out =
-      inquiry.is(Structure::independent) && without_early_losses < inquiry.plan.cluster.quorum;
+      inquiry.is(Structure::independent) && (without_early_losses < inquiry.plan.cluster.quorum ||
+                                             (overstayed && !inquiry.plan.service->features().renewal));
   std::ranges::stable_sort(losses, {}, [&](const Loss& loss) {
     return std::pair(ran_out && loss.fate != Fate::expired, loss.fate);
   });
   std::optional<Mechanism> mechanism;
   for (const Loss& loss : losses) {
     inquiry.tell(*loss.event, loss_text(inquiry, claim, loss), Rank::essential);
-    const Mechanism cause = tell_cause(inquiry, claim, loss, moment);
+    const Mechanism cause = tell_cause(inquiry, claim, loss, moment, overstayed);
     if (!mechanism) mechanism = cause;
   }
   const Event* decisive = losses.front().event;

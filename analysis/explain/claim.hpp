@@ -25,7 +25,9 @@ struct Claim {
 };
 
 // Tells how the service let go of the claim while its client was in the critical section, and names the
-// cause. Absent if the service still honours it at `moment`.
-std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const Event& moment);
+// cause. Absent if the service still honours it at `moment`. A client has `overstayed` if it is past its own
+// deadline by then.
+std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const Event& moment,
+                                   bool overstayed);
 
 }  // namespace locksim::explaining

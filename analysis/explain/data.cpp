@@ -69,12 +69,17 @@ std::string tell_damage(Inquiry& inquiry, const std::array<Section, 2>& sections
     } else if (const Event* refused = answer_to<facts::AccessRefused>(inquiry, section)) {
       refusal = refused;
       inquiry.tell(*refused, "the " + record_text(inquiry.plan, *refused), Rank::essential);
-    } else if (section.ended == nullptr && section.grant().mode == Mode::write) {
+    } else if (section.grant().mode == Mode::read) {
+      continue;
+    } else if (section.ended == nullptr) {
       unfinished = &section;
+    } else {
+      inquiry.tell(*section.ended, record_text(inquiry.plan, *section.ended) + " without having written",
+                   Rank::supporting);
     }
   }
   if (stale != nullptr) return loss_damage(inquiry, *stale);
-  std::string text = "Neither holder's write loses an update.";
+  std::string text = "This overlap loses no update.";
   if (refusal != nullptr) {
     const auto& fact = refusal->as<facts::AccessRefused>();
     text = fmt::format("The guard refuses {}'s {}, and this overlap loses no update.",

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analysis/explain/diagnosis.hpp"
 #include "analysis/narration.hpp"
 #include "analysis/text_table.hpp"
+#include "protocols/words.hpp"
 
 namespace locksim {
 namespace {
@@ -71,13 +73,18 @@ std::string remedy_label(const Plan& plan, const Remedy& remedy) {
   return first.ends_with('=') ? "no " + first.substr(0, first.size() - 1) : first;
 }
 
+// "yes  3/20"
+std::string outcome_text(const Remedy& remedy, Property property) {
+  const std::uint64_t runs = remedy.other_seeds.runs;
+  const std::string others = fmt::format("{}/{}", remedy.other_seeds.outcome(property).violated.runs, runs);
+  return fmt::format("{:<3} {:>{}}", remedy.same_seed.violated(property) ? "yes" : "no",
+                     runs > 0 ? others : "", 2 * fmt::formatted_size("{}", runs) + 1);
+}
+
 std::vector<TextTable::Cell> remedy_row(std::string label, const Remedy& remedy, const Remedies& remedies) {
   std::vector<TextTable::Cell> cells{std::move(label)};
-  const std::uint64_t runs = remedy.other_seeds.runs;
   for (const Property property : remedies.watched) {
-    const std::string others = fmt::format("{}/{}", remedy.other_seeds.outcome(property).violated.runs, runs);
-    cells.emplace_back(fmt::format("{:<3} {:>{}}", remedy.same_seed.violated(property) ? "yes" : "no",
-                                   runs > 0 ? others : "", 2 * fmt::formatted_size("{}", runs) + 1),
+    cells.emplace_back(outcome_text(remedy, property),
                        remedy.failures(property) == 0 ? Style::good : Style::plain);
   }
   if (&remedy == &remedies.unchanged) return cells;
@@ -96,7 +103,9 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
   table.add_header(titles);
   table.add_row(remedy_row("none", remedies.unchanged, remedies));
 
-  std::vector<std::string> useless, refused;
+  // By whether this seed still fails, and on how many others.
+  std::map<std::string, std::vector<std::string>, std::greater<>> useless;
+  std::vector<std::string> refused;
   for (const Remedy& remedy : remedies.tried) {
     const std::string label = remedy_label(plan, remedy);
     if (remedies.helps(remedy)) {
@@ -104,17 +113,17 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
     } else if (!remedy.refusal.empty()) {
       refused.push_back(label);
     } else {
-      useless.push_back(fmt::format(
-          "{} ({}{})", label, remedy.same_seed.violated(property) ? "yes" : "no",
-          others > 0 ? fmt::format(", {}/{}", remedy.other_seeds.outcome(property).violated.runs, others)
-                     : ""));
+      useless[outcome_text(remedy, property)].push_back(label);
     }
   }
   std::string out = screen.paint("Remedies", Style::bold) +
                     fmt::format(": does it fail on this seed{}?\n",
                                 others > 0 ? fmt::format(", and on how many of {} others", others) : "") +
                     table.render(screen);
-  if (!useless.empty()) out += hanging(screen, "  No help: ", fmt::to_string(fmt::join(useless, ", ")));
+  std::vector<std::string> groups;
+  for (const auto& [outcome, labels] : useless)
+    groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), trimmed(outcome)));
+  if (!groups.empty()) out += hanging(screen, "  No help: ", fmt::to_string(fmt::join(groups, "; ")));
   if (!refused.empty())
     out += hanging(screen, "  Cannot run this scenario: ", fmt::to_string(fmt::join(refused, ", ")));
   if (others > 0 && 4 * remedies.unchanged.other_seeds.outcome(property).violated.runs < others) {

@@ -30,6 +30,7 @@ Inquiry::Inquiry(const Plan& of_plan, const Violation& of_violation, const Recor
 
 // An event may have several lines, but its bare words give way to any other line about it.
 void Inquiry::add(Line line) {
+  line.rank = std::min(line.rank, highest_rank_);
   const auto same = std::ranges::find_if(lines_, [&](const Line& other) {
     return other.event == line.event &&
            (other.text == line.text || line.rank == Rank::context || other.rank == Rank::context);
@@ -83,17 +84,41 @@ void Inquiry::tell_clock_faults(NodeId node, TrueTime first, TrueTime last, Rank
   }
 }
 
-void Inquiry::tell_context(EventId after, const Event& event) {
-  const std::vector<const Event*> past = graph.past(event);
-  std::set<std::string> told;
-  for (const Event& fact : graph.between(after, event.id)) {
-    if (fact.kind != RecordKind::fact || !fact.payload.type().notable || has_own_line(fact.payload)) continue;
-    const bool bears = plan.is_server(fact.node) ? std::ranges::binary_search(past, &fact)
-                                                 : std::ranges::count(violation.clients, fact.node) > 0;
-    // The outcome of an election says more than each server's call for one.
-    const std::string gist = fact.payload.is<facts::ElectionStarted>() ? "election" : record_text(plan, fact);
-    if (bears && told.insert(gist).second) tell(fact, Rank::context);
+void Inquiry::tell_late_request(const Event& event) {
+  const Event* delivery = &event;
+  for (const Event* cause : graph.causes(event, EventId::none)) {
+    if (cause->kind == RecordKind::timer) return;
+    if (cause->kind == RecordKind::deliver) delivery = cause;
+    // As of its delivery, it was still on its way.
+    if (const auto held_up = cause->kind == RecordKind::send ? obstacle(*cause, *delivery) : std::nullopt) {
+      if (held_up->fault != nullptr || plan.is_client(cause->node)) tell(*cause, *held_up, Rank::essential);
+    }
+    if (cause->kind == RecordKind::send && plan.is_client(cause->node)) return;
   }
+}
+
+void Inquiry::tell_context(TrueTime first, const Event& event, bool causal) {
+  const std::vector<const Event*> past = causal ? graph.past(event) : std::vector<const Event*>();
+  // The latest of those that say the same.
+  std::map<std::string, const Event*> gists;
+  NodeId leader = NodeId::none;
+  for (const Event& fact : graph.between(EventId::none, event.id)) {
+    const bool election = fact.payload.is<facts::LeaderElected>();
+    const NodeId deposed = election ? std::exchange(leader, fact.node) : NodeId::none;
+    if (fact.at < std::max(first, TrueTime()) || fact.kind != RecordKind::fact) continue;
+    if (!fact.payload.type().notable || has_own_line(fact.payload)) continue;
+    const bool by_server = plan.is_server(fact.node);
+    if (by_server ? causal && !std::ranges::binary_search(past, &fact)
+                  : std::ranges::count(violation.clients, fact.node) == 0)
+      continue;
+    gists[by_server && !election ? std::string(fact.payload.type().kind) : record_text(plan, fact)] = &fact;
+    const auto kinds = {FaultKind::pause, FaultKind::crash, FaultKind::power_loss, FaultKind::partition,
+                        FaultKind::slow_disk};
+    for (const Fault* fault :
+         faults_on(deposed, kinds, std::max(first, fact.at - plan.effective_ttl), fact.at))
+      tell(*fault, Rank::context);
+  }
+  for (const auto& [gist, fact] : gists) tell(*fact, Rank::context);
 }
 
 void Inquiry::show_messages(const Event& event, EventId earliest) {

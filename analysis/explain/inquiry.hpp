@@ -71,9 +71,13 @@ class Inquiry {
   void tell(const Event& event, const Obstacle& obstacle, Rank rank);
   // The steps and drifts that moved the node's clocks in that time.
   void tell_clock_faults(NodeId node, TrueTime first, TrueTime last, Rank rank);
-  // The notable facts since `after` of the violation's clients, and of the servers in the event's causal
-  // past.
-  void tell_context(EventId after, const Event& event);
+  // The client's request that led to the event, if something held it up on its way.
+  void tell_late_request(const Event& event);
+  // The notable facts from `first` on of the violation's clients, and of the servers: with `causal`, only of
+  // those in the event's causal past. With an election come the faults of the leader before.
+  void tell_context(TrueTime first, const Event& event, bool causal);
+  // No line from now on ranks higher than this.
+  void limit_rank(Rank rank) { highest_rank_ = rank; }
   // Adds the messages that led to the event, back to `earliest`, to the chain's events.
   void show_messages(const Event& event, EventId earliest);
 
@@ -89,6 +93,7 @@ class Inquiry {
   ChainEvent chain_event(const Line& line) const;
 
   std::string_view lease_noun_ = "lease";
+  Rank highest_rank_ = Rank::violation;
   std::vector<Line> lines_;
   std::vector<const Event*> messages_;
 };
@@ -97,8 +102,8 @@ class Inquiry {
 
 // `later` got the lock while `earlier` had it. (overlap.cpp)
 Mechanism tell_overlap(Inquiry& inquiry, const Section& earlier, const Section& later);
-// Why the lease was not renewed before `expiry`. (renewal.cpp)
-Mechanism tell_missed_renewal(Inquiry& inquiry, NodeId client, EventId since, const Event& expiry);
+// Why the lease was not renewed between its timer's last `start` and its `expiry`. (renewal.cpp)
+Mechanism tell_missed_renewal(Inquiry& inquiry, const Event& start, const Event& expiry);
 // (data.cpp)
 Explanation explain_overlap(Inquiry& inquiry);
 Explanation explain_lost_update(Inquiry& inquiry);

@@ -66,9 +66,12 @@ Explanation explain_invariant(Inquiry& inquiry) {
   const Event& start = leader != nullptr ? *leader : first;
   for (const Event* election : inquiry.graph.all<LeaderElected>(
            start.cause, event.id, [](const Event&, const auto&) { return true; })) {
-    if (election != contradicted) inquiry.tell(*election, Rank::essential);
+    if (election == contradicted) continue;
+    const bool in_boot = election->at < TrueTime();
+    inquiry.tell(std::max(election->at, TrueTime()), *election,
+                 record_text(plan, *election) + (in_boot ? " (before the run)" : ""), Rank::essential);
   }
-  inquiry.tell_context(start.id, event);
+  inquiry.tell_context(start.at, event, true);
   inquiry.show_messages(event, start.id);
 
   bool disk_lost = false;

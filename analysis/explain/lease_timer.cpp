@@ -28,8 +28,11 @@ std::string timer_start_text(const Inquiry& inquiry, const Event& start) {
   const std::string& server = inquiry.name(start.node);
   if (fact.why == Why::new_leader)
     return fmt::format("{}, as new leader, gives {} a fresh {}", server, lease, rounded_text(fact.ttl));
-  return fmt::format("{} {} {} for {}", server, fact.why == Why::granted ? "grants" : "renews", lease,
-                     rounded_text(fact.ttl));
+  return fmt::format("{} {} {} for {}", server,
+                     fact.why != Why::granted            ? "renews"
+                     : fact.noun == inquiry.claim_noun() ? "sets"
+                                                         : "grants",
+                     lease, rounded_text(fact.ttl));
 }
 
 }  // namespace locksim::explaining

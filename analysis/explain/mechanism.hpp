@@ -26,6 +26,12 @@ inline constexpr Mechanism long_work{
     "The holder is done before its lease ends. Nothing extended the lease, and nothing stopped the holder."};
 inline constexpr Mechanism late_grant{
     "late_grant", "When an acquire returns, the client's claim still stands. This one was already gone."};
+inline constexpr Mechanism dead_lease_grant{
+    "dead_lease_grant",
+    "An acquire returns only under a lease that is being renewed. The library had given this one up."};
+inline constexpr Mechanism abandoned_session{
+    "abandoned_session",
+    "The node on which a client takes the lock belongs to the session that it is keeping alive."};
 inline constexpr Mechanism client_clock{"client_clock",
                                         "The client's clock counts its lease no slower than true time does."};
 inline constexpr Mechanism server_clock{
@@ -82,6 +88,9 @@ inline constexpr Mechanism no_quorum{"no_quorum", "A quorum of the servers is ru
 inline constexpr Mechanism no_leader{"no_leader", "The servers soon agree on a leader, and keep it."};
 inline constexpr Mechanism waiter_cut_off{"waiter_cut_off",
                                           "A client that wants the lock can reach the service."};
+inline constexpr Mechanism silent_server{
+    "silent_server",
+    "A client leaves a server that has gone silent. With no reset and no timeout, nothing tells it to."};
 inline constexpr Mechanism contention{"contention",
                                       "Random delays between attempts soon let one rival win a quorum."};
 inline constexpr Mechanism slow_service{"slow_service",

@@ -15,7 +15,15 @@ using protocols::Structure;
 // Without a leader it matters which servers a holder has, and what kept it from the others.
 std::string where_granted(Inquiry& inquiry, const Claim& claim) {
   const Section& section = claim.section;
-  if (!inquiry.is(Structure::independent) || claim.copies.empty()) return "";
+  if (!inquiry.is(Structure::independent) || claim.copies.empty() || section.grant().cached) return "";
+  if (std::ssize(claim.servers_at(section.granted->id)) < inquiry.plan.cluster.quorum) {
+    const Event& first = *claim.copies.front().added;
+    inquiry.tell(first,
+                 fmt::format("{}'s key is set on {}", inquiry.name(section.client()),
+                             counted(claim.copies.size(), "server")),
+                 Rank::essential);
+    return fmt::format(" on replies that are {} old", rounded_text(section.granted->at - first.at));
+  }
   std::vector<NodeId> servers;
   for (const Claim::Copy& copy : claim.copies) servers.push_back(copy.server);
   if (servers.size() == inquiry.plan.server_count())
@@ -35,66 +43,92 @@ std::string where_granted(Inquiry& inquiry, const Claim& claim) {
   return " on " + names_text(inquiry.plan, servers);
 }
 
-// What the holder's own clock says at the moment. Says whether that clock has fallen behind and misleads it.
-bool tell_belief(Inquiry& inquiry, const Section& section, const Event& moment) {
+// What a holder's own clock says of its lease at one moment.
+struct Belief {
+  std::string_view clock;
+  Duration left{};
+  TrueTime reckoned;  // When the library worked that out.
+  Duration behind{};  // How much the clock has lost since.
+
+  bool misled() const { return left > 0s && behind >= left; }
+};
+
+Belief belief_at(const Inquiry& inquiry, const Section& section, const Event& moment) {
   const NodeId client = section.client();
   const protocols::Grant& grant = section.grant().grant;
-  if (!grant.deadline) return false;
   const Event* moved =
       inquiry.graph.last<facts::DeadlineMoved>(moment.id, [&](const Event& event, const auto& fact) {
         return event.node == client && fact.lease == grant.lease && event.id > section.granted->id;
       });
-  const Deadline deadline = moved != nullptr ? moved->as<facts::DeadlineMoved>().deadline : *grant.deadline;
-  const Clocks& now = moment.stated->rivals.at(client);
-  const auto* wall = std::get_if<WallTime>(&deadline);
-  const Duration left =
-      wall != nullptr ? *wall - now.wall : std::get<MonotonicTime>(deadline) - now.monotonic;
-
-  // The library read its clock as it asked, which may be long before it had the answer.
+  const Deadline deadline =
+      moved != nullptr ? moved->as<facts::DeadlineMoved>().deadline : grant.deadline.value();
+  // A Redis client reads its clock as it asks, which may be long before it has the answer.
   const Event* asked = inquiry.graph.last<facts::Asked>(
       section.granted->id, [&](const Event& event, const auto&) { return event.node == client; });
-  const Event& reckoned = moved != nullptr                                         ? *moved
-                          : asked != nullptr && inquiry.is(Structure::independent) ? *asked
-                                                                                   : *section.granted;
-  const Clocks& then = reckoned.stated->clocks;
-  const Duration lost =
-      wall != nullptr ? then.wall_error - now.wall_error : then.monotonic_error - now.monotonic_error;
-  const bool misled = left > 0s && lost >= left;
-  if (misled) inquiry.tell_clock_faults(client, reckoned.at, moment.at, Rank::essential);
-
-  std::string state;
-  if (!inquiry.faults_on(client, {FaultKind::pause}, moment.at, moment.at).empty() &&
-      section.granted != &moment) {
-    state = " is paused, and cannot see that";
-  }
-  const std::string clock = wall != nullptr ? "wall clock" : "monotonic clock";
-  const std::string subject = fmt::format("{}{}", inquiry.name(client), state);
-  std::string text;
-  if (left <= 0s) {
-    text = state.empty() ? fmt::format("by {}'s own {}, its {} ran out {} ago", subject, clock,
-                                       inquiry.lease_noun(), rounded_text(-left))
-                         : fmt::format("{} by its own {} its {} ran out {} ago", subject, clock,
-                                       inquiry.lease_noun(), rounded_text(-left));
-  } else {
-    text = fmt::format("by {}'s own {}, its {} has {} left", inquiry.name(client), clock,
-                       inquiry.lease_noun(), rounded_text(left));
-    if (misled) text += fmt::format(", because that clock has fallen {} behind", rounded_text(lost));
-  }
-  inquiry.tell(moment, text, Rank::essential);
-  return misled;
+  const Event& reckoned = moved != nullptr                                        ? *moved
+                          : asked != nullptr && !inquiry.is(Structure::consensus) ? *asked
+                                                                                  : *section.granted;
+  const Clocks &then = reckoned.stated->clocks, &now = moment.stated->rivals.at(client);
+  if (const auto* wall = std::get_if<WallTime>(&deadline))
+    return {"wall clock", *wall - now.wall, reckoned.at, then.wall_error - now.wall_error};
+  return {"monotonic clock", std::get<MonotonicTime>(deadline) - now.monotonic, reckoned.at,
+          then.monotonic_error - now.monotonic_error};
 }
 
-void tell_warning(Inquiry& inquiry, const Section& section, const Event& moment) {
+void tell_belief(Inquiry& inquiry, const Claim& claim, const Belief& belief, const Event& moment) {
+  const NodeId client = claim.section.client();
+  const std::string lease =
+      inquiry.is(Structure::consensus)
+          ? fmt::format("{}{}", claim.section.grant().grant.lease == claim.lease ? "" : "new ",
+                        inquiry.lease_noun())
+          : "validity";
+  std::string text = fmt::format("by {}'s own {}, its {} ", inquiry.name(client), belief.clock, lease);
+  if (belief.left <= 0s) {
+    text += fmt::format("ran out {} ago", rounded_text(-belief.left));
+    if (!inquiry.faults_on(client, {FaultKind::pause}, moment.at, moment.at).empty() &&
+        claim.section.granted != &moment)
+      text += ", but it is paused";
+  } else {
+    text += fmt::format("has {} left", rounded_text(belief.left));
+  }
+  if (belief.misled()) {
+    text += fmt::format(", because that clock has fallen {} behind", rounded_text(belief.behind));
+    inquiry.tell_clock_faults(client, belief.reckoned, moment.at, Rank::essential);
+  }
+  inquiry.tell(moment, text, Rank::essential);
+}
+
+// Says whether the library reported the loss along with the grant itself.
+bool tell_warning(Inquiry& inquiry, const Section& section, const Event& moment) {
   const Event* told = inquiry.graph.first<facts::LossReported>(
       section.granted->id, moment.id, [&](const Event& event, const auto& fact) {
         return event.node == section.client() && fact.lock == inquiry.violation.lock;
       });
-  if (told == nullptr) return;
+  if (told == nullptr) return false;
   const bool heeds = inquiry.plan.nodes[sim::index(section.client())].workload->stop_on_loss;
   inquiry.tell(*told,
                record_text(inquiry.plan, *told) +
                    (heeds ? ", but is already past its last check" : ", and carries on (on_loss = ignore)"),
                Rank::essential);
+  return told->at == section.granted->at;
+}
+
+// How one of the two lost its claim, if it did, and what it knew of that.
+std::optional<Mechanism> tell_holder(Inquiry& inquiry, const Claim& claim, const Event& moment) {
+  const Belief belief = belief_at(inquiry, claim.section, moment);
+  const std::optional<Mechanism> cause = tell_loss(inquiry, claim, moment, belief.left <= 0s);
+  if (!cause) return std::nullopt;
+  const auto is = [&](const Mechanism& other) { return cause->name == other.name; };
+  const bool lost_at_once = tell_warning(inquiry, claim.section, moment);
+  tell_belief(inquiry, claim, belief, moment);
+  if (is(mechanisms::late_grant) && claim.section.requested != nullptr)
+    inquiry.tell(*claim.section.requested, Rank::supporting);
+  if (belief.misled() &&
+      (is(mechanisms::long_work) || is(mechanisms::late_grant) || is(mechanisms::renewal_missed)))
+    return mechanisms::client_clock;
+  return lost_at_once && inquiry.is(Structure::consensus) && !is(mechanisms::late_grant)
+             ? mechanisms::dead_lease_grant
+             : cause;
 }
 
 // The service honours both claims.
@@ -147,22 +181,17 @@ Mechanism tell_overlap(Inquiry& inquiry, const Section& earlier, const Section& 
   }
 
   std::optional<Mechanism> mechanism;
-  EventId first = earlier.granted->id;
+  TrueTime first = earlier.granted->at;
   for (const Claim& claim : claims) {
-    std::optional<Mechanism> cause = tell_loss(inquiry, claim, moment);
-    if (!cause) continue;
-    tell_warning(inquiry, claim.section, moment);
-    const bool ran_out = cause->name == mechanisms::long_work.name ||
-                         cause->name == mechanisms::late_grant.name ||
-                         cause->name == mechanisms::renewal_missed.name;
-    if (tell_belief(inquiry, claim.section, moment) && ran_out) cause = mechanisms::client_clock;
-    if (!mechanism) mechanism = cause;
-    if (cause->name == mechanisms::late_grant.name && claim.section.requested != nullptr) {
-      inquiry.tell(*claim.section.requested, Rank::supporting);
-      first = std::min(first, claim.section.requested->id);
-    }
+    const std::optional<Mechanism> cause = tell_holder(inquiry, claim, moment);
+    if (!cause || mechanism) continue;
+    mechanism = cause;
+    if (claim.section.requested != nullptr) first = std::min(first, claim.section.requested->at);
+    // If the other has lost its claim too, that is an aside.
+    inquiry.limit_rank(Rank::context);
   }
-  inquiry.tell_context(first, moment);
+  inquiry.limit_rank(Rank::violation);
+  inquiry.tell_context(first, moment, true);
   return mechanism ? *mechanism : tell_both_standing(inquiry, claims[0], claims[1], moment);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "analysis/explain/lease_timer.hpp"
 #include "analysis/narration.hpp"
 
@@ -41,7 +43,6 @@ class Stall {
   }
 
   void tell_bound_and_end() {
-    const Event* request = graph_.find(violation_.event);
     inquiry_.tell(
         violation_.at, last_,
         fmt::format("for {} now, {} has waited and nobody has worked under {}", rounded_text(plan_.max_stall),
@@ -52,8 +53,6 @@ class Stall {
           return fact.lock == violation_.lock && event.at == violation_.until;
         });
     if (grant != nullptr) inquiry_.tell(*grant, "at last " + record_text(plan_, *grant), Rank::essential);
-    if (request != nullptr && !violation_.cause.ends_with("_holder"))
-      inquiry_.tell_context(request->id, last_);
   }
 
   Mechanism tell_deadlock() {
@@ -67,6 +66,12 @@ class Stall {
         inquiry_.tell(*grant, Rank::essential);
       }
       inquiry_.tell(*request, Rank::essential);
+      const Event* asked = last_by<facts::Asked>(client);
+      const NodeId watched = asked != nullptr ? asked->as<facts::Asked>().watched : NodeId::none;
+      if (watched != NodeId::none)
+        inquiry_.tell(*asked,
+                      fmt::format("{} watches {}'s {}", name(client), name(watched), inquiry_.claim_noun()),
+                      Rank::supporting);
     }
     const auto renewals =
         graph_.all<Renewed>(violation_.event, moment_, [&](const Event&, const Renewed& fact) {
@@ -77,7 +82,57 @@ class Stall {
                     fmt::format("their libraries go on renewing, so no {} expires", inquiry_.lease_noun()),
                     Rank::essential);
     }
-    return mechanisms::deadlock;
+    const NodeId twice = tell_queue();
+    if (twice == NodeId::none) return mechanisms::deadlock;
+    tell_origin(twice, first_added(*standing_claim(twice).second));
+    return mechanisms::orphan_claim;
+  }
+
+  // Tells the order of the claims, and returns a client that has two of one mode, if there is any.
+  NodeId tell_queue() {
+    const ServiceView& service = inquiry_.recording.service;
+    if (!inquiry_.is(Structure::consensus) || service.latest_leader() == NodeId::none) return NodeId::none;
+    std::set<std::pair<NodeId, Mode>> seen;
+    std::vector<std::string> queue;
+    NodeId twice = NodeId::none;
+    for (const ServiceView::Claim& claim : service.claims(service.latest_leader(), violation_.lock)) {
+      const bool again = !seen.emplace(claim.client, claim.mode).second;
+      if (again && twice == NodeId::none) twice = claim.client;
+      queue.push_back(name(claim.client) + (again ? " again" : claim.mode == Mode::read ? " (to read)" : ""));
+    }
+    inquiry_.tell(violation_.at, last_,
+                  fmt::format("the queue for {} is {}", lock_text(plan_, violation_.lock), list_text(queue)),
+                  Rank::essential);
+    return twice;
+  }
+
+  const Event* first_added(const ServiceView::Claim& claim) const {
+    return graph_.first<facts::ClaimAdded>(EventId::none, moment_,
+                                           [&](const Event&, const facts::ClaimAdded& fact) {
+                                             return fact.client == claim.client && fact.lock == claim.lock &&
+                                                    fact.lease == claim.lease && fact.order == claim.order;
+                                           });
+  }
+
+  // How a claim that never led to a grant came to be left behind.
+  void tell_origin(NodeId client, const Event* added) {
+    if (added == nullptr) return;
+    inquiry_.tell(*added,
+                  fmt::format("{} creates {}'s {}", name(added->node), name(client), inquiry_.claim_noun()),
+                  Rank::essential);
+    if (violation_.cause != "orphan_node" && violation_.cause != "deadlock") return;
+    inquiry_.tell_late_request(*added);
+    const auto own = [&](const Event& event, const auto& fact) {
+      return event.node == client && fact.lock == violation_.lock;
+    };
+    const Event* request = graph_.last<facts::Requested>(added->id, own);
+    if (request == nullptr) return;
+    const Event* gave_up = graph_.first<facts::GaveUp>(request->id, moment_, own);
+    const Event* failure =
+        gave_up != nullptr ? gave_up : graph_.first<facts::AttemptFailed>(request->id, moment_, own);
+    if (failure == nullptr) return;
+    inquiry_.tell(*failure, Rank::essential);
+    tell_blocker_obstacle(client, request->id, next(failure->id));
   }
 
   // The blocker's claim that stands first, and a server that has it. Without a leader, the one that began
@@ -103,50 +158,47 @@ class Stall {
   void tell_blocker_state(NodeId blocker, const Event* added) {
     const auto section = inquiry_.section(blocker, moment_);
     const bool held = section && (added == nullptr || section->granted->id > added->id);
-    if (held) inquiry_.tell(*section->granted, Rank::essential);
     const TrueTime since = added != nullptr ? std::min(added->at, violation_.since) : violation_.since;
+    std::vector<const Fault*> faults =
+        inquiry_.faults_on(blocker, {FaultKind::crash, FaultKind::power_loss}, since, violation_.at);
     for (const Fault* fault :
-         inquiry_.faults_on(blocker, {FaultKind::pause, FaultKind::hang}, violation_.since, violation_.at)) {
-      inquiry_.tell(*fault, Rank::essential);
+         inquiry_.faults_on(blocker, {FaultKind::pause, FaultKind::hang}, violation_.at, violation_.at))
+      faults.push_back(fault);
+    for (const Fault* fault : faults) inquiry_.tell(*fault, Rank::essential);
+    // The cause is the one in force as the bound passes. Others may have had their turn before it.
+    if (!faults.empty() &&
+        std::ranges::min(faults, {}, &Fault::at)->at > violation_.since + plan_.max_stall / 10) {
+      tell_service_faults(Rank::supporting, violation_.since);
+      inquiry_.tell_context(violation_.since, last_, false);
+      if (const Event* request = graph_.find(violation_.event)) {
+        inquiry_.tell(violation_.since, *request,
+                      fmt::format("the stall begins, well before {}", fault_noun(plan_, *faults.front())),
+                      Rank::essential);
+      }
     }
-    for (const Fault* fault :
-         inquiry_.faults_on(blocker, {FaultKind::crash, FaultKind::power_loss}, since, violation_.at)) {
-      inquiry_.tell(*fault, Rank::essential);
-    }
-    const EventId first = added != nullptr ? added->id : violation_.event;
-    if (held && section->ended != nullptr && section->ended->id < moment_ &&
-        section->ended->kind == RecordKind::fact) {
-      inquiry_.tell(
-          *section->ended,
-          fmt::format("{}, but its {} stays", record_text(plan_, *section->ended), inquiry_.claim_noun()),
-          Rank::essential);
-    }
-    const Event* gave_up = graph_.first<facts::GaveUp>(
-        first, moment_, [&](const Event& event, const auto&) { return event.node == blocker; });
-    if (gave_up != nullptr && !held) {
-      inquiry_.tell(*gave_up,
-                    fmt::format("{}; its {} stays", record_text(plan_, *gave_up), inquiry_.claim_noun()),
+    if (!held) return tell_origin(blocker, added);
+
+    inquiry_.tell(*section->granted, Rank::essential);
+    const Event* left = section->ended;
+    if (left != nullptr && left->id < moment_ && left->kind == RecordKind::fact) {
+      inquiry_.tell(*left,
+                    fmt::format("{}, but its {} stays", record_text(plan_, *left), inquiry_.claim_noun()),
                     Rank::essential);
+      return tell_blocker_obstacle(blocker, left->id, moment_);
     }
     const Event* request = last_by<facts::Requested>(blocker);
-    if (held && request != nullptr && request->id > section->granted->id)
-      inquiry_.tell(*request, Rank::essential);
-    tell_blocker_obstacle(blocker, first);
+    if (request != nullptr && request->id > section->granted->id) inquiry_.tell(*request, Rank::essential);
+    if (violation_.cause == "blocked_holder") tell_blocker_obstacle(blocker, section->granted->id, moment_);
   }
 
-  // Its wait for the resource, or the message whose loss left its claim behind.
-  void tell_blocker_obstacle(NodeId blocker, EventId since) {
+  // The first of its messages that a fault held up: to the resource if it is blocked, or else to the service.
+  void tell_blocker_obstacle(NodeId blocker, EventId after, EventId before) {
     const bool on_resource = violation_.cause == "blocked_holder";
-    if (!on_resource && violation_.cause != "orphan_node" && violation_.cause != "missed_wake_up") return;
-    for (const Event& event : graph_.between(since, moment_)) {
-      if (event.node != blocker && event.peer != blocker) continue;
-      if (event.peer == NodeId::none ||
-          on_resource != (event.node == plan_.resource || event.peer == plan_.resource))
-        continue;
+    for (const Event& event : graph_.between(after, before)) {
+      if (event.peer == NodeId::none || (event.node != blocker && event.peer != blocker)) continue;
+      if (on_resource != (event.node == plan_.resource || event.peer == plan_.resource)) continue;
       const std::optional<Obstacle> obstacle = inquiry_.obstacle(event, last_);
-      if (!obstacle || obstacle->fault == nullptr) continue;
-      inquiry_.tell(event, *obstacle, Rank::essential);
-      return;
+      if (obstacle && obstacle->fault != nullptr) return inquiry_.tell(event, *obstacle, Rank::essential);
     }
   }
 
@@ -169,24 +221,25 @@ class Stall {
       inquiry_.tell(
           *renewals.back(),
           fmt::format("{}'s library is still renewing its {} ({} in this stall), so it does not expire",
-                      name(claim.client), inquiry_.lease_noun(), counted(renewals.size(), "time")),
+                      name(claim.client), inquiry_.lease_noun(),
+                      renewals.size() == 1 ? "once" : counted(renewals.size(), "time")),
           Rank::essential);
       return mechanisms::renewed_without_work;
     }
     const auto refreshes = starts(Renewed::Why::new_leader);
     for (const Event* refresh : refreshes)
       inquiry_.tell(*refresh, timer_start_text(inquiry_, *refresh), Rank::essential);
-    if (!refreshes.empty()) tell_service_faults(Rank::supporting);
+    if (!refreshes.empty()) tell_service_faults(Rank::supporting, violation_.since);
     inquiry_.tell(*timer->start, timer_start_text(inquiry_, *timer->start), Rank::essential);
-    if (timer->ran_slow()) {
+    if (timer->ran_slow() && timer->elapsed > timer->ttl) {
       for (std::size_t i = 0; i < plan_.server_count(); ++i) {
         if (sim::node_id(i) == server || inquiry_.is(Structure::independent))
           inquiry_.tell_clock_faults(sim::node_id(i), timer->start->at, violation_.at, Rank::essential);
       }
       inquiry_.tell(violation_.at, last_,
-                    fmt::format("{} is {} old, but by {}'s {} it has {} of its {} left", lease,
+                    fmt::format("{} is {} old, but by {}'s {} it still has {} to run", lease,
                                 rounded_text(timer->elapsed), name(server), timer->clock,
-                                rounded_text(timer->ttl - timer->counted), rounded_text(timer->ttl)),
+                                rounded_text(std::max<Duration>(timer->ttl - timer->counted, 0s))),
                     Rank::essential);
       return mechanisms::slow_server_clock;
     }
@@ -200,7 +253,7 @@ class Stall {
           fmt::format("the {} of {} were up {} ago, but {} has not yet removed it", rounded_text(timer->ttl),
                       lease, rounded_text(timer->counted - timer->ttl), name(server)),
           Rank::essential);
-      tell_service_faults(Rank::supporting);
+      tell_service_faults(Rank::supporting, violation_.since);
     }
     return refreshes.empty() ? mechanisms::long_lease : mechanisms::refreshed_lease;
   }
@@ -208,44 +261,43 @@ class Stall {
   Mechanism tell_blocker() {
     const NodeId blocker = violation_.clients.back();
     const auto [server, claim] = standing_claim(blocker);
-    const auto is_it = [&, wanted = claim](const Event&, const facts::ClaimAdded& fact) {
-      return wanted != nullptr && fact.client == blocker && fact.lock == wanted->lock &&
-             fact.lease == wanted->lease && fact.order == wanted->order;
-    };
-    const Event* added = graph_.first<facts::ClaimAdded>(EventId::none, moment_, is_it);
+    const Event* added = claim != nullptr ? first_added(*claim) : nullptr;
     tell_blocker_state(blocker, added);
     if (claim == nullptr) return mechanisms::long_lease;
     const bool orphan = violation_.cause == "orphan_node", missed = violation_.cause == "missed_wake_up";
-    const auto section = inquiry_.section(blocker, moment_);
-    if (added != nullptr && (!section || section->granted->id < added->id)) {
-      inquiry_.tell(
-          *added, fmt::format("{} creates {}'s {}", name(added->node), name(blocker), inquiry_.claim_noun()),
-          Rank::essential);
-    }
     if (orphan || missed) {
+      const bool twice = tell_queue() == blocker;
+      const std::string_view but = missed  ? "has not been woken"
+                                   : twice ? "knows only of its later one"
+                                           : "does not count on it";
       inquiry_.tell(violation_.at, last_,
                     fmt::format("{}'s {} is first in line, but {} {}", name(blocker), inquiry_.claim_noun(),
-                                name(blocker), missed ? "has not been woken" : "does not count on it"),
+                                name(blocker), but),
                     Rank::essential);
     }
-    if (missed) return mechanisms::missed_wake_up;
+    if (missed) {
+      tell_blocker_obstacle(blocker, added != nullptr ? added->id : violation_.event, moment_);
+      return mechanisms::missed_wake_up;
+    }
     const Mechanism why_standing = tell_timer(server, *claim);
     return orphan && why_standing.name != mechanisms::slow_server_clock.name ? mechanisms::orphan_claim
                                                                              : why_standing;
   }
 
-  // Those in force as the bound passes matter most.
-  void tell_service_faults(Rank rank) {
+  // Those in force as the bound passes matter most, and brief ones least.
+  void tell_service_faults(Rank rank, TrueTime first) {
+    const auto bears = [&](NodeId node) {
+      return plan_.is_server(node) || std::ranges::count(violation_.clients, node) > 0;
+    };
     for (const Fault& fault : inquiry_.recording.faults) {
-      const auto bears = [&](NodeId node) {
-        return plan_.is_server(node) || std::ranges::count(violation_.clients, node) > 0;
-      };
-      const bool on_clock = fault.kind == FaultKind::clock_step || fault.kind == FaultKind::clock_drift ||
-                            fault.kind == FaultKind::hang;
-      if (on_clock || std::ranges::none_of(fault.targets, bears) ||
-          !fault.during(violation_.since, violation_.at))
+      const bool on_clock = fault.kind == FaultKind::clock_step || fault.kind == FaultKind::clock_drift;
+      if (on_clock || std::ranges::none_of(fault.targets, bears) || !fault.during(first, violation_.at))
         continue;
-      inquiry_.tell(fault, fault.during(violation_.at, violation_.at) ? rank : Rank::supporting);
+      const bool brief = fault.kind == FaultKind::disconnect ||
+                         (fault.until && *fault.until - fault.at < plan_.max_stall / 15);
+      inquiry_.tell(fault, fault.during(violation_.at, violation_.at) ? rank
+                           : brief                                    ? Rank::context
+                                                                      : Rank::supporting);
     }
   }
 
@@ -264,7 +316,10 @@ class Stall {
   }
 
   Mechanism tell_service() {
-    tell_service_faults(Rank::essential);
+    // What happened just before the stall may be what started it.
+    const TrueTime lead_up = violation_.since - plan_.effective_ttl / 5;
+    tell_service_faults(Rank::essential, lead_up);
+    inquiry_.tell_context(lead_up, last_, false);
     tell_attempts();
     const std::string servers = names_text(plan_, violation_.servers);
     const std::string_view cause = violation_.cause;
@@ -291,6 +346,11 @@ class Stall {
       return conclude(
           mechanisms::waiter_cut_off,
           fmt::format("{} cannot reach {}, and has no way to a working service", name(waiter_), servers));
+    }
+    if (cause == "silent_server") {
+      return conclude(mechanisms::silent_server,
+                      fmt::format("the service works, but {} hears nothing from {}",
+                                  name(violation_.clients.back()), servers));
     }
     if (cause == "no_leader")
       return conclude(mechanisms::no_leader,

@@ -10,17 +10,20 @@ bool Search::attempt(const Edit& edit) {
   edit(next.scenario);
   try {
     next.plan = make_plan(next.scenario, *best_.plan.protocol);
-    ++runs_;
-    next.result =
-        evaluate(next.plan, best_.result.seed, {.history = true, .violations = 1, .limits = limits_});
+    for (std::uint64_t other = 0; other <= other_seeds_; ++other) {
+      ++runs_;
+      next.result = evaluate(next.plan, other == 0 ? best_.result.seed : other,
+                             {.history = true, .violations = 1, .limits = limits_});
+      if (const Violation* violation = goal_.find(next.result)) {
+        next.violation = *violation;
+        best_ = std::move(next);
+        return true;
+      }
+    }
   } catch (const InputError&) {
     return false;
   }
-  const Violation* violation = goal_.find(next.result);
-  if (violation == nullptr) return false;
-  next.violation = *violation;
-  best_ = std::move(next);
-  return true;
+  return false;
 }
 
 std::optional<Duration> fixed_value(const Table& table, const Setting& key) {

@@ -16,6 +16,11 @@ class Search {
   // Runs an edited copy, and keeps it if it fails in the same way. One that is no valid scenario does not.
   bool attempt(const Edit& edit);
 
+  // From now on an attempt that passes on the present seed is tried on this many others. A failure often
+  // needs some server to be the leader, say, and a fault that only brought that about can go if a seed does
+  // as much.
+  void allow_seeds(std::uint64_t count) { other_seeds_ = count; }
+
   // An accepted attempt replaces what these refer to.
   const Failure& best() const { return best_; }
   const Scenario& scenario() const { return best_.scenario; }
@@ -26,7 +31,7 @@ class Search {
   Failure best_;
   Goal goal_;
   sim::Limits limits_;
-  std::uint64_t runs_ = 0;
+  std::uint64_t runs_ = 0, other_seeds_ = 0;
 };
 
 // The key's value, if the table gives it as one fixed duration.

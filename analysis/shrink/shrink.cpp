@@ -11,6 +11,9 @@ namespace {
 
 using namespace shrinking;
 
+constexpr std::uint64_t most_other_seeds = 12;
+constexpr std::uint64_t events_per_attempt = 300'000;
+
 void pin(Search& search) {
   const Failure before = search.best();
   const bool named = search.attempt([&](Scenario& scenario) {
@@ -61,6 +64,12 @@ Shrunk shrink(const Failure& failure, const sim::Limits& limits) {
   cut_duration(search, margin);
   pin(search);
   cut_down(search, margin);
+  if (search.scenario().faults.size() > 1) {
+    search.allow_seeds(
+        std::min(most_other_seeds, events_per_attempt / (search.best().result.metrics.events + 1)));
+    cut_down(search, margin);
+    search.allow_seeds(0);
+  }
   if (failure.plan.loss > 0) search.attempt([](Scenario& scenario) { scenario.settings.erase(keys::loss); });
   shorten_faults(search);
   round_numbers(search);

@@ -17,9 +17,8 @@ struct Shrunk {
   std::uint64_t runs = 0;  // That the search took.
 };
 
-// A small scenario that fails on the same seed with the same property and cause, and no longer does so once
-// any one of its faults is taken out. The settings of the lock, the cluster and the protocol stay as they
-// are.
+// A small scenario, and a seed, that fail with the same property and cause, and no longer do so once any one
+// of the faults is taken out. The settings of the lock, the cluster and the protocol stay as they are.
 Shrunk shrink(const Failure& failure, const sim::Limits& limits = {});
 
 }  // namespace locksim

@@ -150,6 +150,11 @@ void Chronicle::add(Entry entry) {
     entries_.pop_front();
   }
   entry.importance = topic_styles[index(entry.topic)].importance;
+  // A fault that is brief beside the TTL seldom matters.
+  if (entry.topic == Topic::fault && entry.until) {
+    const Duration length = *entry.until - entry.at;
+    if (length < plan_->effective_ttl) entry.importance -= length < plan_->effective_ttl / 5 ? 14 : 9;
+  }
   entries_.push_back(std::move(entry));
 }
 
