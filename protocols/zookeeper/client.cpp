@@ -213,6 +213,10 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     context.cancel(lost_timer_);
     context.state(facts::Attached{handle_.server()});
     state_deadline(context);
+    // The handle has just restored the watch, which is one more request.
+    if (const auto watched = acquire_ ? handle_.watched(acquire_->request.lock) : std::nullopt) {
+      context.state(facts::Asked{acquire_->request.lock, facts::Asked::Operation::watch, *watched});
+    }
     if (standing_ > Standing::lost) {
       standing_ = Standing::connected;
       report(Kind::ready);

@@ -45,12 +45,9 @@ Handle::Event Handle::on_message(sim::Context& context, ConnectionId connection,
     ping_outstanding_ = false;
   } else if (const auto* reply = message.get_if<Reply>()) {
     last_zxid_seen_ = reply->zxid;
-    if (reply->op == Op::get_data && reply->error == Error::ok) {
-      std::erase(watches_, reply->path);
-      watches_.push_back(reply->path);
-    }
+    if (reply->op == Op::get_data && reply->error == Error::ok) watches_[reply->path] = reply->data;
   } else if (const auto* event = message.get_if<WatchEvent>()) {
-    std::erase(watches_, event->path);
+    watches_.erase(event->path);
   } else if (const auto* response = message.get_if<ConnectResponse>()) {
     return on_response(context, *response);
   }
@@ -83,11 +80,19 @@ Handle::Event Handle::on_timer(sim::Context& context, sim::View tag) {
   }
 }
 
+std::optional<NodeId> Handle::watched(LockId lock) const {
+  std::optional<NodeId> found;
+  for (const auto& [path, client] : watches_) {
+    if (path.lock == lock) found = client;
+  }
+  return found;
+}
+
 void Handle::describe(Fields& out) const {
   out.add("session", session_ == 0 ? "none" : zab::hex(session_)).add("timeout", timeout_);
   if (phase_ == Phase::connected) out.add("server", server());
   if (session_ != 0) out.add("deadline", deadline()).add("last_zxid_seen", zab::hex(last_zxid_seen_));
-  for (const Path& path : watches_) path.describe(out.row("watches"));
+  for (const auto& [path, client] : watches_) path.describe(out.row("watches"));
 }
 
 void Handle::connect(sim::Context& context) {
@@ -104,7 +109,9 @@ Handle::Event Handle::on_response(sim::Context& context, const ConnectResponse& 
   last_good_host_ = host_;
   retry_delay_ = kazoo_retry_delay;
   ping_outstanding_ = false;
-  if (!watches_.empty()) context.send(connection_, SetWatches{session_, last_zxid_seen_, watches_});
+  SetWatches restore{session_, last_zxid_seen_};
+  for (const auto& [path, client] : watches_) restore.paths.push_back(path);
+  if (!watches_.empty()) context.send(connection_, std::move(restore));
   keep_alive(context);
   return Event::connected;
 }

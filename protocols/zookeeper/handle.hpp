@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -39,6 +40,8 @@ class Handle {
   Duration timeout() const { return timeout_; }
   NodeId server() const { return hosts_[host_]; }
   MonotonicTime deadline() const { return last_heard_ + timeout_; }
+  // Whose node it watches under the lock; of several, the last in the queue.
+  std::optional<NodeId> watched(LockId lock) const;
   void describe(Fields& out) const;
 
  private:
@@ -74,7 +77,7 @@ class Handle {
   SessionId session_ = 0;
   Xid last_xid_ = 0;
   Zxid last_zxid_seen_ = 0;
-  std::vector<Path> watches_;
+  std::map<Path, NodeId> watches_;  // With the client that each node names.
 
   MonotonicTime last_sent_;
   MonotonicTime last_heard_;

@@ -97,7 +97,7 @@ TEST_CASE("a frozen leader is replaced after syncLimit, and a holder on a follow
   // 9.2 to 10.0 s, and kept in 12 of 12.
   CHECK(suspended.min() > 9.1);
   CHECK(suspended.max() < 10.11);
-  CHECK(kept >= 78);
+  CHECK(kept >= 90);
 }
 
 TEST_CASE("a holder on the frozen leader loses a short session and keeps a long one") {

@@ -82,6 +82,18 @@ TEST_CASE("a waiter gets the lock although it was released while the waiter had 
   }
 }
 
+TEST_CASE("each client pays for a reconnection in its own way") {
+  const std::string scenario =
+      std::string(two_clients) + "faults = [{ kind = 'disconnect', target = 'c2', at = '2s' }]";
+  const auto extra_requests = [&scenario](std::string_view client) {
+    return test::play(test::plan(scenario, "zookeeper", {client})).metrics.acquire_requests - 6;
+  };
+  // Restoring the watch is one request. Listing and watching again are two.
+  CHECK(extra_requests("zookeeper.client=java") == 1);
+  CHECK(extra_requests("zookeeper.client=kazoo") == 2);
+  CHECK(extra_requests("zookeeper.client=curator") == 3);
+}
+
 TEST_CASE("a count stored in the node raises its version, and wakes the next waiter for nothing") {
   const Plan plan = test::plan(two_clients, "zookeeper", {"lock.reentrant=node", "clients.1.reenter=2"});
   std::int64_t highest_count = 0;
