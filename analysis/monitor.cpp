@@ -70,6 +70,8 @@ void Monitor::on_server_record(const sim::Record& record) {
     ledger_.on_record(record);
   } else if (const auto* renewal = fact.get_if<facts::LeaseRenewed>()) {
     ledger_.on_renewal(record.at, *renewal);
+  } else if (fact.is<facts::Serving>()) {
+    ledger_.on_serving(record.node);
   } else if (fact.is<facts::LeaseExpired>()) {
     result_.metrics.expiries += after_boot;
   } else if (const auto* election = fact.get_if<facts::LeaderElected>()) {

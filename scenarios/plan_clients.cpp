@@ -9,7 +9,7 @@
 namespace locksim::planning {
 namespace {
 
-namespace key = keys::client;
+namespace client_key = keys::client;
 
 constexpr std::size_t max_clients = 20'000;
 
@@ -26,25 +26,27 @@ class ClientPlanner {
  public:
   ClientPlanner(const Scenario& scenario, Plan& plan)
       : settings_(scenario.settings), plan_(plan), servers_(plan) {
-    const bool someone_chooses =
-        std::any_of(scenario.clients.begin(), scenario.clients.end(),
-                    [](const Table& t) { return !t.has(key::locks) && !t.boolean(key::own_lock); });
+    const bool someone_chooses = std::any_of(
+        scenario.clients.begin(), scenario.clients.end(),
+        [](const Table& t) { return !t.has(client_key::locks) && !t.boolean(client_key::own_lock); });
     if (someone_chooses) add_common_locks();
   }
 
   void add(const Table& table, std::size_t position) {
     position_ = position;
-    const auto count = static_cast<std::size_t>(table.integer(key::count));
+    const auto count = static_cast<std::size_t>(table.integer(client_key::count));
     if (clients() + count > max_clients)
       throw LimitExceeded(fmt::format("more than {} clients", max_clients));
     const auto workload = std::make_shared<const Workload>(read_workload(table));
     const std::vector<LockId> locks = fixed_locks(table);
     check(table, *workload, locks.size());
-    const auto sites = sites_named(plan_, table.names(key::sites), key_of("clients", position, key::sites));
-    const bool own_lock = table.boolean(key::own_lock);
+    const auto sites =
+        sites_named(plan_, table.names(client_key::sites), key_of("clients", position, client_key::sites));
+    const bool own_lock = table.boolean(client_key::own_lock);
     for (std::size_t i = 0; i < count; ++i) {
       NodePlan node{fmt::format("c{}", clients() + 1), sites[i % sites.size()], workload, position, locks};
-      if (table.has(key::name)) node.name = table.text(key::name) + (count > 1 ? std::to_string(i + 1) : "");
+      if (table.has(client_key::name))
+        node.name = table.text(client_key::name) + (count > 1 ? std::to_string(i + 1) : "");
       if (own_lock) node.locks = {lock_named(node.name)};
       plan_.nodes.push_back(std::move(node));
     }
@@ -78,14 +80,14 @@ class ClientPlanner {
   }
 
   std::vector<LockId> fixed_locks(const Table& table) {
-    const std::vector<std::string> names = table.names(key::locks);
-    if (table.has(key::locks) && (names.empty() || names.size() > 16))
-      refuse(key::locks, "list 1 to 16 locks");
+    const std::vector<std::string> names = table.names(client_key::locks);
+    if (table.has(client_key::locks) && (names.empty() || names.size() > 16))
+      refuse(client_key::locks, "list 1 to 16 locks");
     std::vector<LockId> locks;
     for (const std::string& name : names) {
       const LockId lock = lock_named(name);
       if (std::find(locks.begin(), locks.end(), lock) != locks.end()) {
-        refuse(key::locks, fmt::format("\"{}\" stands twice; `reenter` takes a lock again", name));
+        refuse(client_key::locks, fmt::format("\"{}\" stands twice; `reenter` takes a lock again", name));
       }
       locks.push_back(lock);
     }
@@ -98,62 +100,63 @@ class ClientPlanner {
       workload.via = boost::iequals(via, "leader") ? Workload::Via::leader : Workload::Via::follower;
       return;
     }
-    const std::optional<NodeId> server = servers_.node(via, key_of("clients", position_, key::via));
+    const std::optional<NodeId> server = servers_.node(via, key_of("clients", position_, client_key::via));
     if (!server) return;
-    if (!plan_.is_server(*server)) refuse(key::via, fmt::format("\"{}\" is not a server", via));
+    if (!plan_.is_server(*server)) refuse(client_key::via, fmt::format("\"{}\" is not a server", via));
     workload.via = Workload::Via::named;
     workload.via_server = *server;
   }
 
   Workload read_workload(const Table& table) const {
     Workload w;
-    w.start = table.distribution(key::start);
-    w.hold = table.distribution(key::hold);
-    w.think = table.distribution(key::think);
-    w.between_locks = table.distribution(key::between_locks);
-    if (table.has(key::rate)) w.arrival_gap = poisson_gaps(table.number(key::rate));
-    if (const double rate = table.number(key::background_rate); rate > 0)
+    w.start = table.distribution(client_key::start);
+    w.hold = table.distribution(client_key::hold);
+    w.think = table.distribution(client_key::think);
+    w.between_locks = table.distribution(client_key::between_locks);
+    if (table.has(client_key::rate)) w.arrival_gap = poisson_gaps(table.number(client_key::rate));
+    if (const double rate = table.number(client_key::background_rate); rate > 0)
       w.background_gap = poisson_gaps(rate);
-    if (table.has(key::rounds)) w.rounds = table.integer(key::rounds);
-    w.ttl = optional_duration(table, key::ttl).value_or(plan_.ttl);
-    read_via(table.text(key::via), w);
-    w.stop_on_loss = table.text(key::on_loss) == "stop";
-    w.mode = table.choice<RoundMode>(key::mode);
-    w.read_chance = table.number(key::read_chance);
+    if (table.has(client_key::rounds)) w.rounds = table.integer(client_key::rounds);
+    w.ttl = optional_duration(table, client_key::ttl).value_or(plan_.ttl);
+    read_via(table.text(client_key::via), w);
+    w.stop_on_loss = table.text(client_key::on_loss) == "stop";
+    w.mode = table.choice<RoundMode>(client_key::mode);
+    w.read_chance = table.number(client_key::read_chance);
     w.popularity = popularity_;
-    w.locks_per_round = static_cast<int>(table.integer(key::locks_per_round));
-    w.sort_locks = table.text(key::lock_order) == "sorted";
-    w.reenter = static_cast<int>(table.integer(key::reenter));
+    w.locks_per_round = static_cast<int>(table.integer(client_key::locks_per_round));
+    w.sort_locks = table.text(client_key::lock_order) == "sorted";
+    w.reenter = static_cast<int>(table.integer(client_key::reenter));
     w.count_in_node = settings_.text(keys::reentrant) == "node";
-    w.acquire_timeout = optional_duration(table, key::acquire_timeout);
+    w.acquire_timeout = optional_duration(table, client_key::acquire_timeout);
     w.resource_timeout = optional_duration(settings_, keys::resource_timeout);
-    w.try_lock = table.boolean(key::try_lock);
-    w.clean_up = table.boolean(key::clean_up);
-    w.when_down = table.choice<WhenDown>(key::when_down);
-    w.retry_refused = table.boolean(key::retry_refused);
+    w.try_lock = table.boolean(client_key::try_lock);
+    w.clean_up = table.boolean(client_key::clean_up);
+    w.when_down = table.choice<WhenDown>(client_key::when_down);
+    w.retry_refused = table.boolean(client_key::retry_refused);
     return w;
   }
 
   void check(const Table& table, const Workload& w, std::size_t fixed) const {
-    const bool own_lock = table.boolean(key::own_lock);
-    if (table.has(key::rate) && table.has(key::think)) refuse(key::rate, "give `rate` or `think`, not both");
-    if (own_lock && fixed > 0) refuse(key::own_lock, "give `own_lock` or `locks`, not both");
+    const bool own_lock = table.boolean(client_key::own_lock);
+    if (table.has(client_key::rate) && table.has(client_key::think))
+      refuse(client_key::rate, "give `rate` or `think`, not both");
+    if (own_lock && fixed > 0) refuse(client_key::own_lock, "give `own_lock` or `locks`, not both");
     if (w.locks_per_round > 1) {
       if (own_lock || fixed > 0)
-        refuse(key::locks_per_round, "it has no effect beside `locks` or `own_lock`");
+        refuse(client_key::locks_per_round, "it has no effect beside `locks` or `own_lock`");
       if (static_cast<std::size_t>(w.locks_per_round) > popularity_->size())
-        refuse(key::locks_per_round, "it is above lock.count");
+        refuse(client_key::locks_per_round, "it is above lock.count");
     }
     if (w.mode == RoundMode::downgrade && (fixed > 1 || w.locks_per_round > 1)) {
-      refuse(key::mode, "a round that downgrades takes one lock");
+      refuse(client_key::mode, "a round that downgrades takes one lock");
     }
     const protocols::Features features = plan_.service->features();
     if ((w.mode != RoundMode::write || w.read_chance > 0) && !features.read_locks) {
-      refuse(w.read_chance > 0 ? key::read_chance : key::mode,
+      refuse(w.read_chance > 0 ? client_key::read_chance : client_key::mode,
              fmt::format("{} has no read-write locks with these settings", plan_.protocol->name));
     }
     if (w.reenter > 0 && w.count_in_node && !features.stored_count) {
-      refuse(key::reenter,
+      refuse(client_key::reenter,
              fmt::format("{} cannot keep a count in the lock's node; set lock.reentrant = \"client\"",
                          plan_.protocol->name));
     }

@@ -9,7 +9,7 @@
 namespace locksim::planning {
 namespace {
 
-namespace key = keys::fault;
+namespace fault_key = keys::fault;
 
 constexpr std::size_t max_fault_copies = 500'000;
 
@@ -35,9 +35,9 @@ class FaultPlanner {
   FaultPlanner(const Scenario& scenario, const Plan& plan) : plan_(plan), directory_(plan) {
     for (const Table& table : scenario.faults) {
       const std::string name =
-          table.has(key::name) ? table.text(key::name) : fmt::format("f{}", position_ + 1);
+          table.has(fault_key::name) ? table.text(fault_key::name) : fmt::format("f{}", position_ + 1);
       if (!positions_.emplace(name, position_).second)
-        refuse(key::name, fmt::format("another fault is named \"{}\"", name));
+        refuse(fault_key::name, fmt::format("another fault is named \"{}\"", name));
       names_.push_back(name);
       ++position_;
     }
@@ -45,17 +45,17 @@ class FaultPlanner {
 
   FaultPlan read(const Table& table, std::size_t position) {
     position_ = position;
-    if (!table.has(key::kind))
-      refuse(key::kind, fmt::format("it is missing; give one of {}", key::kind.range));
+    if (!table.has(fault_key::kind))
+      refuse(fault_key::kind, fmt::format("it is missing; give one of {}", fault_key::kind.range));
     FaultPlan fault;
     fault.name = names_[position];
-    fault.kind = table.choice<FaultKind>(key::kind);
+    fault.kind = table.choice<FaultKind>(fault_key::kind);
     read_effect(table, fault);
     read_timing(table, fault);
-    fault.target = read_selection(table, key::target, fault);
-    fault.from = read_selection(table, key::from, fault);
+    fault.target = read_selection(table, fault_key::target, fault);
+    fault.from = read_selection(table, fault_key::from, fault);
     if (!fault.target.given && !fault.on && !fault.after && !fault.after_end) {
-      refuse(key::target, "it is missing; give a node, a site or a role such as \"holder\"");
+      refuse(fault_key::target, "it is missing; give a node, a site or a role such as \"holder\"");
     }
     if (fault.kind == FaultKind::hang) check_hang(fault);
     return fault;
@@ -75,19 +75,20 @@ class FaultPlanner {
         refuse(setting, fmt::format("a {} fault needs this key", name(kind)));
     };
     const bool on_links = kind == FaultKind::partition || kind == FaultKind::delay;
-    allow(key::from, on_links);
-    allow(key::one_way, on_links);
-    allow(key::by, kind == FaultKind::delay || kind == FaultKind::slow_disk || kind == FaultKind::clock_step,
-          true);
-    allow(key::rate, kind == FaultKind::clock_drift, true);
-    allow(key::backup_at, kind == FaultKind::restore);
-    allow(key::length, kind != FaultKind::disconnect);
+    allow(fault_key::from, on_links);
+    allow(fault_key::one_way, on_links);
+    allow(fault_key::by,
+          kind == FaultKind::delay || kind == FaultKind::slow_disk || kind == FaultKind::clock_step, true);
+    allow(fault_key::rate, kind == FaultKind::clock_drift, true);
+    allow(fault_key::backup_at, kind == FaultKind::restore);
+    allow(fault_key::length, kind != FaultKind::disconnect);
 
-    fault.one_way = table.boolean(key::one_way);
-    if (table.has(key::by)) fault.by = table.distribution(key::by);
-    if (kind != FaultKind::clock_step && fault.by.lowest() < 0s) refuse(key::by, "it cannot be negative");
-    if (table.has(key::rate)) fault.rate = table.number(key::rate);
-    if (table.has(key::backup_at)) fault.backup_at = table.duration(key::backup_at);
+    fault.one_way = table.boolean(fault_key::one_way);
+    if (table.has(fault_key::by)) fault.by = table.distribution(fault_key::by);
+    if (kind != FaultKind::clock_step && fault.by.lowest() < 0s)
+      refuse(fault_key::by, "it cannot be negative");
+    if (table.has(fault_key::rate)) fault.rate = table.number(fault_key::rate);
+    if (table.has(fault_key::backup_at)) fault.backup_at = table.duration(fault_key::backup_at);
   }
 
   std::optional<std::size_t> read_reference(const Table& table, const Setting& setting) const {
@@ -97,35 +98,35 @@ class FaultPlanner {
       refuse(setting, fmt::format("no fault is named \"{}\"", table.text(setting)));
     // This also rules out a ring of faults that set each other off.
     if (found->second >= position_) refuse(setting, "it must name a fault that stands earlier in the file");
-    if (table.has(key::every))
+    if (table.has(fault_key::every))
       refuse(setting, "it fires each time that the other does, so it takes no `every`");
     return found->second;
   }
 
   void read_timing(const Table& table, FaultPlan& fault) const {
-    fault.at = optional_distribution(table, key::at);
-    fault.every = optional_distribution(table, key::every);
-    fault.length = optional_distribution(table, key::length);
-    if (table.has(key::until)) fault.until = table.duration(key::until);
-    if (table.has(key::on)) fault.on = table.choice<Step>(key::on);
-    fault.nth = table.integer(key::nth);
-    fault.after = read_reference(table, key::after);
-    fault.after_end = read_reference(table, key::after_end);
+    fault.at = optional_distribution(table, fault_key::at);
+    fault.every = optional_distribution(table, fault_key::every);
+    fault.length = optional_distribution(table, fault_key::length);
+    if (table.has(fault_key::until)) fault.until = table.duration(fault_key::until);
+    if (table.has(fault_key::on)) fault.on = table.choice<Step>(fault_key::on);
+    fault.nth = table.integer(fault_key::nth);
+    fault.after = read_reference(table, fault_key::after);
+    fault.after_end = read_reference(table, fault_key::after_end);
 
     const int triggers =
         int{fault.on.has_value()} + int{fault.after.has_value()} + int{fault.after_end.has_value()};
     if (triggers > 1)
-      refuse(fault.on ? key::on : key::after, "give only one of `on`, `after` and `after_end`");
+      refuse(fault.on ? fault_key::on : fault_key::after, "give only one of `on`, `after` and `after_end`");
     if (triggers == 0 && !fault.at && !fault.every)
-      refuse(key::at, "say when it fires, with `at`, `every`, `on` or `after`");
-    if (table.has(key::nth) && !fault.on)
-      refuse(key::nth, "it counts the step that `on` names, and there is no `on`");
-    if (fault.every && fault.every->highest() == 0s) refuse(key::every, "it must be above 0");
+      refuse(fault_key::at, "say when it fires, with `at`, `every`, `on` or `after`");
+    if (table.has(fault_key::nth) && !fault.on)
+      refuse(fault_key::nth, "it counts the step that `on` names, and there is no `on`");
+    if (fault.every && fault.every->highest() == 0s) refuse(fault_key::every, "it must be above 0");
     if (fault.after_end && !plan_.faults[*fault.after_end].length)
-      refuse(key::after_end, "that fault has no `for`, so it never ends");
+      refuse(fault_key::after_end, "that fault has no `for`, so it never ends");
     if (fault.kind == FaultKind::restore && triggers == 0 && fault.at &&
         fault.at->highest() < fault.backup_at) {
-      refuse(key::backup_at, "the backup would be taken after the restore");
+      refuse(fault_key::backup_at, "the backup would be taken after the restore");
     }
   }
 
@@ -144,7 +145,7 @@ class FaultPlanner {
         selection.roles.push_back(static_cast<Role>(*role));
       } else if (const auto group = find_name(group_names, name)) {
         const bool each = *group >= 2;
-        if (each && (&setting != &key::target || names.size() > 1))
+        if (each && (&setting != &fault_key::target || names.size() > 1))
           refuse(setting, name + " must stand alone, as a `target`");
         add_nodes(each ? fault.each : selection.nodes, *group % 2 == 0);
       } else if (site != plan_.sites.end()) {
@@ -166,7 +167,7 @@ class FaultPlanner {
     if (!std::all_of(fault.target.nodes.begin(), fault.target.nodes.end(), client) ||
         !std::all_of(fault.each.begin(), fault.each.end(), client) ||
         !std::all_of(fault.target.roles.begin(), fault.target.roles.end(), client_role)) {
-      refuse(key::target, "only a client can hang; `pause` freezes any process");
+      refuse(fault_key::target, "only a client can hang; `pause` freezes any process");
     }
   }
 

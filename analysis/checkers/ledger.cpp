@@ -42,7 +42,7 @@ const Ledger::Change* Ledger::on_record(const sim::Record& record) {
   node.paused = record.kind == sim::RecordKind::pause;
   if (!node.up) {
     ++node.life;
-    node.blocked = false;
+    node.blocked = node.serving = false;
     if (node.wait) end_wait(node);
     while (!node.holds.empty()) end_hold(node, node.holds.back().lock, node.holds.back().mode);
   }

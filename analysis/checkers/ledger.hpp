@@ -34,6 +34,7 @@ class Ledger {
   };
   struct Node {
     bool up = false, paused = false, blocked = false;
+    bool serving = false;  // A server, since its latest start.
     int hangs = 0;
     std::uint32_t life = 0;  // How many times it has stopped.
     std::optional<Wait> wait;
@@ -68,6 +69,7 @@ class Ledger {
   // Null if no wait, hold or state of running has changed. Valid until the next call.
   const Change* on_record(const sim::Record& record);
   const Change& on_hang(NodeId client, bool begins);
+  void on_serving(NodeId server) { nodes_[sim::index(server)].serving = true; }
   void on_renewal(TrueTime at, const facts::LeaseRenewed& renewal);
 
   const Node& node(NodeId id) const { return nodes_[sim::index(id)]; }

@@ -59,8 +59,13 @@ class Diagnosis {
     return found;
   }
 
+  // With consensus, a server that does not serve yet can still vote.
+  bool available(NodeId server) const {
+    return ledger_.node(server).running() &&
+           (structure_ != Structure::independent || ledger_.node(server).serving);
+  }
   bool talks(NodeId node, NodeId server) const {
-    return ledger_.node(server).running() && !world_.blocked(node, server) && !world_.blocked(server, node);
+    return available(server) && !world_.blocked(node, server) && !world_.blocked(server, node);
   }
   // A crashed server is not: its host refuses the connection.
   bool silent(NodeId client, NodeId server) const {
@@ -73,7 +78,7 @@ class Diagnosis {
     return servers_where([&](NodeId s) { return talks(node, s); }).size() >= quorum();
   }
   bool in_touch_with_quorum(NodeId server) const {
-    return ledger_.node(server).running() && (structure_ != Structure::consensus || reaches_quorum(server));
+    return available(server) && (structure_ != Structure::consensus || reaches_quorum(server));
   }
   bool quorum_exists() const {
     const std::size_t able = servers_where([this](NodeId s) { return in_touch_with_quorum(s); }).size();
