@@ -84,7 +84,7 @@ std::optional<Interval> share_interval(const RatioSums& sums, double alpha) {
 }
 
 std::optional<Interval> rate_interval(const RatioSums& sums, double alpha) {
-  return ratio_interval(sums, alpha, real(sums.largest_top) + 1, gamma_quantile);
+  return ratio_interval(sums, alpha, std::max(2 * real(sums.largest_top), 1.0), gamma_quantile);
 }
 
 }  // namespace locksim

@@ -33,7 +33,7 @@ struct RatioSums {
 
 // For a top that cannot exceed the bottom. If each run is all or nothing, this is Clopper-Pearson.
 std::optional<Interval> share_interval(const RatioSums& sums, double alpha = usual_alpha);
-// For a top without a bound. The extreme run has one event more than the worst one seen.
+// For a top without a bound. The extreme run has twice the events of the worst one seen, or else one.
 std::optional<Interval> rate_interval(const RatioSums& sums, double alpha = usual_alpha);
 
 }  // namespace locksim

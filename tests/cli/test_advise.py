@@ -53,7 +53,8 @@ class Advise(SweepingTest):
         self.assertEqual(advice["alternative"]["properties"]["data_integrity"]["verdict"], "held")
 
     def test_without_a_lock_no_server_has_to_fail(self):
-        self.write("crash.toml", self.read("pause.toml") + '[[faults]]\nkind = "crash"\ntarget = "any-server"\nat = "1s"')
+        crash = '[[faults]]\nkind = "crash"\ntarget = "any-server"\nat = "1s"'
+        self.write("crash.toml", self.read("pause.toml") + crash)
         advice = self.json("advise", "crash.toml", "--protocol", "redlock", "--vary", "lock.ttl=2s",
                            "--require", "data_integrity<5%", "--require", "longest_wait<1s", status=1)
         self.assertEqual(advice["alternative"]["protocol"], "none")

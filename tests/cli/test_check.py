@@ -6,7 +6,8 @@ class Check(SweepingTest):
         self.write("file.toml", scenario + expect)
         report = self.json("check", "file.toml", "--seeds", seeds, status=status)
         self.assertEqual(report["passed"], status == 0)
-        return {(result["protocol"], found["key"]): found for result in report["results"] for found in result["findings"]}
+        return {(result["protocol"], found["key"]): found
+                for result in report["results"] for found in result["findings"]}
 
     def redlock(self, key, value, status):
         return self.findings(f'[expect.redlock]\n{key} = "{value}"', status)["redlock", key]

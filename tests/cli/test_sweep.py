@@ -70,7 +70,8 @@ class Sweep(SweepingTest):
         self.assertEqual([row["redlock.retry"] for row in rows], ["0.002", "uniform(1ms, 3ms)"] * 2)
         self.assertEqual(rows[0]["consensus_violated"], "")
         for row in rows[::2]:
-            run = self.json("run", "outlast.toml", "--set", f"lock.ttl={row['lock.ttl']}s", "--seed", row["mutual_exclusion_seed"])
+            run = self.json("run", "outlast.toml", "--set", f"lock.ttl={row['lock.ttl']}s",
+                            "--seed", row["mutual_exclusion_seed"])
             self.assertEqual(run["verdicts"]["mutual_exclusion"], "violated")
 
     def test_the_granted_ttl_is_shown(self):
@@ -86,7 +87,8 @@ class Sweep(SweepingTest):
 
     def test_values(self):
         def numbers(vary):
-            return [value["number"] for value in self.json(*REDLOCK, "--seeds", 1, "--vary", vary)["varied"][0]["values"]]
+            axis, = self.json(*REDLOCK, "--seeds", 1, "--vary", vary)["varied"]
+            return [value["number"] for value in axis["values"]]
 
         self.assertEqual(numbers("network.loss=0..0.3:0.1"), [0, 0.1, 0.2, 0.3])
         self.assertEqual(numbers("network.loss=1%..3%:1%"), [0.01, 0.02, 0.03])
@@ -96,12 +98,13 @@ class Sweep(SweepingTest):
     def test_bad_input(self):
         for vary, saying in [("lock.ttl", "KEY=VALUES"), ("lock.tll=1s", "lock.ttl"), ("lock.ttl=1s,2", "unit"),
                              ("lock.ttl=1s..5s", "needs a step"), ("lock.ttl=5s..1s:1s", "upwards"),
-                             ("lock.ttl=1s..5s:0s", "above 0"), ("lock.ttl=1s,,2s", "empty"), ("lock.ttl=", "no values"),
-                             ("seed=1..5", "--seeds"), ("protocol=etcd", "--protocol"),
+                             ("lock.ttl=1s..5s:0s", "above 0"), ("lock.ttl=1s,,2s", "empty"),
+                             ("lock.ttl=", "no values"), ("seed=1..5", "--seeds"), ("protocol=etcd", "--protocol"),
                              ("lock.ttl=1ms..1d:1ns", "--max-rows"), ("cluster.quorum=7,8", "quorum")]:
             self.refused(*REDLOCK, "--vary", vary, saying=saying)
         self.refused(*REDLOCK, "--vary", "lock.ttl=1s", "--vary", "lock.ttl=2s", saying="twice")
-        self.refused(*REDLOCK, "--vary", "lock.count=1..3", "--vary", "lock.ttl=1s,2s", "--max-rows", 5, saying="5 rows")
+        self.refused(*REDLOCK, "--vary", "lock.count=1..3", "--vary", "lock.ttl=1s,2s", "--max-rows", 5,
+                     saying="5 rows")
         self.refused(*REDLOCK, "--precision", 0, saying="--precision")
 
     def test_a_limit_costs_only_its_row(self):

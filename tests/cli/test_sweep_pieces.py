@@ -24,7 +24,8 @@ class Shards(SweepingTest):
         for sweep, count in (SMALL, 3), (SMALL, 9), (PRECISE, 3), (LIMITED, 4):
             whole = self.locksim(*sweep, "--jobs", 1, "--csv", "whole.csv", "--json").stdout
             self.assertEqual(self.locksim(*sweep, "--jobs", 2, "--csv", "-").stdout, self.read("whole.csv"))
-            self.assertEqual(self.locksim("merge", *self.shards(sweep, count), "--csv", "merged.csv", "--json").stdout, whole)
+            merged = self.locksim("merge", *self.shards(sweep, count), "--csv", "merged.csv", "--json").stdout
+            self.assertEqual(merged, whole)
             self.assertEqual(self.read("merged.csv"), self.read("whole.csv"))
             self.assertEqual("--max-events" in self.read("whole.csv"), sweep is LIMITED)
 
@@ -55,8 +56,8 @@ class Checkpoints(SweepingTest):
     def stop_midway(self, how):
         """Lets the sweep run in short bursts, so that it writes a checkpoint long before its end."""
         checkpoint = self.folder / "out.csv.checkpoint"
-        with subprocess.Popen([LOCKSIM, *map(str, self.SWEEP), "--jobs", "1"], cwd=self.folder, stdout=subprocess.DEVNULL,
-                              stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen([LOCKSIM, *map(str, self.SWEEP), "--jobs", "1"], cwd=self.folder,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
             while process.poll() is None and not (checkpoint.exists() and self.saved_runs() > 0):
                 process.send_signal(signal.SIGCONT)
                 time.sleep(0.005)
