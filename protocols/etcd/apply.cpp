@@ -1,10 +1,16 @@
 // Applies committed entries to the store, and tells everyone who waits on them.
 
+#include <algorithm>
+
 #include "protocols/etcd/facts.hpp"
 #include "protocols/etcd/server.hpp"
 
 namespace locksim::etcd {
 namespace {
+
+// etcd would keep them until its next snapshot, but then a run's memory would grow for hours of simulated
+// time.
+constexpr raft::Index most_unneeded_entries = 2048;
 
 facts::ClaimAdded added(const Store::Key& key, bool recovered) {
   return {key.name.lock, key.client, key.name.lease, key.created, key.mode, recovered};
@@ -37,6 +43,8 @@ void Server::apply_committed(sim::Context& context) {
     snapshot_index_ = applied;
     member_.raft.compact(applied - member_.config.catch_up_entries);
   }
+  const raft::Index unneeded = std::min(applied, member_.raft.everywhere());
+  if (unneeded - log.compacted().index >= most_unneeded_entries) member_.raft.compact(unneeded);
 }
 
 void Server::apply(sim::Context& context, const raft::Entry& entry) {

@@ -68,6 +68,7 @@ void Raft::handle(NodeId from, const AppendHeader& header, std::span<const Entry
 void Raft::handle(NodeId from, const MsgHeartbeat& message) {
   if (!follow(from, message.term)) return;
   commit_to(message.commit);
+  everywhere_ = message.everywhere;
   send(from, MsgHeartbeatResp{hard_.term, message.read});
 }
 

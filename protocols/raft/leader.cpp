@@ -65,10 +65,12 @@ void Raft::broadcast_append(Leader& leader) {
 
 void Raft::broadcast_heartbeat(Leader& leader) {
   const std::uint64_t read = leader.reads.empty() ? 0 : leader.reads_begun;
+  everywhere_ = hard_.commit;
+  for (const Progress& progress : leader.progress) everywhere_ = std::min(everywhere_, progress.match);
   for_each_peer([&](NodeId peer) {
     // A heartbeat checks no log, so it may commit only what the follower is known to share.
     const Index commit = std::min(leader.progress[sim::index(peer)].match, hard_.commit);
-    send(peer, MsgHeartbeat{hard_.term, commit, read});
+    send(peer, MsgHeartbeat{hard_.term, commit, read, everywhere_});
   });
 }
 

@@ -81,6 +81,7 @@ struct MsgHeartbeat {
   Term term = 0;
   Index commit = 0;
   std::uint64_t read = 0;  // The latest read that waits for a quorum's answer, if any does.
+  Index everywhere = 0;    // See Raft::everywhere().
   void describe(Fields& out) const {
     out.add("term", term).add("commit", commit);
     if (read != 0) out.add("read", read);

@@ -97,6 +97,9 @@ class Raft {
   NodeId leader() const { return leader_; }
   const HardState& hard_state() const { return hard_; }
   const Log& log() const { return log_; }
+  // Every member has saved the log up to here, so only one that loses its disk can ask for those entries
+  // again. This is the one thing that etcd's Raft lacks. It lets a simulation forget them.
+  Index everywhere() const { return everywhere_; }
   // The name of the invariant over which etcd would now have panicked, or null.
   const char* panic() const { return panic_; }
 
@@ -176,6 +179,7 @@ class Raft {
   Log log_;
   std::variant<Follower, Candidate, Leader> role_;
   NodeId leader_ = NodeId::none;
+  Index everywhere_ = 0;
   int elapsed_ticks_ = 0;
   int timeout_ticks_ = 0;
   std::deque<MsgProp> waiting_proposals_;

@@ -101,6 +101,17 @@ TEST_CASE("a follower that was down catches up by snapshot only if the log has b
                      installs) == 10);
 }
 
+TEST_CASE("forgetting the entries that everyone has costs no follower a snapshot") {
+  const Plan busy = plan(R"(
+    duration = "30s"
+    clients = [{background_rate = 500}]
+    faults = [{kind = "crash", target = "follower", at = "6s", for = "8s"},
+              {kind = "power-loss", target = "leader", at = "20s", for = "1s"}])");
+  CHECK(count_trials(busy, 3, [](const Trial& trial) {
+          return trial.all<facts::Serving>().size() == 2 && trial.first<SnapshotInstalled>() == never;
+        }) == 3);
+}
+
 TEST_CASE("a new leader spreads the expiries of very many leases") {
   const Plan crowd = plan(R"(
     duration = "12s"
