@@ -68,6 +68,8 @@ void Monitor::on_server_record(const sim::Record& record) {
   const int after_boot = record.at >= TrueTime() ? 1 : 0;
   if (record.kind != sim::RecordKind::fact) {
     ledger_.on_record(record);
+  } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
+    ledger_.on_claim_removed(record.at, removed->lock);
   } else if (const auto* renewal = fact.get_if<facts::LeaseRenewed>()) {
     ledger_.on_renewal(record.at, *renewal);
   } else if (fact.is<facts::Serving>()) {

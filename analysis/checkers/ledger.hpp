@@ -54,6 +54,7 @@ class Ledger {
   struct Lock {
     std::vector<Party> waiters, holders;  // Earliest first.
     std::size_t writers = 0;              // Among the holders.
+    TrueTime queue_moved;                 // When a server last removed a claim on it.
   };
 
   // What one record did to one client.
@@ -70,6 +71,7 @@ class Ledger {
   const Change* on_record(const sim::Record& record);
   const Change& on_hang(NodeId client, bool begins);
   void on_serving(NodeId server) { nodes_[sim::index(server)].serving = true; }
+  void on_claim_removed(TrueTime at, LockId lock) { locks_[sim::index(lock)].queue_moved = at; }
   void on_renewal(TrueTime at, const facts::LeaseRenewed& renewal);
 
   const Node& node(NodeId id) const { return nodes_[sim::index(id)]; }

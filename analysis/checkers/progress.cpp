@@ -105,7 +105,7 @@ void Progress::report_overdue(const sim::World& world, TrueTime now) {
     lock.listed = false;
     if (!since || lock.violation) return true;
     const NodeId waiter = lock.waiters.front().client;
-    StallCause found = find_stall_cause({plan_, world, ledger_, service_}, waiter);
+    StallCause found = find_stall_cause({plan_, world, ledger_, service_, *since + plan_.max_stall}, waiter);
     ++findings_.metrics().stalls;
     lock.violation = findings_.add({.property = Property::progress,
                                     .cause = found.name,

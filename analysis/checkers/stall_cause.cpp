@@ -17,6 +17,7 @@ class Diagnosis {
         world_(evidence.world),
         ledger_(evidence.ledger),
         service_(evidence.service),
+        now_(evidence.now),
         waiter_(waiter),
         wait_(*ledger_.node(waiter).wait),
         structure_(plan_.protocol->structure) {}
@@ -150,13 +151,17 @@ class Diagnosis {
                       [&claim](const Claim& c) { return c.client == claim.client; }) > 1)
       return "orphan_node";
     if (!reaches_service(claim.client)) return "cut_off";
-    return client.wait->watched != NodeId::none ? "missed_wake_up" : "";
+    // Until then the news may just be on its way, or waiting for the client to reconnect.
+    const bool overdue =
+        now_ - ledger_.lock(claim.lock).queue_moved > std::min(plan_.effective_ttl, plan_.max_stall / 2);
+    return client.wait->watched != NodeId::none && overdue ? "missed_wake_up" : "";
   }
 
   const Plan& plan_;
   const sim::World& world_;
   const Ledger& ledger_;
   const ServiceView& service_;
+  TrueTime now_;
   NodeId waiter_;
   Ledger::Wait wait_;
   Structure structure_;
@@ -167,8 +172,11 @@ class Diagnosis {
 StallCause find_stall_cause(const Evidence& evidence, NodeId waiter) {
   // Without a service, only the waiter's own process can be slow.
   if (evidence.plan.protocol->structure == Structure::serverless) return {"slow_service", {waiter}};
+  StallCause cause = Diagnosis(evidence, waiter).run();
+  // A client that queues behind its own orphan closes a ring too, but the orphan is why.
+  if (cause.name == "orphan_node") return cause;
   std::vector<NodeId> ring = find_deadlock(evidence, waiter);
-  if (ring.empty()) return Diagnosis(evidence, waiter).run();
+  if (ring.empty()) return cause;
   if (ring.front() != waiter) ring.insert(ring.begin(), waiter);
   return {"deadlock", std::move(ring)};
 }

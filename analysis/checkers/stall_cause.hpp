@@ -10,6 +10,7 @@ struct Evidence {
   const sim::World& world;
   const Ledger& ledger;
   const ServiceView& service;
+  TrueTime now;
 };
 
 struct StallCause {

@@ -163,6 +163,28 @@ TEST_CASE_FIXTURE(Script, "progress") {
     life(40s, s2, sim::RecordKind::resume);
     expected = "no_quorum@35";
   }
+  SUBCASE("a waiter that is first in line") {
+    say(2s, s1, facts::ClaimAdded{lock, c2, 1, 3});
+    say(2s, c2, facts::Asked{lock, facts::Asked::Operation::watch, c1});
+    say(5s, c1, facts::Left{lock});
+    SUBCASE("and has been for long has missed its wake-up") {
+      say(5s, s1, facts::ClaimRemoved{lock, c1, 1, 2});
+      expected = "missed_wake_up@35";
+    }
+    SUBCASE("only just now has not") {
+      say(34s, s1, facts::ClaimRemoved{lock, c1, 1, 2});
+      expected = "slow_service@35";
+    }
+  }
+  SUBCASE("a ring behind an orphan is put down to the orphan") {
+    say(5s, c1, facts::Left{lock});
+    ask(5s, c1);
+    say(5s, s1, facts::ClaimAdded{lock, c2, 1, 3});
+    say(5s, s1, facts::ClaimAdded{lock, c1, 1, 4});
+    say(6s, c2, facts::Asked{lock, facts::Asked::Operation::watch, c1});
+    say(6s, c1, facts::Asked{lock, facts::Asked::Operation::watch, c2});
+    expected = "orphan_node@35";
+  }
   SUBCASE("a quorum without a leader") {
     say(5s, c1, facts::Left{lock});
     say(6s, s1, facts::LeaderSteppedDown{});
