@@ -14,22 +14,22 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag html{.name = "--html",
-                    .value = "FILE",
-                    .help = "Write an interactive page, which opens with no network.",
-                    .output = true};
-constexpr Flag svg{
+constexpr Flag page_flag{.name = "--html",
+                         .value = "FILE",
+                         .help = "Write an interactive page, which opens with no network.",
+                         .output = true};
+constexpr Flag svg_flag{
     .name = "--svg", .value = "FILE", .help = "Write the diagram, for slides.", .output = true};
-constexpr Flag mermaid{.name = "--mermaid",
-                       .value = "FILE",
-                       .help = "Write the causal chain as a Mermaid sequence diagram.",
-                       .output = true};
-constexpr Flag perfetto{
+constexpr Flag mermaid_flag{.name = "--mermaid",
+                            .value = "FILE",
+                            .help = "Write the causal chain as a Mermaid sequence diagram.",
+                            .output = true};
+constexpr Flag perfetto_flag{
     .name = "--perfetto", .value = "FILE", .help = "Write a trace for Perfetto, as JSON.", .output = true};
-constexpr Flag focus{.name = "--focus",
-                     .value = "FROM..TO",
-                     .help = "The time that the page opens on and the SVG shows, such as 10s..12s."};
-constexpr std::array outputs{html, svg, mermaid, perfetto};
+constexpr Flag focus_flag{.name = "--focus",
+                          .value = "FROM..TO",
+                          .help = "The time that the page opens on and the SVG shows, such as 10s..12s."};
+constexpr std::array picture_flags{page_flag, svg_flag, mermaid_flag, perfetto_flag};
 
 page::Interval parse_focus(std::string_view text, Duration duration) {
   const std::size_t dots = text.find("..");
@@ -41,19 +41,19 @@ page::Interval parse_focus(std::string_view text, Duration duration) {
 }
 
 std::optional<page::Interval> chosen_focus(const Arguments& arguments, const Plan& plan) {
-  if (!arguments.has(focus)) return std::nullopt;
+  if (!arguments.has(focus_flag)) return std::nullopt;
   try {
-    return parse_focus(arguments.text(focus), plan.duration);
+    return parse_focus(arguments.text(focus_flag), plan.duration);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("--focus {}: {}", arguments.text(focus), error.what()));
+    throw InputError(fmt::format("--focus {}: {}", arguments.text(focus_flag), error.what()));
   }
 }
 
 }  // namespace
 
 std::vector<Flag> with_picture_flags(std::vector<Flag> flags) {
-  flags.insert(flags.end(), outputs.begin(), outputs.end());
-  flags.push_back(focus);
+  flags.insert(flags.end(), picture_flags.begin(), picture_flags.end());
+  flags.push_back(focus_flag);
   return flags;
 }
 
@@ -67,21 +67,21 @@ page::Source page_source(const Arguments& arguments, const Source& source, std::
 }
 
 void write_pictures(const Arguments& arguments, const Source& source, const Plan& plan, std::uint64_t seed) {
-  if (std::ranges::none_of(outputs, [&](const Flag& flag) { return arguments.has(flag); })) {
-    if (arguments.has(focus)) throw InputError("--focus needs --html, --svg, --mermaid or --perfetto");
+  if (std::ranges::none_of(picture_flags, [&](const Flag& flag) { return arguments.has(flag); })) {
+    if (arguments.has(focus_flag)) throw InputError("--focus needs --html, --svg, --mermaid or --perfetto");
     return;
   }
   const page::Picture picture = page::make_picture(plan, seed,
                                                    {.focus = chosen_focus(arguments, plan),
-                                                    .states = arguments.has(html),
+                                                    .states = arguments.has(page_flag),
                                                     .limits = chosen_limits(arguments)});
-  if (arguments.has(html)) {
+  if (arguments.has(page_flag)) {
     const std::string command = reproduce_command(arguments, source, plan.protocol->name, seed);
-    write_file(arguments.text(html), page::run_page(page_source(arguments, source, command), picture));
+    write_file(arguments.text(page_flag), page::run_page(page_source(arguments, source, command), picture));
   }
-  if (arguments.has(svg)) write_file(arguments.text(svg), page::svg_text(picture));
-  if (arguments.has(mermaid)) write_file(arguments.text(mermaid), page::mermaid_text(picture));
-  if (arguments.has(perfetto)) write_file(arguments.text(perfetto), page::perfetto_text(picture));
+  if (arguments.has(svg_flag)) write_file(arguments.text(svg_flag), page::svg_text(picture));
+  if (arguments.has(mermaid_flag)) write_file(arguments.text(mermaid_flag), page::mermaid_text(picture));
+  if (arguments.has(perfetto_flag)) write_file(arguments.text(perfetto_flag), page::perfetto_text(picture));
   if (picture.cut) warn(picture.notices.back());
 }
 

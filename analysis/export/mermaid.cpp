@@ -14,7 +14,7 @@ namespace {
 using sim::RecordKind;
 
 // Mermaid refuses more than 50,000 characters, and a reader long before that.
-constexpr std::size_t most_arrows = 40, most_characters = 40'000, note_width = 38, most_note_lines = 8;
+constexpr std::size_t most_messages = 40, most_characters = 40'000, note_width = 38, most_note_lines = 8;
 
 // Mermaid reads # and ; as the end of a text, %% as a directive, $$ as mathematics, and much else as markup.
 // Its entities stand for any character, so only the harmless ones are left as they are.
@@ -64,7 +64,7 @@ class Diagram {
     std::vector<ChainEvent> arrows =
         picture.explanation ? picture.explanation->events : messages_behind(picture);
     std::erase_if(arrows, [](const ChainEvent& event) { return event.peer == NodeId::none; });
-    left_out_ = arrows.size() - std::min(arrows.size(), most_arrows);
+    left_out_ = arrows.size() - std::min(arrows.size(), most_messages);
     for (const ChainEvent& arrow : std::span(arrows).subspan(left_out_)) {
       nodes_.insert({arrow.peer, arrow.node});
       steps_[{arrow.at, arrow.id, 0}] =

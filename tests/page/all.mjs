@@ -1,0 +1,8 @@
+// One process, so that all tests share one browser.
+import { after } from "node:test";
+import { finish } from "./support.mjs";
+import "./run_page.mjs";
+import "./studies.mjs";
+import "./exports.mjs";
+
+after(finish);
