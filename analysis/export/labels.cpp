@@ -9,7 +9,7 @@
 namespace locksim::page {
 namespace {
 
-constexpr double line_height = 12, gap = 5;
+constexpr double line_height = 12, gap = 6;
 // More than this in one row is clutter.
 constexpr int most_of_a_kind = 14;
 
@@ -23,8 +23,9 @@ std::vector<Label> choices(const Wish& wish) {
       if (x + width <= *wish.within) labels.push_back({text, wish.ink, x, wish.rows.front(), width, false});
       continue;
     }
-    for (const double x : {wish.x + gap, wish.x - gap - width}) {
-      for (const double y : wish.rows) labels.push_back({text, wish.ink, x, y, width, true});
+    for (const double y : wish.rows) {
+      for (const double x : {wish.x + gap, wish.x - gap - width})
+        labels.push_back({text, wish.ink, x, y, width, true, x < wish.x});
     }
   }
   return labels;
@@ -37,7 +38,10 @@ bool collide(const Label& a, const Label& b) {
 }  // namespace
 
 double text_width(std::string_view text, double size) {
-  return static_cast<double>(display_width(text)) * size * 0.55;
+  const auto narrow = std::ranges::count_if(text, [](char letter) {
+    return std::string_view(" '.,:fijlrt").find(letter) != std::string_view::npos;
+  });
+  return size * (0.63 * static_cast<double>(display_width(text)) - 0.3 * static_cast<double>(narrow));
 }
 
 std::vector<Label> place_labels(std::vector<Wish> wishes, double left, double right) {

@@ -21,7 +21,8 @@ struct Label {
   std::string_view text;
   Ink ink = Ink::note;
   double x = 0, y = 0, width = 0;
-  bool free = false;  // It stands clear of any bar.
+  bool free = false;    // It stands clear of any bar.
+  bool before = false;  // It ends at what it names.
 };
 
 // An estimate that errs on the wide side: the reader's font is unknown.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 #include <set>
 
@@ -16,12 +17,14 @@ using sim::RecordKind;
 // Mermaid refuses more than 50,000 characters, and a reader long before that.
 constexpr std::size_t most_messages = 40, most_characters = 40'000, note_width = 38, most_note_lines = 8;
 
-// Mermaid reads # and ; as the end of a text, %% as a directive, $$ as mathematics, and much else as markup.
+// Mermaid reads # and ; as the end of a text, %% as a directive, $$ as mathematics, and wrap: as an option.
 // Its entities stand for any character, so only the harmless ones are left as they are.
 std::string escaped(std::string_view text) {
   std::string out;
   for (const char character : printable(text)) {
-    const bool harmless = std::string_view("#;<>%&\"`$:\\{}[]*_@").find(character) == std::string_view::npos;
+    const bool option = character == ':' && boost::iends_with(out, "wrap");
+    const bool harmless =
+        !option && std::string_view("#;<>%&\"`$\\{}*@").find(character) == std::string_view::npos;
     out += harmless ? std::string(1, character) : fmt::format("#{};", static_cast<int>(character));
   }
   return out;

@@ -90,8 +90,8 @@ class Drawing {
   void add(const Mark& mark) {
     const Lane* lane = layout_.lane(mark.node);
     if (lane == nullptr || mark.at < focus_.from || mark.at > focus_.to) return;
-    paint(mark.ink, fmt::format("M{:.0f} {}{}", x(mark.at), lane->line, style(mark.ink).glyph));
-    wishes_.push_back({&mark.labels, mark.ink, x(mark.at), {1.0 * lane->below, 1.0 * lane->above}});
+    paint(mark.ink, fmt::format("M{:.0f} {}{}", x(mark.at), lane->edge, style(mark.ink).glyph));
+    wishes_.push_back({&mark.labels, mark.ink, x(mark.at), {1.0 * lane->above, 1.0 * lane->below}});
   }
 
   TrueTime end_of(const Message& message) const {
@@ -166,11 +166,11 @@ class Drawing {
   }
 
   std::string shapes() const {
-    const double faint = std::clamp(40.0 / static_cast<double>(arrows_ + 1), 0.2, 1.0);
+    const double faint = std::clamp(100.0 / static_cast<double>(arrows_ + 1), 0.3, 0.75);
     std::string out;
     for (std::size_t ink = 0; ink < paths_.size(); ++ink) {
       out += path(ink_styles[ink].name, paths_[ink],
-                  ink == index(Ink::delivered) ? fmt::format(" stroke-opacity=\"{:.2f}\"", faint) : "");
+                  ink == index(Ink::delivered) ? fmt::format(" opacity=\"{:.2f}\"", faint) : "");
     }
     return out;
   }
@@ -179,7 +179,8 @@ class Drawing {
     std::string halos, texts;
     for (const Label& label : place_labels(wishes_, left_, right)) {
       if (label.free) halos += box({label.x - 2, label.y - 6.5}, label.width + 4, 13);
-      texts += text_at({label.x, label.y + 4.2}, style(label.ink).label_class, label.text);
+      texts += text_at({label.x + (label.before ? label.width : 0), label.y + 4.2},
+                       style(label.ink).label_class, label.text, label.before ? " text-anchor=\"end\"" : "");
     }
     return path("halo", halos) + texts;
   }
@@ -198,7 +199,7 @@ class Drawing {
 std::string paragraph(double& y, std::string_view text, std::string_view classes, double size) {
   std::string out;
   for (const std::string& line :
-       wrap_lines(text, static_cast<std::size_t>((width - 2 * margin) / text_width("x", size)))) {
+       wrap_lines(text, static_cast<std::size_t>((width - 2 * margin) / (0.58 * size)))) {
     y += size * 1.35;
     out += text_at({margin, y}, classes, line);
   }

@@ -16,10 +16,10 @@ struct Measures {
 Measures measures_of(const Picture& picture, NodeId node, Density density) {
   const Plan& plan = *picture.plan;
   const bool full = density == Density::full;
-  if (node == plan.resource) return full ? Measures{18, 18, 0, 18} : Measures{15, 15, 0, 2};
+  if (node == plan.resource) return full ? Measures{20, 20, 0, 15} : Measures{15, 15, 0, 2};
   if (plan.is_server(node)) {
     const int keys = plan.protocol->structure == protocols::Structure::primary ? 14 : 0;
-    return full && plan.server_count() <= 7 ? Measures{16, 17, keys, 6} : Measures{2, 14, keys, 0};
+    return full && plan.server_count() <= 7 ? Measures{17, 18, keys, 4} : Measures{2, 14, keys, 0};
   }
   const std::size_t clients = picture.lanes.size() - plan.server_count() - 1;
   if (clients > (full ? 6 : 3)) return {3, 14, 4, 0};
@@ -73,7 +73,7 @@ Layout lay_out(const Picture& picture, Density density) {
     const int top = layout.height;
     const int height = measures.above + rows[node].count() * measures.row() + measures.below;
     const int line = top + measures.above + measures.bar / 2;
-    const int above = measures.above >= 12 ? top + measures.above / 2 : line;
+    const int above = measures.above >= 12 ? top + measures.above / 2 - 1 : line;
     layout.lanes.push_back({.node = node,
                             .role = node == plan.resource  ? "resource"
                                     : plan.is_server(node) ? "server"
@@ -81,6 +81,7 @@ Layout lay_out(const Picture& picture, Density density) {
                             .top = top,
                             .height = height,
                             .line = line,
+                            .edge = top + measures.above,
                             .above = above,
                             .below = measures.below >= 12 ? top + height - measures.below / 2 - 2 : above});
     layout.height += height;

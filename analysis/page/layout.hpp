@@ -11,6 +11,7 @@ struct Lane {
   std::string_view role;
   int top = 0, height = 0;
   int line = 0;              // Where arrows begin and end.
+  int edge = 0;              // The top of its bar, where marks sit clear of the bar's label.
   int above = 0, below = 0;  // The middles of the rows for labels.
 };
 

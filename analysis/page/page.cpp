@@ -65,9 +65,9 @@ Json styles_json(const Picture& picture) {
 
 Json layout_json(const Layout& layout) {
   const auto lane_json = [](const Lane& lane) {
-    return Json{{"node", number(lane.node)}, {"role", lane.role}, {"top", lane.top},
-                {"height", lane.height},     {"line", lane.line}, {"above", lane.above},
-                {"below", lane.below}};
+    return Json{{"node", number(lane.node)}, {"role", lane.role},  {"top", lane.top},
+                {"height", lane.height},     {"line", lane.line},  {"edge", lane.edge},
+                {"above", lane.above},       {"below", lane.below}};
   };
   return {
       {"height", layout.height},

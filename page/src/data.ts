@@ -51,6 +51,8 @@ export interface Lane {
   height: number;
   /** Where arrows begin and end. */
   line: number;
+  /** The top of its bar, where marks sit. */
+  edge: number;
   /** The middles of the rows for labels. */
   above: number;
   below: number;

@@ -79,7 +79,7 @@ export class Diagram {
     const names = lanes.flatMap(({ node, role, line, height }) => {
       const [name, y] = [this.run.names[node], line * stretch];
       const title = { text: shorten(name, left - margin - 8), style: height < 30 ? "ink" : "ink name", y };
-      return height < 44 || name === role ? [title] : [title, { text: role, style: "ink-soft small", y: y + 15 }];
+      return height < 41 || (role === "resource" && height < 50) || name === role ? [title] : [title, { text: role, style: "ink-soft small", y: y + 15 }];
     });
     this.layers.names
       .selectAll("text")
@@ -92,13 +92,13 @@ export class Diagram {
   }
 
   private drawScene(scene: Scene): void {
-    const faint = scene.crowded ? 1 : clamp(60 / scene.messages, [0.22, 1]);
+    const faint = clamp(100 / scene.messages, [0.3, 0.85]);
     this.layers.shapes
       .selectAll("path")
       .data(this.run.styles)
       .join("path")
       .attr("class", (style) => style.name)
-      .attr("stroke-opacity", (style) => (style.name === "delivered" ? faint : null))
+      .attr("opacity", (style) => (style.name === "delivered" ? faint : null))
       .attr("d", (style) => scene.paths.get(style.name) ?? "");
 
     const { placed } = scene.labels;

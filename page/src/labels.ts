@@ -22,7 +22,7 @@ export interface Label {
 }
 
 const lineHeight = 12;
-const gap = 5;
+const gap = 6;
 /** More than this in one row is clutter: only those that matter most are drawn. */
 const mostOfAKind = 14;
 
@@ -67,8 +67,8 @@ export class Labels {
   private placeBeside({ texts, ink, x, rows }: Wish): void {
     for (const text of texts) {
       const width = textWidth(text, ink === "ink-red" || ink === "ink-fault");
-      for (const left of [x + gap, x - gap - width]) {
-        for (const y of rows) if (this.take({ text, ink, x: left, y, width, free: true })) return;
+      for (const y of rows) {
+        for (const left of [x + gap, x - gap - width]) if (this.take({ text, ink, x: left, y, width, free: true })) return;
       }
     }
   }

@@ -36,23 +36,31 @@ export class Ruler {
 
   private drawBadges(x: Frame["x"], height: number): void {
     const [left, right] = x.range();
-    const badges = this.moments
-      .map((line, index) => ({ line, number: index + 1, at: x(line.at as number), centre: 0 }))
-      .filter(({ at }) => at >= left && at <= right)
-      .sort((a, b) => a.at - b.at);
-    let free = -Infinity;
-    for (const badge of badges) free = (badge.centre = Math.max(badge.at, free)) + 19;
-    free = right + 8;
-    for (const badge of [...badges].reverse()) free = (badge.centre = Math.min(badge.centre, free)) - 19;
+    // Lines too close to tell apart share a badge, such as 3–5.
+    const badges: { lines: Line[]; at: number }[] = [];
+    const reach = (lines: Line[]): number => (lines.length > 1 ? 21 : 9);
+    for (const line of this.moments) {
+      const [at, last] = [x(line.at as number), badges.at(-1)];
+      if (at < left || at > right) continue;
+      if (last && at - last.at < reach(last.lines) + 11) last.lines.push(line);
+      else badges.push({ lines: [line], at });
+    }
 
-    for (const { line, number, at, centre } of badges) {
+    let free = -Infinity;
+    for (const { lines, at } of badges) {
+      const numbers = new Set([lines[0], lines[lines.length - 1]].map((line) => this.moments.indexOf(line) + 1));
+      const text = [...numbers].join("–");
+      const half = Math.max(8.5, text.length * 3.5 + 4);
+      const centre = Math.max(at, free + half);
+      free = centre + half + 1;
       const badge = this.svg.append("g").attr("class", "badge");
       badge.append("path").attr("d", `M${centre} ${height - 9}L${at} ${height}`);
-      badge.append("circle").attr("cx", centre).attr("cy", height - 16).attr("r", 8.5);
-      badge.append("text").attr("x", centre).attr("y", height - 12).text(number);
+      badge.append("rect").attr("x", centre - half).attr("y", height - 24).attr("width", 2 * half)
+        .attr("height", 17).attr("rx", 8.5);
+      badge.append("text").attr("x", centre).attr("y", height - 11.5).text(text);
       badge
-        .on("click", () => this.view.goTo(line.at as number, line.event))
-        .on("mousemove", () => showTip(line.text, d3.event as MouseEvent))
+        .on("click", () => this.view.goTo(lines[0].at as number, lines[0].event))
+        .on("mousemove", () => showTip(lines.map((line) => line.text).join("\n"), d3.event as MouseEvent))
         .on("mouseleave", () => showTip(undefined, d3.event as MouseEvent));
     }
   }

@@ -36,6 +36,7 @@ export class Scene {
 
   private readonly lanes: (Lane | undefined)[] = [];
   private readonly styles: Map<string, Style>;
+  private readonly arrows = new Set<string>();
   private readonly wishes: Wish[] = [];
   private readonly domain: Interval;
   private readonly range: Interval;
@@ -120,14 +121,14 @@ export class Scene {
       painted.set(row, x);
       const style = this.styles.get(mark.style) as Style;
       const lane = this.lanes[mark.node] as Lane;
-      const y = lane.line * this.stretch;
+      const y = lane.edge * this.stretch;
       this.add(mark.style, `M${tenth(x)} ${tenth(y)}${style.glyph}`);
       this.hits.push({
         distance: (point) => Math.hypot(point[0] - x, point[1] - y) - 5,
         text: () => `${instant(mark.at)}: ${mark.labels[0]}`,
         event: mark.event,
       });
-      const rows = [lane.below * this.stretch, lane.above * this.stretch];
+      const rows = [lane.above * this.stretch, lane.below * this.stretch];
       this.wishes.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
     }
   }
@@ -162,8 +163,9 @@ export class Scene {
       const [at, row] = [events.at[send], events.node[send] * 3 + fate];
       if (at < from || at - painted[row] < step) continue;
       painted[row] = at;
-      const [x, y] = this.point(send) as Point;
-      this.add(["folded", "stalled", "lost"][fate], `M${tenth(x)} ${tenth(y - 4)}v8`);
+      const { edge, line } = this.lanes[events.node[send]] as Lane;
+      const [x, top, height] = [this.x(at), edge * this.stretch - 3, 2 * (line - edge) * this.stretch + 6];
+      this.add(["folded", "stalled", "lost"][fate], `M${tenth(x)} ${tenth(top)}v${tenth(height)}`);
     }
   }
 
@@ -178,11 +180,13 @@ export class Scene {
     if (!line) return;
 
     const [[x1, y1], [x2, y2]] = line;
-    let path = `M${tenth(x1)} ${tenth(y1)}L${tenth(x2)} ${tenth(y2)}`;
+    let path = `M${Math.round(x1)} ${tenth(y1)}L${Math.round(x2)} ${tenth(y2)}`;
     if (fate === Fate.lost) path += "m-3 -3l6 6m0 -6l-6 6";
     else if (cutShort) path += "m-3 0h6";
-    else if (x2 === tip[0] && (this.messages < 200 || x2 - x1 > 8)) path += arrowHead(line);
+    else if (x2 === tip[0] && x2 - x1 > 2) path += arrowHead(line);
     const delivered = events.rank[send] === Rank.folded ? "folded" : "delivered";
+    if (this.arrows.has(path)) return;
+    this.arrows.add(path);
     this.add([delivered, "stalled", "lost"][fate], path);
 
     const took = duration(this.endOf(message) - events.at[send]);
