@@ -108,7 +108,7 @@ class Diagram {
   void add(const ExplanationLine& line) {
     std::string note = fmt::format("Note over {}: {}", line.node == NodeId::none ? all() : id(line.node),
                                    note_text(time_text(line.at) + ": " + line.text));
-    if (std::ranges::count(picture_->result.violations, line.event, &Violation::event) > 0) {
+    if (line.breaks) {
       note = fmt::format("rect rgba(198, 40, 40, 0.25)\n    {}\n  end", note);
     }
     steps_[{line.at, line.event, steps_.size() + 1}] = note;
