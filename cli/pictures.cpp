@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/export/exports.hpp"
+#include "analysis/page/page.hpp"
 #include "cli/files.hpp"
 #include "cli/terminal.hpp"
 #include "protocols/quantity.hpp"
@@ -49,21 +50,21 @@ std::optional<page::Interval> chosen_focus(const Arguments& arguments, const Pla
   }
 }
 
-}  // namespace
-
-std::vector<Flag> with_picture_flags(std::vector<Flag> flags) {
-  flags.insert(flags.end(), picture_flags.begin(), picture_flags.end());
-  flags.push_back(focus_flag);
-  return flags;
-}
-
-page::Source page_source(const Arguments& arguments, const Source& source, std::string command) {
+page::Source source_of_run(const Arguments& arguments, const Source& source, std::string command) {
   const Table& settings = source.scenario.settings;
   const std::string title = settings.text(keys::title);
   return {.title = title.empty() ? source.name : title,
           .lesson = settings.text(keys::lesson),
           .toml = write_scenario(source.scenario, arguments.registry()),
           .command = std::move(command)};
+}
+
+}  // namespace
+
+std::vector<Flag> with_picture_flags(std::vector<Flag> flags) {
+  flags.insert(flags.end(), picture_flags.begin(), picture_flags.end());
+  flags.push_back(focus_flag);
+  return flags;
 }
 
 void write_pictures(const Arguments& arguments, const Source& source, const Plan& plan, std::uint64_t seed) {
@@ -77,7 +78,7 @@ void write_pictures(const Arguments& arguments, const Source& source, const Plan
                                                     .limits = chosen_limits(arguments)});
   if (arguments.has(page_flag)) {
     const std::string command = reproduce_command(arguments, source, plan.protocol->name, seed);
-    write_file(arguments.text(page_flag), page::run_page(page_source(arguments, source, command), picture));
+    write_file(arguments.text(page_flag), page::run_page(source_of_run(arguments, source, command), picture));
   }
   if (arguments.has(svg_flag)) write_file(arguments.text(svg_flag), page::svg_text(picture));
   if (arguments.has(mermaid_flag)) write_file(arguments.text(mermaid_flag), page::mermaid_text(picture));

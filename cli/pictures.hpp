@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "analysis/page/page.hpp"
 #include "cli/options.hpp"
+#include "scenarios/plan.hpp"
 
 namespace locksim::cli {
 
@@ -14,8 +14,5 @@ std::vector<Flag> with_picture_flags(std::vector<Flag> flags);
 
 // Writes each picture that was asked for. It plays the run again, so it needs no observer in the caller's.
 void write_pictures(const Arguments& arguments, const Source& source, const Plan& plan, std::uint64_t seed);
-
-// What a page says of where it came from.
-page::Source page_source(const Arguments& arguments, const Source& source, std::string command);
 
 }  // namespace locksim::cli

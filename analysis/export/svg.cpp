@@ -91,6 +91,8 @@ class Drawing {
     const Lane* lane = layout_.lane(mark.node);
     if (lane == nullptr || mark.at < focus_.from || mark.at > focus_.to) return;
     paint(mark.ink, fmt::format("M{:.0f} {}{}", x(mark.at), lane->edge, style(mark.ink).glyph));
+    // On a thin lane, a note would cover the bars.
+    if (mark.ink == Ink::note && lane->above == lane->line) return;
     wishes_.push_back({&mark.labels, mark.ink, x(mark.at), {1.0 * lane->above, 1.0 * lane->below}});
   }
 

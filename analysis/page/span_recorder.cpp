@@ -218,7 +218,7 @@ void SpanRecorder::follow_owners(LockId lock) {
     } else {
       open(Ink::service, client, lock,
            {fmt::format("{} says it holds {}", title, lock_text(*plan_, lock)),
-            fmt::format("{} agrees", title), "confirmed"});
+            fmt::format("{}'s holder", title), "the holder"});
     }
   }
 }

@@ -113,7 +113,7 @@ export function keysPanel(): Child[] {
   return [
     element("p", {}, "Drag to pan. Scroll to zoom; where the lanes themselves scroll, hold Ctrl. ",
       "Click an arrow, a bar or a mark to light up its causes, or anywhere else to move the cursor. ",
-      "The address keeps the view."),
+      "Click a node's name for its state. The address keeps the view."),
     element("table", { class: "summary" }, element("tbody", {}, ...rows)),
   ];
 }

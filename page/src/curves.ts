@@ -4,6 +4,9 @@ import { duration } from "./format";
 import { Labels } from "./labels";
 import { adjustedTtl, longestStall, neverGranted, type Measure, type Reading } from "./measures";
 
+/** Among more points than this, only the chosen one has its interval and its name. */
+const mostDetailed = 30;
+
 /** Those that have a figure, and in which the lock was used. */
 function plotted(rows: Outcome[], ...measures: Measure[]): Outcome[] {
   return rows.filter((row) => !neverGranted(row) && measures.every((measure) => measure.read(row)));
@@ -56,7 +59,7 @@ export function curves(chart: Chart, measure: Measure, axis: Axis | undefined, h
       lines.append("path").attr("d", path).attr("fill", "none").attr("stroke", "currentColor").attr("stroke-width", 2);
     if (numeric && own.length > 1) {
       const band = d3.area<Outcome>().x(x).y0(bound(0)).y1(bound(1));
-      lines.append("path").attr("class", "interval").attr("d", band(own) ?? "").attr("fill", "currentColor").attr("opacity", 0.15);
+      lines.append("path").attr("class", "interval").attr("d", band(own) ?? "").attr("fill", "currentColor").attr("opacity", 0.11);
       stroke(d3.line<Outcome>().x(x).y((row) => y(read(row).value))(own) ?? "");
     } else {
       stroke(own.map((row) => `M${x(row)} ${bound(0)(row)}V${bound(1)(row)}`).join(""));
@@ -83,32 +86,36 @@ export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: nu
   caption(chart, "Safety against stall time", "lower left is best");
   const rows = plotted(chart.rows, safety, longestStall);
   const svg = canvas(chart, height);
-  const box = { left: 52, right: chart.width - 16, top: 34, bottom: height - 42 };
+  const box = { left: 52, right: chart.width - 16, top: 44, bottom: height - 42 };
   const y = valueAxis(svg, safety, rows, box);
   const stall = (row: Outcome): number => (longestStall.read(row) as Reading).value;
   const x = d3.scaleLinear().domain([0, d3.max(rows, stall) || 1]).nice(5).range([box.left, box.right]);
   drawAxis(svg, d3.axisBottom<number>(x).ticks(5).tickFormat(duration), 0, box.bottom);
   axisName(svg, "longest stall in any run", (box.left + box.right) / 2, height - 6);
-  axisName(svg, `runs that violate ${safety.name.toLowerCase()}, with 95% intervals`, 0, 18, "start");
+  axisName(svg, `runs that violate ${safety.name.toLowerCase()} (line: 95% interval)`, 0, 18, "start");
 
   const under = svg.append("g");
   const places = rows.map((row) => {
     const { value, interval = [value, value], text } = safety.read(row) as Reading;
     const series = chart.protocols.indexOf(row.protocol);
     const [across, down] = [x(stall(row)), y(value)];
-    under.append("path").attr("class", seriesClass(series)).attr("stroke", "currentColor").attr("opacity", 0.35)
-      .attr("d", `M${across} ${y(interval[0])}V${y(interval[1])}`);
+    if (rows.length <= mostDetailed || row === chart.chosen) {
+      under.append("path").attr("class", seriesClass(series)).attr("stroke", "currentColor").attr("opacity", 0.4)
+        .attr("d", `M${across} ${y(interval[0])}V${y(interval[1])}`);
+    }
     const group = cell(chart, svg, row, `${text}, longest stall ${duration(stall(row))}`).classed(seriesClass(series), true);
     point(group, series, across, down, !!adjustedTtl(row));
     return { row, across, down };
   });
 
-  const named = places.filter(({ row }) => axes.length > 0 && (places.length <= 30 || row === chart.chosen));
+  // Only the chosen protocol's points are named, or it would not be clear whose a name is.
+  const few = places.length <= mostDetailed;
+  const named = places.filter(({ row }) => row === chart.chosen || (few && row.protocol === chart.chosen.protocol));
   const wishes = named.map(({ row, across, down }) => ({
     texts: [axes.map((axis) => row.values[axis.key].text).join(", ")],
-    ink: "axis-name",
+    ink: `point-name ${seriesClass(chart.protocols.indexOf(row.protocol))}`,
     priority: Number(row === chart.chosen),
-    x: across + 4,
+    x: across + 2,
     rows: [down - 9],
   }));
   for (const label of new Labels([box.left, chart.width], wishes).placed) {

@@ -1,5 +1,5 @@
 import { chainOf } from "./causes";
-import type { Interval, Layout, Run } from "./data";
+import type { Interval, Layout, Run, Style } from "./data";
 import { resize, showTip, svgIn, type Group, type Svg } from "./dom";
 import { textWidth } from "./labels";
 import { arrowHead, Scene, type Scale } from "./scene";
@@ -13,6 +13,8 @@ export interface Frame {
 }
 
 export const margin = 18;
+/** Room below the last lane, for the word under its name. */
+export const overhang = 4;
 
 /** The space-time diagram of one run. */
 export class Diagram {
@@ -42,7 +44,7 @@ export class Diagram {
     const arrows = state.heartbeats ? "all" : this.view.runs.length > 1 && !this.close() ? "none" : "unfolded";
     const scene = [...state.domain, frame.width, frame.pixels, stretch, arrows].join();
     const event = this.view.run === this.run ? state.event : -1;
-    const height = this.layout.height * stretch;
+    const height = this.layout.height * stretch + overhang;
     if (scene !== this.drawn.scene) {
       this.scene = new Scene(this.run, this.layout, frame.x, stretch, arrows);
       resize(this.svg, frame.width, height, frame.pixels);
@@ -79,7 +81,7 @@ export class Diagram {
     const names = lanes.flatMap(({ node, role, line, height }) => {
       const [name, y] = [this.run.names[node], line * stretch];
       const title = { text: shorten(name, left - margin - 8), style: height < 30 ? "ink" : "ink name", y };
-      return height < 41 || (role === "resource" && height < 50) || name === role ? [title] : [title, { text: role, style: "ink-soft small", y: y + 15 }];
+      return height < 41 || this.view.runs.length > 1 || name === role ? [title] : [title, { text: role, style: "ink-soft small", y: y + 13 }];
     });
     this.layers.names
       .selectAll("text")
@@ -93,9 +95,11 @@ export class Diagram {
 
   private drawScene(scene: Scene): void {
     const faint = clamp(100 / scene.messages, [0.3, 0.85]);
+    // Close up, the arrows are the point, and go over the bars.
+    const raised = (style: Style): number => Number(style.shape === "arrow" && scene.slanted > scene.messages / 2);
     this.layers.shapes
       .selectAll("path")
-      .data(this.run.styles)
+      .data([...this.run.styles].sort((a, b) => raised(a) - raised(b)))
       .join("path")
       .attr("class", (style) => style.name)
       .attr("opacity", (style) => (style.name === "delivered" ? faint : null))
@@ -163,7 +167,10 @@ export class Diagram {
     const scene = this.scene as Scene;
     const hit = scene.hitAt(point);
     const run = this.view.runs.indexOf(this.run);
-    if (hit && hit.event >= 0) {
+    const lane = this.layout.lanes.find(({ top, height }) => point[1] < (top + height) * scene.stretch);
+    if (lane && point[0] < scene.x.range()[0] - 8) {
+      this.view.set({ tab: "state", node: lane.node, run, event: run === this.view.state.run ? this.view.state.event : -1 });
+    } else if (hit && hit.event >= 0) {
       // The view stays put, even if the bar began out of sight.
       const tab = this.view.state.tab === "state" ? "state" : "causes";
       this.view.set({ cursor: this.run.events.at[hit.event], event: hit.event, run, tab, playing: false });

@@ -17,9 +17,9 @@ export function notices(texts: string[]): HTMLElement[] {
 }
 
 export function command(text: string): HTMLElement {
-  const shown = element("pre", { class: "command", title: "Click to select" }, text);
-  shown.style.userSelect = "all";
-  return shown;
+  // A line may break between words, but not at a flag's dashes.
+  const pieces = text.split(/( )/).map((word) => (word === " " ? word : element("span", {}, word)));
+  return element("pre", { class: "command", title: "Click to select" }, ...pieces);
 }
 
 export function sourcePanel(source: Source, reproduce: string): Child[] {

@@ -4,6 +4,7 @@ import type { Interval, Line } from "./data";
 import { margin, ticksOf, type Frame } from "./diagram";
 import { resize, showTip, svgIn, type Group, type Svg } from "./dom";
 import { instant } from "./format";
+import { textWidth } from "./labels";
 import { clamp, type View } from "./view";
 
 /** The time axis, with the numbers of the story's lines at their moments. */
@@ -28,7 +29,10 @@ export class Ruler {
     const text = (at: number, words: string): d3.Selection<SVGTextElement, unknown, null, undefined> =>
       this.svg.append("text").attr("class", "ink-soft").attr("x", at).attr("y", 14).text(words);
     text(margin, "true time");
-    for (const tick of ticks) text(x(tick), instant(tick, decimals)).attr("text-anchor", "middle");
+    for (const tick of ticks) {
+      const label = instant(tick, decimals);
+      if (x(tick) - textWidth(label) / 2 > margin + 58) text(x(tick), label).attr("text-anchor", "middle");
+    }
     const marks = ticks.map((tick) => `M${x(tick)} ${height}v-4`).join("");
     this.svg.append("path").attr("class", "divider").attr("d", `M${left} ${height - 0.5}H${right}${marks}`);
     this.drawBadges(x, height);

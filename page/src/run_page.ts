@@ -52,7 +52,7 @@ export function side(view: View, first: Tab, source: Source, command: string): H
   const tabs = new Tabs(
     [
       first,
-      { id: "state", name: "State", content: () => statePanel(view), version: () => `${version()} ${view.state.cursor}` },
+      { id: "state", name: "State", content: () => statePanel(view), version: () => `${version()} ${view.state.cursor} ${view.state.node}` },
       { id: "causes", name: "Causes", content: () => causesPanel(view), version },
       { id: "scenario", name: "Scenario", content: () => sourcePanel(source, command) },
       { id: "keys", name: "Keys", content: keysPanel },

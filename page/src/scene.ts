@@ -33,6 +33,8 @@ export class Scene {
   /** How many messages are in view, and whether they are too many to draw. */
   messages = 0;
   crowded = false;
+  /** How many arrows take long enough, at this zoom, to be followed by eye. */
+  slanted = 0;
 
   private readonly lanes: (Lane | undefined)[] = [];
   private readonly styles: Map<string, Style>;
@@ -45,7 +47,7 @@ export class Scene {
     private readonly run: Run,
     private readonly layout: Layout,
     readonly x: Scale,
-    private readonly stretch: number,
+    readonly stretch: number,
     arrows: "none" | "unfolded" | "all",
   ) {
     for (const lane of layout.lanes) this.lanes[lane.node] = lane;
@@ -106,7 +108,7 @@ export class Scene {
       const wish = { texts: span.labels, ink: style.ink, priority: style.priority };
       if (band) {
         this.wishes.push({ ...wish, x: left, rows: [lane.above * this.stretch, lane.below * this.stretch] });
-      } else if (height >= 12 && right - left > 12) {
+      } else if (height >= 11 && right - left > 12) {
         this.wishes.push({ ...wish, x: left, rows: [top + height / 2], within: right });
       }
     });
@@ -128,6 +130,8 @@ export class Scene {
         text: () => `${instant(mark.at)}: ${mark.labels[0]}`,
         event: mark.event,
       });
+      // On a thin lane, a note would cover the bars.
+      if (mark.style === "note" && lane.above === lane.line) continue;
       const rows = [lane.above * this.stretch, lane.below * this.stretch];
       this.wishes.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
     }
@@ -196,10 +200,19 @@ export class Scene {
       text: () => `${instant(events.at[send], 6)}: ${eventText(this.run, send)} (${how})`,
       event: end >= 0 ? end : send,
     });
-    if (this.messages <= 60 && x2 - x1 > 10) {
-      const [x, y] = [x1 + (x2 - x1) * 0.6, y1 + (y2 - y1) * 0.6];
-      this.wishes.push({ texts: [texts[messages.kind[message]]], ink: "ink-soft", priority: -1, x, rows: [y] });
-    }
+    if (x2 - x1 <= 6) return;
+    this.slanted++;
+    if (this.messages <= 60) this.nameArrow(texts[messages.kind[message]], line);
+  }
+
+  /** Beside the first stretch of it that is between lanes. */
+  private nameArrow(name: string, [[x1, y1], [x2, y2]]: [Point, Point]): void {
+    const clear = (y: number): boolean =>
+      this.layout.lanes.every(({ edge, line }) => Math.abs(y / this.stretch - line) > line - edge + 5);
+    const along = [0.6, 0.75, 0.45, 0.3, 0.85].find((share) => clear(y1 + (y2 - y1) * share));
+    if (along === undefined) return;
+    const [x, y] = [x1 + (x2 - x1) * along, y1 + (y2 - y1) * along];
+    this.wishes.push({ texts: [name], ink: "ink-soft", priority: -1, x, rows: [y] });
   }
 }
 

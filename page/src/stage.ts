@@ -1,6 +1,6 @@
 import { listenToKeys, toolbar } from "./controls";
 import type { Interval, Line, Run, Style } from "./data";
-import { Diagram, margin, type Frame } from "./diagram";
+import { Diagram, margin, overhang, type Frame } from "./diagram";
 import { element, fill, svgIn, unit } from "./dom";
 import { count, instant } from "./format";
 import { textWidth } from "./labels";
@@ -15,7 +15,7 @@ export class Stage {
   private readonly caption = element("p", { class: "caption", "aria-live": "polite" });
   private readonly diagrams: Diagram[];
   private readonly ruler: Ruler;
-  private readonly overview: Overview;
+  private readonly overview?: Overview;
   private readonly zoom = d3.zoom<HTMLDivElement, unknown>();
   private readonly gutter: number;
   /** From all that was recorded to pixels, which is what the zoom transforms. */
@@ -34,7 +34,8 @@ export class Stage {
       const figure = this.lanes.appendChild(element("figure", {}, heading?.(run) ?? null));
       return new Diagram(figure, view, run, heading ? run.layouts.compact : run.layouts.full);
     });
-    this.overview = new Overview(this.element, view);
+    // A comparison needs the room for its lanes.
+    if (!heading) this.overview = new Overview(this.element, view);
     this.element.append(this.caption, legend(view.runs));
 
     const names = view.runs.flatMap((run) => run.layouts.full.lanes.map((lane) => run.names[lane.node]));
@@ -80,14 +81,14 @@ export class Stage {
     const pixels = unit();
     const width = this.lanes.clientWidth / pixels;
     const headings = d3.sum(this.lanes.querySelectorAll("h2"), (heading) => heading.offsetHeight + 1);
-    const room = (this.lanes.clientHeight - headings - 2) / pixels;
-    const stretch = clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.93, 1.45]);
+    const room = (this.lanes.clientHeight - headings - 2) / pixels - overhang * this.diagrams.length;
+    const stretch = clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.86, 1.45]);
     const x = d3.scaleLinear().domain(this.view.state.domain).range([this.gutter, width - margin - 8]);
     const frame = { pixels, width, x };
     this.follow(frame);
     this.ruler.draw(frame);
     for (const diagram of this.diagrams) diagram.draw(frame, stretch);
-    this.overview.draw(frame);
+    this.overview?.draw(frame);
     this.drawCaption();
   }
 

@@ -12,6 +12,8 @@ interface State {
   heartbeats: boolean;
   playing: boolean;
   tab: string;
+  /** The one node whose state is shown, or -1 for all. */
+  node: number;
 }
 
 /** What the reader is looking at. Every part of the page draws itself from this. */
@@ -108,11 +110,12 @@ export class View {
       heartbeats: address.has("heartbeats"),
       playing: false,
       tab: address.get("tab") ?? "",
+      node: numberIn(address, "node") ?? -1,
     };
   }
 
   private toAddress(): void {
-    const { domain, cursor, event, run, heartbeats, tab } = this.state;
+    const { domain, cursor, event, run, heartbeats, tab, node } = this.state;
     const rounded = (time: number): number => Number(time.toFixed(9));
     writeAddress({
       open: readAddress().get("open") ?? undefined,
@@ -123,6 +126,7 @@ export class View {
       in: run > 0 ? run : undefined,
       heartbeats: heartbeats ? 1 : undefined,
       tab: tab || undefined,
+      node: node >= 0 ? node : undefined,
     });
   }
 }
