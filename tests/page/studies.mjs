@@ -69,6 +69,6 @@ test("a sweep of one setting is curves with their intervals, and its text stays 
     assert.match(await tradeOff.innerText(), /Safety against stall time/);
     assert.equal(await tradeOff.locator(".cell").count(), 9);
     await curves.locator('.cell[aria-label^="etcd, lock.ttl = 30s"]').click();
-    assert.match(await page.locator(".command").innerText(), /--protocol etcd .*lock\.ttl=30s/);
+    assert.match(await page.locator(".command").innerText(), /--set lock\.ttl=30s --protocol etcd/);
   });
 });
