@@ -9,6 +9,7 @@
 #include "analysis/trace.hpp"
 #include "cli/files.hpp"
 #include "cli/options.hpp"
+#include "cli/pictures.hpp"
 #include "cli/save.hpp"
 #include "cli/terminal.hpp"
 
@@ -23,8 +24,8 @@ constexpr Flag save_flag{.name = "--save",
                          .output = true};
 
 std::vector<Flag> run_flags() {
-  return {flags::scenario, flags::protocol, flags::seed, flags::set,
-          flags::json,     trace_flag,      save_flag,   flags::max_events};
+  return with_picture_flags({flags::scenario, flags::protocol, flags::seed, flags::set, flags::json,
+                             trace_flag, save_flag, flags::max_events});
 }
 
 Result evaluate_and_trace(const Arguments& arguments, const Plan& plan, std::uint64_t seed,
@@ -61,6 +62,8 @@ Exit run(const Arguments& arguments) {
   const std::uint64_t seed = chosen_seed(arguments, source.scenario);
   const Plan plan = make_plan(source.scenario, protocol);
   const std::string reproduce = reproduce_command(arguments, source, protocol.name, seed);
+
+  write_pictures(arguments, source, plan, seed);
 
   const bool as_json = arguments.has(flags::json);
   const bool as_story = !as_json && !takes_standard_output(arguments, run_flags());
