@@ -7,16 +7,16 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag other_seeds_flag{.name = "--seeds",
-                                .value = "N",
-                                .help = "On how many other seeds to try each remedy. The default is 20."};
+constexpr Flag other_seeds_flag{
+    .name = "--seeds",
+    .value = "N",
+    .help = "On how many other seeds to try each remedy. The default is 100, or 20 for long runs."};
 constexpr Flag no_reruns_flag{
     .name = "--no-reruns", .help = "Leave out the necessary faults and the remedies, which take many runs."};
 
 Exit run_explain(const Arguments& arguments) {
   const Source source = load_scenario(arguments);
-  const std::uint64_t other_seeds =
-      arguments.integer(other_seeds_flag, 0, 1'000'000).value_or(RemedyOptions().other_seeds);
+  const std::optional<std::uint64_t> other_seeds = arguments.integer(other_seeds_flag, 0, 1'000'000);
   const Failure failure = play(source, arguments);
   const std::uint64_t seed = failure.result.seed;
   const std::string reproduce = reproduce_command(arguments, source, failure.plan.protocol->name, seed);

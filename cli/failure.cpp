@@ -65,7 +65,8 @@ std::string nothing_found(const Failure& run, const Goal& goal) {
   return text + " `locksim hunt` searches other seeds.";
 }
 
-Diagnosis diagnose(const Failure& failure, std::uint64_t other_seeds, const Arguments& arguments) {
+Diagnosis diagnose(const Failure& failure, std::optional<std::uint64_t> other_seeds,
+                   const Arguments& arguments) {
   const sim::Limits limits = chosen_limits(arguments);
   ProgressBar bar(1);
   const RemedyOptions options{other_seeds, limits, chosen_jobs(arguments),

@@ -34,7 +34,8 @@ Failure play(const Source& source, const Arguments& arguments);
 std::string nothing_found(const Failure& run, const Goal& goal);
 
 // With the necessary faults, and the remedies tried on that many other seeds.
-Diagnosis diagnose(const Failure& failure, std::uint64_t other_seeds, const Arguments& arguments);
+Diagnosis diagnose(const Failure& failure, std::optional<std::uint64_t> other_seeds,
+                   const Arguments& arguments);
 
 // Writes the shrunk scenario to --save's file, if there is one.
 void save_shrunk(const Shrunk& shrunk, const Arguments& arguments);

@@ -104,11 +104,14 @@ void report_find(HuntReport& report, const Find& find, const Source& source,
 
   const Shrunk shrunk = shrink(failure, chosen_limits(arguments));
   save_shrunk(shrunk, arguments);
-  const Diagnosis diagnosis = diagnose(shrunk.failure, RemedyOptions().other_seeds, arguments);
+  const Diagnosis diagnosis = diagnose(shrunk.failure, std::nullopt, arguments);
   report.json["shrunk"] = shrunk_json(failure, shrunk, arguments);
   report.json["explanation"] = diagnosis_json(shrunk.failure.plan, diagnosis);
   report.text += fmt::format("\n{}\nIn the shrunk scenario:\n{}", shrunk_text(failure, shrunk, arguments),
                              diagnosis_text(shrunk.failure.plan, diagnosis, screen()));
+  report.text += hanging(
+      screen(), "",
+      "These remedies were tried on this one failure. Hunt again with a change to see what it leaves.");
 }
 
 Exit run_hunt(const Arguments& arguments) {

@@ -115,27 +115,16 @@ Mechanism tell_expiry(Inquiry& inquiry, const Claim& claim, const Loss& loss, co
   if (!inquiry.plan.service->features().renewal) return tell_overstay(inquiry, claim.section, moment);
   if (!loss.timer) return mechanisms::renewal_missed;
   const Event& start = *loss.timer->start;
-  const bool unasked = start.as<facts::LeaseRenewed>().why == facts::LeaseRenewed::Why::new_leader;
-  inquiry.tell(start, timer_start_text(inquiry, start) + (unasked ? "" : ", for the last time"),
+  const bool renewed = start.as<facts::LeaseRenewed>().why == facts::LeaseRenewed::Why::renewed;
+  inquiry.tell(start, timer_start_text(inquiry, start) + (renewed ? ", for the last time" : ""),
                Rank::essential);
-  // The client renews another session, so nothing had to hold its renewals up.
-  const Section& section = claim.section;
-  if (section.grant().grant.lease != claim.lease && section.granted->id < loss.event->id) {
-    const Event* lost =
-        inquiry.graph.last<facts::LeaseRenewed>(section.granted->id, [&](const Event&, const auto& fact) {
-          return fact.client == section.client() && fact.lease == section.grant().grant.lease &&
-                 fact.why == facts::LeaseRenewed::Why::granted;
-        });
-    if (lost != nullptr) {
-      inquiry.tell(*lost,
-                   fmt::format("{} opens a new {}; its {} belongs to the old one",
-                               inquiry.name(section.client()), inquiry.lease_noun(), inquiry.claim_noun()),
-                   Rank::essential);
-    }
-    tell_missed_renewal(inquiry, start, *loss.event);
-    return mechanisms::abandoned_session;
-  }
-  return tell_missed_renewal(inquiry, start, *loss.event);
+  const Mechanism why_not_renewed = tell_missed_renewal(inquiry, start, *loss.event);
+  if (claim.new_lease == nullptr || claim.new_lease->id > loss.event->id) return why_not_renewed;
+  inquiry.tell(*claim.new_lease,
+               fmt::format("{} opens a new {}, and leaves the old one, with its {}, to expire",
+                           inquiry.name(claim.section.client()), inquiry.lease_noun(), inquiry.claim_noun()),
+               Rank::essential);
+  return claim.new_lease->id < claim.section.granted->id ? mechanisms::abandoned_session : why_not_renewed;
 }
 
 Mechanism tell_cause(Inquiry& inquiry, const Claim& claim, const Loss& loss, const Event& moment,
@@ -249,6 +238,11 @@ Claim::Claim(const Inquiry& inquiry, const Section& of_section, EventId before)
         *std::ranges::max_element(recent == added.end() ? added.begin() : recent, added.end(), {}, order_of);
     order = order_of(newest);
     lease = newest->as<facts::ClaimAdded>().lease;
+    new_lease =
+        inquiry.graph.first<facts::LeaseRenewed>(newest->id, before, [&](const Event&, const auto& fact) {
+          return fact.client == section.client() && fact.lease != lease &&
+                 fact.why == facts::LeaseRenewed::Why::granted;
+        });
   }
   std::map<NodeId, Copy> by_server;
   const auto same = [&](const auto* fact) {
@@ -309,7 +303,12 @@ std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const E
       inquiry.is(Structure::independent)
           ? std::ssize(claim.servers_at(claim.section.granted->id)) < inquiry.plan.cluster.quorum
           : decisive->id < claim.section.granted->id;
-  return gone_before_grant && losses.front().fate == Fate::expired ? mechanisms::late_grant : mechanism;
+  if (!gone_before_grant || losses.front().fate != Fate::expired) return mechanism;
+  for (const Fault* fault : inquiry.faults_on(claim.section.client(), {FaultKind::pause, FaultKind::hang},
+                                              decisive->at, claim.section.granted->at)) {
+    inquiry.tell(*fault, Rank::essential);
+  }
+  return mechanisms::late_grant;
 }
 
 }  // namespace locksim::explaining

@@ -21,7 +21,8 @@ struct Claim {
   Section section;
   LeaseId lease = 0;
   std::int64_t order = 0;
-  std::vector<Copy> copies;  // Of the servers that ever had it.
+  const Event* new_lease = nullptr;  // The grant of the client's next session or lease, if it has opened one.
+  std::vector<Copy> copies;          // Of the servers that ever had it.
 };
 
 // Tells how the service let go of the claim while its client was in the critical section, and names the

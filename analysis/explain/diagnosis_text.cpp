@@ -113,7 +113,7 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
     } else if (!remedy.refusal.empty()) {
       refused.push_back(label);
     } else {
-      useless[outcome_text(remedy, property)].push_back(label);
+      useless[std::string(trimmed(outcome_text(remedy, property)))].push_back(label);
     }
   }
   std::string out = screen.paint("Remedies", Style::bold) +
@@ -122,14 +122,13 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
                     table.render(screen);
   std::vector<std::string> groups;
   for (const auto& [outcome, labels] : useless)
-    groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), trimmed(outcome)));
-  if (!groups.empty()) out += hanging(screen, "  No help: ", fmt::to_string(fmt::join(groups, "; ")));
+    groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), outcome));
+  if (!groups.empty()) out += hanging(screen, "  No clear help: ", fmt::to_string(fmt::join(groups, "; ")));
   if (!refused.empty())
     out += hanging(screen, "  Cannot run this scenario: ", fmt::to_string(fmt::join(refused, ", ")));
-  if (others > 0 && 4 * remedies.unchanged.other_seeds.outcome(property).violated.runs < others) {
-    out +=
-        hanging(screen, "  ",
-                "Few other seeds fail, so a change may only have moved the timing. More --seeds would tell.");
+  if (others > 0 && remedies.unchanged.failures(property) < 10) {
+    out += hanging(screen, "  ",
+                   "Too few seeds fail to tell a remedy from luck. `explain --seeds N` tries more.");
   }
   return out;
 }

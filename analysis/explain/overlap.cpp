@@ -79,8 +79,10 @@ void tell_belief(Inquiry& inquiry, const Claim& claim, const Belief& belief, con
   const NodeId client = claim.section.client();
   const std::string lease =
       inquiry.is(Structure::consensus)
-          ? fmt::format("{}{}", claim.section.grant().grant.lease == claim.lease ? "" : "new ",
-                        inquiry.lease_noun())
+          ? fmt::format(
+                "{}{}",
+                claim.new_lease != nullptr && claim.new_lease->id < claim.section.granted->id ? "new " : "",
+                inquiry.lease_noun())
           : "validity";
   std::string text = fmt::format("by {}'s own {}, its {} ", inquiry.name(client), belief.clock, lease);
   if (belief.left <= 0s) {

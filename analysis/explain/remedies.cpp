@@ -10,6 +10,11 @@
 namespace locksim {
 namespace {
 
+std::uint64_t other_seeds(const Failure& failure, const RemedyOptions& options) {
+  constexpr std::uint64_t events_of_a_long_run = 30'000;
+  return options.other_seeds.value_or(failure.result.metrics.events < events_of_a_long_run ? 100 : 20);
+}
+
 void run_remedy(Remedy& remedy, const Failure& failure, const protocols::Registry& registry,
                 const RemedyOptions& options, const std::function<void(std::uint64_t)>& progress) {
   Scenario scenario = failure.scenario;
@@ -24,7 +29,7 @@ void run_remedy(Remedy& remedy, const Failure& failure, const protocols::Registr
     const std::uint64_t seed = i == 0 ? own : i + (own > 0 && i >= own ? 1 : 0);
     return evaluate(plan, seed, {.violations = 1, .limits = options.limits});
   };
-  in_parallel(options.other_seeds + 1, {options.jobs, progress}, play,
+  in_parallel(other_seeds(failure, options) + 1, {options.jobs, progress}, play,
               [&](std::uint64_t i, const Result& result) {
                 if (i == 0) remedy.same_seed = result;
                 if (i > 0) remedy.other_seeds.add(result);
@@ -67,6 +72,9 @@ void add_costs(Remedy& remedy, const Remedy& unchanged, std::span<const Property
   if (10 * after.completed_rounds < 9 * before.completed_rounds) {
     costs.push_back(fmt::format("{}% fewer rounds complete",
                                 100 - 100 * after.completed_rounds / before.completed_rounds));
+  } else if (after.failed_acquires > before.failed_acquires + before.failed_acquires / 4) {
+    costs.push_back(
+        fmt::format("{} given up in {}", counted(after.failed_acquires, "acquire"), counted(runs, "run")));
   } else if (after.refused_writes > before.refused_writes) {
     costs.push_back(
         fmt::format("{} refused in {}", counted(after.refused_writes, "write"), counted(runs, "run")));
@@ -82,8 +90,9 @@ void add_costs(Remedy& remedy, const Remedy& unchanged, std::span<const Property
 bool Remedies::helps(const Remedy& remedy) const {
   return remedy.refusal.empty() && std::ranges::any_of(watched, [&](Property property) {
            const std::uint64_t before = unchanged.failures(property), after = remedy.failures(property);
-           const bool mends = unchanged.same_seed.violated(property) && !remedy.same_seed.violated(property);
-           return (mends && after < before) || (after < before && 2 * after <= before);
+           const std::uint64_t runs = remedy.other_seeds.runs + 1;
+           return 2 * after <= before &&
+                  clopper_pearson(after, runs).high * static_cast<double>(runs) < static_cast<double>(before);
          });
 }
 
@@ -92,7 +101,7 @@ Remedies try_remedies(const Failure& failure, const protocols::Registry& registr
   Remedies remedies{.watched = {failure.violation.property},
                     .unchanged = {.protocol = failure.plan.protocol},
                     .tried = candidate_remedies(failure, registry)};
-  const std::uint64_t each = options.other_seeds + 1;
+  const std::uint64_t each = other_seeds(failure, options) + 1;
   std::uint64_t finished = 0;
   const auto progress = [&](std::uint64_t done) {
     if (options.progress) options.progress(finished * each + done, (remedies.tried.size() + 1) * each);

@@ -29,12 +29,13 @@ struct Remedies {
   Remedy unchanged;
   std::vector<Remedy> tried;  // The most helpful first.
 
-  // For a watched property, it mends this seed and fails on no more seeds, or it halves the failures.
+  // It at least halves a watched property's failures, by more than chance would. To mend one seed is not
+  // enough, since any change moves the timing.
   bool helps(const Remedy& remedy) const;
 };
 
 struct RemedyOptions {
-  std::uint64_t other_seeds = 20;
+  std::optional<std::uint64_t> other_seeds;  // By default 100, or 20 if the runs are long.
   sim::Limits limits;
   unsigned jobs = 0;
   std::function<void(std::uint64_t done, std::uint64_t total)> progress;

@@ -133,6 +133,10 @@ class Stall {
     if (failure == nullptr) return;
     inquiry_.tell(*failure, Rank::essential);
     tell_blocker_obstacle(client, request->id, next(failure->id));
+    for (const Fault& fault : inquiry_.recording.faults) {
+      if (plan_.is_server(fault.targets.front()) && fault.during(failure->at, failure->at))
+        inquiry_.tell(fault, Rank::supporting);
+    }
   }
 
   // The blocker's claim that stands first, and a server that has it. Without a leader, the one that began

@@ -21,6 +21,8 @@ class Search {
   // as much.
   void allow_seeds(std::uint64_t count) { other_seeds_ = count; }
 
+  void allow_any_mechanism() { mechanism_ = {}; }
+
   // An accepted attempt replaces what these refer to.
   const Failure& best() const { return best_; }
   const Scenario& scenario() const { return best_.scenario; }
@@ -28,8 +30,11 @@ class Search {
   std::uint64_t runs() const { return runs_; }
 
  private:
+  std::string_view mechanism(const Plan& plan, std::uint64_t seed, const Violation& violation) const;
+
   Failure best_;
   Goal goal_;
+  std::string_view mechanism_;
   sim::Limits limits_;
   std::uint64_t runs_ = 0, other_seeds_ = 0;
 };

@@ -64,7 +64,8 @@ Shrunk shrink(const Failure& failure, const sim::Limits& limits) {
   cut_duration(search, margin);
   pin(search);
   cut_down(search, margin);
-  if (search.scenario().faults.size() > 1) {
+  if (search.scenario().faults.size() > 1 ||
+      search.scenario().clients.size() > search.violation().clients.size()) {
     search.allow_seeds(
         std::min(most_other_seeds, events_per_attempt / (search.best().result.metrics.events + 1)));
     cut_down(search, margin);
@@ -76,6 +77,8 @@ Shrunk shrink(const Failure& failure, const sim::Limits& limits) {
   remove_clients(search);
   drop_names(search);
   settle_duration(search, failure.plan.duration);
+  // No fault may stay that the property and cause do not need, even if the mechanism changes without it.
+  search.allow_any_mechanism();
   remove_faults(search);
 
   Failure small = search.best();

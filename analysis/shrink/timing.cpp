@@ -115,6 +115,9 @@ void shorten_faults(Search& search) {
     for (std::int64_t next = 1; next < enough && next > too_short; next = (too_short + enough) / 2) {
       (slot.attempt(search, sign * next * 1s) ? enough : too_short) = next;
     }
+    // A fault that is only just long enough would make every small change look like a remedy.
+    if (enough > 1)
+      slot.attempt(search, sign * std::min<Duration>(2 * enough * 1s, std::chrono::abs(*value)));
   }
 }
 

@@ -168,7 +168,7 @@ std::vector<Entry> Chronicle::ranked(const Result& result) const {
     if (!first && !covers(violation.at)) continue;
     std::string text = violation_text(*plan_, violation);
     if (violation.property == Property::progress)
-      text = fmt::format("since {}, {}", time_text(violation.since), text);
+      text = fmt::format("from {} on, {}", time_text(violation.since), text);
     entries.insert(std::ranges::upper_bound(entries, violation.at, {}, &Entry::at),
                    {.at = violation.at,
                     .topic = Topic::violation,

@@ -20,13 +20,13 @@ struct Symbol {
 constexpr std::array<Symbol, 10> symbols{{{" ", "", Style::plain},
                                           {"=", "leads", Style::dim},
                                           {"·", "waits", Style::plain},
-                                          {"~", "other fault", Style::warning},
+                                          {"~", "fault", Style::warning},
                                           {"/", "cut off", Style::warning},
                                           {"z", "frozen", Style::warning},
                                           {"_", "down", Style::warning},
                                           {"█", "holds", Style::good},
-                                          {"▒", "holds, frozen", Style::warning},
-                                          {"X", "two holders", Style::bad}}};
+                                          {"▒", "holds frozen", Style::warning},
+                                          {"X", "overlap", Style::bad}}};
 
 }  // namespace
 
@@ -189,7 +189,11 @@ std::string Timeline::text(const Result& result, const Screen& screen) const {
     legend.push_back(screen.paint(symbol.glyph, symbol.tone) + " " +
                      screen.paint(symbol.meaning, Style::dim));
   }
-  return out + fmt::format("{:{}}  {}\n", "", used.size() > 7 ? 0 : width, fmt::join(legend, "  "));
+  // Turns that are shorter than a column share one, which must not look like an overlap.
+  if (used.size() <= 4)
+    legend.push_back(screen.paint(
+        fmt::format("(at some time in each {})", rounded_text(plan_->duration / columns)), Style::dim));
+  return out + fmt::format("{:{}}  {}\n", "", used.size() > 8 ? 0 : width, fmt::join(legend, "  "));
 }
 
 }  // namespace locksim

@@ -104,11 +104,19 @@ class ShrinkTest(FailureTest):
                 self.assertIn("stale_holder", self.causes("small.toml"))
                 self.assertEqual(self.causes("small.toml", "--set", "faults.1="), set())
 
+    def test_the_mechanism_stays_the_same(self):
+        # A pause and a hang both make a stale holder. The later pause alone would keep the cause.
+        self.write("both.toml", 'duration = "90s"\n[[clients]]\ncount = 2\nhold = "1s"\nthink = "1s"\n'
+                   '[[faults]]\nkind = "hang"\non = "read"\nfor = "30s"\n'
+                   '[[faults]]\nkind = "pause"\non = "read"\nnth = 2\nfor = "12s"\n')
+        self.locksim("shrink", "both.toml", "--save", "small.toml")
+        self.assertEqual(self.json("explain", "small.toml", "--no-reruns")["mechanism"], "long_work")
+
     def test_a_fault_on_a_step_stays_on_it(self):
         self.write("step.toml", '[[clients]]\ncount = 2\n[[faults]]\nkind = "pause"\non = "write"\nfor = "40s"\n')
         fault = tomllib.loads(self.json("shrink", "step.toml")["scenario"])["faults"][0]
         self.assertEqual(fault["on"], "write")
-        self.assertIn(fault["for"], ("10s", "11s"))
+        self.assertIn(fault["for"], ("20s", "22s"))
 
     def test_a_run_that_passes_writes_nothing(self):
         self.refused("shrink", "baseline", "--save", "small.toml", saying="nothing to shrink")

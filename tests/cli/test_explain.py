@@ -1,0 +1,143 @@
+import re
+import shlex
+import tomllib
+
+from support import ROOT, CommandTest
+
+# What goes wrong in the built-in scenarios, model-labelled from their lessons.
+MECHANISMS = {
+    "abandoned_session": ["zookeeper-abandoned-session"],
+    "cached_grant": ["service-down"],
+    "client_clock": ["ntp-rollback-client", "redlock-hidden-pause"],
+    "deadlock": ["deadlock", "zookeeper-later-writer"],
+    "deposed_leader": ["etcd-stalled-disk"],
+    "disjoint_quorums": ["zookeeper-small-quorum"],
+    "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
+                        "redlock-power-loss", "redlock-recreate", "redlock-textbook"],
+    "holder_cut_off": ["etcd-cut-off-holder", "leader-freeze", "partition", "zookeeper-loss-on-lost",
+                       "zookeeper-outage"],
+    "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],
+    "late_release": ["redlock-value-reuse"],
+    "late_write": ["late-write"],
+    "long_work": ["redlock-unchecked-release"],
+    "lost_disk": ["lost-disk", "old-backup"],
+    "no_lock": ["baseline", "no-lock"],
+    "no_quorum": ["redlock-delayed-restart", "zookeeper-observers"],
+    "orphan_claim": ["etcd-orphan-key", "etcd-silent-member", "try-lock", "zookeeper-abandoned-wait",
+                     "zookeeper-late-create", "zookeeper-lost-create"],
+    "out_of_turn": ["zookeeper-downgrade"],
+    "paused_holder": ["fence-writes", "fencing", "gc-pause", "reentrant", "zookeeper-pause"],
+    "refreshed_lease": ["zookeeper-fresh-timeout"],
+    "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
+    "renewed_without_work": ["redlock-endless-renewal"],
+    "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
+    "slow_server_clock": ["ntp-rollback"],
+    "slow_service": ["redlock-budget", "redlock-node-timeout"],
+    "unreplicated_claim": ["redis-failover", "redis-split-brain"],
+}
+LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}
+
+TWO_CLIENTS = """
+[[clients]]
+start = "1s"
+hold = "3s"
+rounds = 1
+[[clients]]
+start = "2s"
+hold = "3s"
+rounds = 1
+"""
+
+
+def failing_built_ins():
+    for path in sorted((ROOT / "scenarios" / "library").glob("*.toml")):
+        text = path.read_text(encoding="utf-8")
+        for table, lines in tomllib.loads(text).get("expect", {}).items():
+            if {"violated", "sometimes"} & set(lines.values()):
+                for protocol in ["redlock", "zookeeper", "etcd"] if table == "all" else [table]:
+                    yield path.stem, protocol, text, lines
+
+
+def fault(**keys):
+    return "[[faults]]\n" + "".join(f'{key.rstrip("_")} = "{value}"\n' for key, value in keys.items())
+
+
+class ExplainTest(CommandTest):
+    def chain(self, *arguments):
+        return "\n".join(line["text"] for line in self.json("explain", *arguments, "--no-reruns")["chain"])
+
+    def test_every_failing_built_in_is_explained_whatever_it_is_called(self):
+        for name, protocol, text, expected in failing_built_ins():
+            with self.subTest(scenario=name, protocol=protocol):
+                seed = self.json("hunt", name, "--protocol", protocol, "--find-only", "--jobs", 1)["seed"]
+                self.write("a.toml", re.sub(r'^(title|lesson) = (""".*?"""|".*?")$', "", text, flags=re.M | re.S))
+                named, nameless = (self.json("explain", source, "--protocol", protocol, "--seed", seed, "--no-reruns")
+                                   for source in (name, "a.toml"))
+                self.assertEqual({**named, "reproduce": ""}, {**nameless, "reproduce": ""})
+                violation = named["violation"]
+                if violation["property"] + "_cause" in expected:
+                    self.assertIn(violation["cause"], expected[violation["property"] + "_cause"].split("|"))
+                if label := LABELS.get(f"{name}/{protocol}", LABELS.get(name)):
+                    self.assertEqual(named["mechanism"], label)
+
+    def test_the_chain_names_what_kept_the_renewal_away(self):
+        self.assertRegex(self.chain("etcd-frozen-leader"), r"sends RenewRelay to (s\d), but \1 is paused")
+        self.assertRegex(self.chain("zookeeper-cut-follower"), r"sends PING to s\d, but the partition holds it up")
+
+    def test_a_clock_is_quoted_where_it_is_the_point(self):
+        self.assertRegex(self.chain("clock-jump"), r"after only 2(\.\d+)? s of its 10 s: by its wall clock, 32")
+        self.assertIn("that clock has fallen 30 s behind", self.chain("ntp-rollback-client"))
+
+    def test_each_line_points_at_its_event(self):
+        self.locksim("run", "gc-pause", "--protocol", "etcd", "--trace", "t.jsonl")
+        for line in self.json("explain", "gc-pause", "--protocol", "etcd", "--no-reruns")["chain"]:
+            self.assertIn(f'{{"id":{line["event"]},', self.read("t.jsonl"))
+
+    def test_a_fault_that_plays_no_part_is_left_out(self):
+        self.write("a.toml", TWO_CLIENTS + fault(kind="pause", target="holder", at="2.5s", for_="20s")
+                   + fault(kind="clock-step", target="s1", at="5s", by="1h"))
+        report = self.json("explain", "a.toml", "--protocol", "etcd", "--seeds", 0)
+        self.assertEqual([(needed["kind"], needed["violation_without"]) for needed in report["faults"]["needed"]],
+                         [("pause", None)])
+        self.assertEqual([spare["kind"] for spare in report["faults"]["spare"]], ["clock-step"])
+        self.assertFalse([line for line in report["chain"] if "stepped" in line["text"]])
+
+    def test_remedies_are_reported_as_they_come_out(self):
+        report = self.json("explain", "gc-pause", "--protocol", "redlock", "--seeds", 5)
+        remedies = {(remedy["protocol"], *remedy["set"]): remedy for remedy in report["remedies"]}
+        for (protocol, *changes), remedy in remedies.items():
+            flags = [word for change in changes for word in ("--set", change)]
+            verdicts = self.json("run", "gc-pause", "--protocol", protocol, *flags)["verdicts"]
+            self.assertEqual({name: remedy[name]["this_seed"] for name in verdicts}, verdicts)
+        self.assertFalse(remedies["redlock", "resource.guard=fence"]["helps"])
+        self.assertFalse(remedies["etcd", ]["helps"])
+        self.assertTrue(remedies["redlock", "resource.guard=version"]["helps"])
+        self.assertEqual(remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)
+        self.assertIn("longest stall 20 s", remedies["redlock", "lock.ttl=30s"]["costs"][0])
+
+    def test_a_run_that_passes_has_nothing_to_explain(self):
+        self.assertIsNone(self.json("explain", "baseline")["violation"])
+        text = self.locksim("explain", "gc-pause", "--property", "progress").stdout
+        self.assertIn("It has a violation of mutual_exclusion", " ".join(text.split()))
+
+
+class StoryTest(CommandTest):
+    def test_a_long_chaotic_run_fits_on_one_screen(self):
+        for protocol in ("redlock", "zookeeper", "etcd"):
+            arguments = ("run", "chaos", "--protocol", protocol, "--set", "duration=30m")
+            lines = self.locksim(*arguments).stdout.splitlines()
+            self.assertLessEqual(len(lines), 40)
+            self.assertLessEqual(max(len(line) for line in lines if "chaos" not in line), 100)
+            first = self.json(*arguments)["violations"][0]
+            self.assertIn(f"{first['at_s']:.3f} s X", "\n".join(lines))
+
+    def test_a_violation_late_in_a_long_run_is_told_with_its_cause(self):
+        self.write("late.toml", 'duration = "330s"\n[[clients]]\ncount = 2\nhold = "10ms"\nthink = "50ms"\n'
+                   + fault(kind="pause", on="read", for_="15s") + "nth = 3000\n")
+        self.assertRegex(self.locksim("run", "late.toml").stdout, r"(?s)\.\.\. +2,99\d grants.*is paused for 15 s.*expires")
+
+    def test_the_printed_commands_work(self):
+        text = self.locksim("run", "gc-pause", "--seed", 4, "--set", "lock.ttl=5 s").stdout
+        reproduce, explain = (shlex.split(line.split(":", 1)[1])[1:] for line in text.splitlines()[-2:])
+        self.assertEqual(self.locksim(*reproduce).stdout, text)
+        self.assertIn("its 5 s are up", self.locksim(*explain, "--no-reruns").stdout)
