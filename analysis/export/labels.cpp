@@ -50,6 +50,7 @@ std::vector<Label> place_labels(std::vector<Wish> wishes, double left, double ri
   std::ranges::stable_sort(wishes, std::greater(), [](const Wish& wish) { return style(wish.ink).priority; });
   std::vector<Label> placed;
   for (const Wish& wish : wishes) {
+    if (style(wish.ink).priority == 0) continue;
     if (!wish.within && crowd[{wish.ink, wish.rows.front()}] > most_of_a_kind) continue;
     for (const Label& label : choices(wish)) {
       if (label.x < left || label.x + label.width > right) continue;

@@ -27,8 +27,7 @@ std::string headline(const Plan& plan, const Result& result) {
   if (metrics.overlaps > 1) text += fmt::format(", the first of {} overlaps", metrics.overlaps);
   if (metrics.lost_updates == 1) return text + ". An update is lost.";
   if (metrics.lost_updates > 1) return fmt::format("{}. {} updates are lost.", text, metrics.lost_updates);
-  return text +
-         (refusals > 0 ? ". The resource's guard steps in, and no update is lost." : ". No update is lost.");
+  return text + (refusals > 0 ? ". The guard steps in: no update is lost." : ". No update is lost.");
 }
 
 bool is(const EventLog& log, const Event& event, std::string_view kind) {
@@ -46,7 +45,7 @@ Interval around_violation(const Picture& picture) {
   const Violation& violation = picture.explanation->violation;
   Interval part{violation.since, violation.until.value_or(picture.window.to)};
   // A cause that lies many TTLs back would squeeze the failure into a sliver.
-  const Duration reach = 4 * picture.plan->effective_ttl;
+  const Duration reach = 8 * picture.plan->effective_ttl;
   const Interval bounds{violation.since - reach, violation.until.value_or(violation.at) + reach};
   const auto include = [&](TrueTime at) {
     if (at >= bounds.from && at <= bounds.to) part = {std::min(part.from, at), std::max(part.to, at)};

@@ -27,6 +27,7 @@ enum class Ink : std::uint8_t {
   service,
   belief,
   overlap,
+  woken,
   note,
   access,
   refusal,
@@ -39,12 +40,12 @@ struct InkStyle {
   std::string_view name;  // Its class in the style sheet.
   Shape shape;
   std::string_view label_class;
-  int priority;              // Of two labels that collide, the higher is drawn.
+  int priority;              // Of two labels that collide, the higher is drawn. At 0, none is.
   std::string_view meaning;  // For the legend. Empty if its labels say it all.
   std::string_view glyph{};  // A path that continues from a mark's centre, or from the tip of an arrow.
 };
 
-inline constexpr std::array<InkStyle, 21> ink_styles{{
+inline constexpr std::array<InkStyle, 22> ink_styles{{
     {"stopped", Shape::band, "ink-fault", 7, "paused or hung"},
     {"down", Shape::band, "ink-fault", 7, "down"},
     {"network", Shape::band, "ink-fault", 7, "network or disk fault"},
@@ -62,6 +63,7 @@ inline constexpr std::array<InkStyle, 21> ink_styles{{
     {"service", Shape::bar, "ink-green", 6, "the service says it holds"},
     {"belief", Shape::bar, "ink-on-dark", 6, "believes it holds"},
     {"overlap", Shape::bar, "ink-on-dark", 0, "two holders"},
+    {"woken", Shape::mark, "ink", 0, "woken by a watch", "m0 4l-4.5 -7h9z"},
     {"note", Shape::mark, "ink", 5, "", "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z"},
     {"access", Shape::mark, "ink", 3, "", "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0 -6 0z"},
     {"refusal", Shape::mark, "ink-green", 8, "refused", "m-6 -7h12v8l-6 7l-6 -7z"},

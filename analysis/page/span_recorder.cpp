@@ -185,6 +185,7 @@ void SpanRecorder::on_other_fact(const sim::Record& record) {
   const sim::View fact = record.payload;
   if (const auto* gave_up = fact.get_if<facts::GaveUp>()) close(Ink::waiting, record.node, gave_up->lock);
   if (fact.is<facts::LeaderSteppedDown>()) close_all(record.node, Ink::leader);
+  if (fact.is<facts::Woken>()) mark(Ink::woken, record.node, {"woken by its watch"});
   if (!keeping_ || !fact.type().notable || record.node == NodeId::none) return;
   const std::string text = fact_text(*plan_, fact);
   mark(Ink::note, record.node, {text, text.substr(0, text.find(": "))});
@@ -258,7 +259,8 @@ void SpanRecorder::add_violation(const Violation& violation) {
     add(Ink::bridge, std::ranges::min(violation.clients), {"two holders " + length, "two holders"});
   } else if (violation.property == Property::progress) {
     add(Ink::stall, violation.clients.front(),
-        {"waits " + length + " while nobody works under the lock", "stalled " + length, "stalled"});
+        {"waits " + length + " while nobody works under " + lock_text(*plan_, violation.lock),
+         "stalled " + length, "stalled"});
   } else if (picture_->log.place(violation.event) >= 0) {
     const bool lost = violation.property == Property::data_integrity;
     std::vector<Mark>& marks = picture_->marks;

@@ -114,7 +114,7 @@ export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: nu
   const wishes = named.map(({ row, across, down }) => ({
     texts: [axes.map((axis) => row.values[axis.key].text).join(", ")],
     ink: `point-name ${seriesClass(chart.protocols.indexOf(row.protocol))}`,
-    priority: Number(row === chart.chosen),
+    priority: row === chart.chosen ? 2 : 1,
     x: across + 2,
     rows: [down - 9],
   }));

@@ -38,7 +38,7 @@ export interface Style {
   ink: string;
   /** Empty if the legend leaves it out. */
   meaning: string;
-  /** Of two labels that collide, the higher is drawn. */
+  /** Of two labels that collide, the higher is drawn. At 0, none is. */
   priority: number;
   /** A mark's outline, as a path relative to its centre. */
   glyph: string;

@@ -51,6 +51,7 @@ export class Labels {
     const crowd = new Map<string, number>();
     for (const wish of wishes) crowd.set(kind(wish), (crowd.get(kind(wish)) ?? 0) + 1);
     for (const wish of wishes.sort((a, b) => b.priority - a.priority)) {
+      if (wish.priority === 0) break;
       const crowded = (crowd.get(kind(wish)) as number) > mostOfAKind;
       if (wish.within !== undefined) this.placeInside(wish, wish.within);
       else if (!crowded) this.placeBeside(wish);

@@ -212,7 +212,7 @@ export class Scene {
     const along = [0.6, 0.75, 0.45, 0.3, 0.85].find((share) => clear(y1 + (y2 - y1) * share));
     if (along === undefined) return;
     const [x, y] = [x1 + (x2 - x1) * along, y1 + (y2 - y1) * along];
-    this.wishes.push({ texts: [name], ink: "ink-soft", priority: -1, x, rows: [y] });
+    this.wishes.push({ texts: [name], ink: "ink-soft", priority: 1, x, rows: [y] });
   }
 }
 

@@ -43,7 +43,11 @@ function table(name: string, rows: Row[], clocks: Clocks): HTMLElement {
   const columns = [...new Set(rows.flatMap((row) => row.map(([column]) => column)))];
   const cells = (row: Row): HTMLElement[] => {
     const values = new Map(row);
-    return columns.map((column) => element("td", {}, valueText(values.get(column) ?? "", clocks)));
+    return columns.map((column) => {
+      const text = valueText(values.get(column) ?? "", clocks);
+      // The last digits of a long id tell it from the others, and leave room for the row.
+      return element("td", { title: text }, /^\d{13,}$/.test(text) ? `…${text.slice(-5)}` : text);
+    });
   };
   // A wide row reads better as a list.
   if (rows.length === 1 && columns.length > 4) {
