@@ -34,12 +34,10 @@ Channel::Channel(const Config& config, std::optional<NodeId> via)
     : config_(config), via_(via), endpoints_(config.servers) {}
 
 void Channel::start(sim::Context& context) {
-  turn_ = context.random().below(endpoints_.size());
-  if (config_.endpoints == Endpoints::one) {
-    dial(context, via_.value_or(sim::node_id(turn_)));
-    return;
-  }
-  for (std::size_t server = 0; server < endpoints_.size(); ++server) dial(context, sim::node_id(server));
+  for (std::size_t server = 0; server < endpoints_.size(); ++server) order_.push_back(sim::node_id(server));
+  context.random().shuffle(order_);
+  if (config_.endpoints == Endpoints::one) order_ = {via_.value_or(order_.front())};
+  for (const NodeId server : order_) dial(context, server);
 }
 
 void Channel::begin(sim::Context& context, CallId id, sim::Payload request, Duration delay) {
@@ -86,15 +84,16 @@ bool Channel::connecting_to(NodeId server) const {
 }
 
 NodeId Channel::pick(NodeId preferred) {
-  const auto ready = [this](std::size_t server) {
-    return endpoints_[server].state == Endpoint::State::ready;
+  const auto ready = [this](NodeId server) {
+    return endpoints_[sim::index(server)].state == Endpoint::State::ready;
   };
   if (!any_ready()) return NodeId::none;
-  if (preferred != NodeId::none && ready(sim::index(preferred))) return preferred;
+  // A real client reaches a server only by its turn, so the turns go on from the preferred one.
+  const bool choosy = preferred != NodeId::none && ready(preferred);
   do {
-    turn_ = turn_ + 1 == endpoints_.size() ? 0 : turn_ + 1;
-  } while (!ready(turn_));
-  return sim::node_id(turn_);
+    turn_ = turn_ + 1 == order_.size() ? 0 : turn_ + 1;
+  } while (choosy ? order_[turn_] != preferred : !ready(order_[turn_]));
+  return order_[turn_];
 }
 
 void Channel::send(sim::Context& context, NodeId server, sim::Payload message) {

@@ -79,6 +79,7 @@ class Channel {
   std::optional<NodeId> via_;
   std::vector<Endpoint> endpoints_;
   std::size_t ready_ = 0;
+  std::vector<NodeId> order_;  // Of the turns. gRPC takes it from a map, so it is random.
   std::size_t turn_ = 0;
   std::vector<Call> calls_;
   std::uint64_t calls_made_ = 0;
