@@ -1,1 +1,35 @@
+# `cmake --install`, `cpack` and `find_package(locksim)`.
+
+include(CMakePackageConfigHelpers)
+
 set_source_files_properties(cli/help.cpp PROPERTIES COMPILE_DEFINITIONS "LOCKSIM_VERSION=\"${PROJECT_VERSION}\"")
+
+install(TARGETS locksim COMPONENT program)
+install(FILES README.md TYPE DOC COMPONENT program OPTIONAL)
+install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program OPTIONAL)
+install(DIRECTORY docs TYPE DOC COMPONENT program)
+
+set(layers sim protocols scenarios analysis cli)
+list(TRANSFORM layers PREPEND locksim_ OUTPUT_VARIABLE libraries)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/locksim")
+install(TARGETS ${libraries} EXPORT locksim COMPONENT library)
+install(DIRECTORY ${layers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/locksim" COMPONENT library
+        FILES_MATCHING PATTERN "*.hpp" PATTERN library EXCLUDE)
+install(EXPORT locksim NAMESPACE locksim:: FILE locksim-targets.cmake DESTINATION "${package_folder}"
+        COMPONENT library)
+write_basic_package_version_file(locksim-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/locksim-config.cmake "${PROJECT_BINARY_DIR}/locksim-config-version.cmake"
+        DESTINATION "${package_folder}" COMPONENT library)
+
+# A project that pulls locksim in with FetchContent packages itself.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "locksim")
+  set(CPACK_PACKAGE_DESCRIPTION "Plays faults against Redlock, ZooKeeper and etcd locks, and explains what breaks.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # Only a program that embeds locksim needs these.
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libboost-dev, libfmt-dev, libtomlplusplus-dev, nlohmann-json3-dev")
+  include(CPack)
+endif()
