@@ -1,0 +1,9 @@
+// One --require.
+#include "analysis/advice/condition.hpp"
+#include "tests/fuzz/target.hpp"
+
+void locksim::fuzz::feed(std::string_view input) {
+  const advice::Condition condition = advice::Condition::parse(input);
+  LOCKSIM_ASSERT(condition.property.has_value() != (condition.metric != nullptr));
+  LOCKSIM_ASSERT(!condition.limit_text().empty());
+}

@@ -1,0 +1,10 @@
+// A line with the arguments of samples(...), then the file.
+#include "protocols/distribution_text.hpp"
+#include "tests/fuzz/target.hpp"
+
+void locksim::fuzz::feed(std::string_view input) {
+  const std::string call = "samples(" + std::string(take_line(input)) + ")";
+  const sim::Distribution samples =
+      parse_distribution(call, [input](std::string_view) { return std::string(input); });
+  LOCKSIM_ASSERT(samples.lowest() >= -max_duration && samples.highest() <= max_duration);
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+// A fuzz target defines `feed`. It may throw InputError; any other exception is a finding.
+
+#include <cstdint>
+#include <string_view>
+
+#include "sim/error.hpp"
+
+namespace locksim::fuzz {
+
+void feed(std::string_view input);
+
+// Takes the first line off the input, for a target that needs more than one text.
+inline std::string_view take_line(std::string_view& input) {
+  const std::string_view line = input.substr(0, input.find('\n'));
+  input.remove_prefix(std::min(line.size() + 1, input.size()));
+  return line;
+}
+
+// For reading back what locksim wrote, where a refusal is a finding too.
+template <class Work>
+auto must_accept(const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw Bug(error.what());
+  }
+}
+
+}  // namespace locksim::fuzz
