@@ -15,22 +15,22 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag word_flag{.name = "WORD", .help = "List only those with this in their name, title or lesson."};
+constexpr Flag list_word{.name = "WORD", .help = "List only those with this in their name, title or lesson."};
 
 // In an order in which to teach them.
 constexpr std::array<std::string_view, 12> core{
     "baseline",     "gc-pause",      "fencing",      "ntp-rollback",  "ntp-rollback-client", "clock-jump",
     "leader-crash", "leader-freeze", "holder-crash", "redis-restart", "partition",           "chaos"};
 
-struct Entry {
+struct BuiltIn {
   std::string_view name, group;
   std::size_t rank = 0;
   Table settings;
 };
 
-Entry entry_of(const EmbeddedFile& file, const protocols::Registry& registry) {
-  Entry entry{file.name, "Workloads and failures", core.size(),
-              read_scenario(file.content, file.name, registry).settings};
+BuiltIn read_built_in(const EmbeddedFile& file, const protocols::Registry& registry) {
+  BuiltIn entry{file.name, "Workloads and failures", core.size(),
+                read_scenario(file.content, file.name, registry).settings};
   for (std::size_t i = 0; i < registry.size(); ++i) {
     if (!file.name.starts_with(fmt::format("{}-", registry[i]->name))) continue;
     entry.group = registry[i]->title;
@@ -43,22 +43,23 @@ Entry entry_of(const EmbeddedFile& file, const protocols::Registry& registry) {
   return entry;
 }
 
-std::vector<Entry> entries_with(std::string_view word, const protocols::Registry& registry) {
-  std::vector<Entry> entries;
+std::vector<BuiltIn> built_ins_with(std::string_view word, const protocols::Registry& registry) {
+  std::vector<BuiltIn> entries;
   for (const EmbeddedFile& file : built_in_scenarios()) {
-    Entry entry = entry_of(file, registry);
+    BuiltIn entry = read_built_in(file, registry);
     const std::string text = fmt::format("{}\n{}\n{}", entry.name, entry.settings.text(keys::title),
                                          entry.settings.text(keys::lesson));
     if (lower_case(text).find(lower_case(word)) != std::string::npos) entries.push_back(std::move(entry));
   }
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const Entry& a, const Entry& b) { return a.rank < b.rank; });
+  std::sort(entries.begin(), entries.end(), [](const BuiltIn& a, const BuiltIn& b) {
+    return std::tie(a.rank, a.name) < std::tie(b.rank, b.name);
+  });
   return entries;
 }
 
-std::string as_json(const std::vector<Entry>& entries) {
+std::string catalogue_json(const std::vector<BuiltIn>& entries) {
   auto list = nlohmann::ordered_json::array();
-  for (const Entry& entry : entries) {
+  for (const BuiltIn& entry : entries) {
     list.push_back({{"name", entry.name},
                     {"group", entry.group},
                     {"title", entry.settings.text(keys::title)},
@@ -68,11 +69,11 @@ std::string as_json(const std::vector<Entry>& entries) {
   return list.dump(2) + "\n";
 }
 
-std::string as_text(const std::vector<Entry>& entries) {
+std::string catalogue_text(const std::vector<BuiltIn>& entries) {
   if (entries.empty()) return "No built-in scenario mentions that.\n";
   TextTable table("lw", 2);
   std::string_view group;
-  for (const Entry& entry : entries) {
+  for (const BuiltIn& entry : entries) {
     if (entry.group != group) {
       if (!group.empty()) table.add_row({});
       group = entry.group;
@@ -85,8 +86,8 @@ std::string as_text(const std::vector<Entry>& entries) {
 }
 
 Exit list(const Arguments& arguments) {
-  const std::vector<Entry> entries = entries_with(arguments.text(word_flag), arguments.registry());
-  print(arguments.has(flags::json) ? as_json(entries) : as_text(entries));
+  const std::vector<BuiltIn> entries = built_ins_with(arguments.text(list_word), arguments.registry());
+  print(arguments.has(flags::json) ? catalogue_json(entries) : catalogue_text(entries));
   return Exit::done;
 }
 
@@ -96,7 +97,7 @@ Command list_command() {
   return {.name = "list",
           .summary = "List the built-in scenarios.",
           .example = "locksim list\nlocksim list clock",
-          .flags = {word_flag, flags::json},
+          .flags = {list_word, flags::json},
           .run = list};
 }
 

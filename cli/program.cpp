@@ -13,6 +13,7 @@
 #include "cli/parser.hpp"
 #include "cli/terminal.hpp"
 #include "protocols/words.hpp"
+#include "scenarios/toml.hpp"
 
 namespace locksim::cli {
 namespace {
@@ -61,6 +62,35 @@ void check_outputs(const Command& command, const Arguments& arguments) {
   }
 }
 
+// Keys are checked together only after the file is closed, and those messages begin with the key at fault.
+std::string place_in_file(std::string_view message, const Command& command, const Arguments& arguments) {
+  const std::string_view key = message.substr(0, message.find_first_of(": "));
+  for (const Flag& flag : command.flags) {
+    for (const std::string& value : arguments.texts(flag)) {
+      const std::size_t equals = value.find('=');
+      if (equals != std::string::npos && key.starts_with(trimmed(value.substr(0, equals)))) return "";
+    }
+  }
+  const std::vector<std::string> paths = arguments.texts(flags::scenario);
+  std::error_code ignored;
+  if (paths.size() != 1 || message.starts_with(paths[0]) || !fs::is_regular_file(paths[0], ignored))
+    return "";
+  try {
+    const std::size_t line = parse_toml(read_file(paths[0]), paths[0]).line_of(key);
+    return line == 0 ? "" : fmt::format("{}:{}: ", paths[0], line);
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
+Exit run_located(const Command& command, const Arguments& arguments) {
+  try {
+    return command.run(arguments);
+  } catch (const InputError& error) {
+    throw InputError(place_in_file(error.what(), command, arguments) + error.what());
+  }
+}
+
 Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& registry) {
   const std::vector<Command> commands = all_commands();
   if (words.size() < 2 || asks_for_help(words[1]) || words[1] == "help") {
@@ -85,7 +115,7 @@ Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& 
   }
   const Arguments arguments(words[0], std::move(values), registry);
   check_outputs(command, arguments);
-  return command.run(arguments);
+  return run_located(command, arguments);
 }
 
 Exit report_bug(const std::exception& error, const std::string& command) {

@@ -16,22 +16,40 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag trace_flag{
+constexpr Flag run_trace{
     .name = "--trace", .value = "FILE", .help = "Write every event, as JSON Lines.", .output = true};
-constexpr Flag save_flag{.name = "--save",
-                         .value = "FILE",
-                         .help = "Write a self-contained scenario file that replays this run.",
-                         .output = true};
+constexpr Flag run_save{.name = "--save",
+                        .value = "FILE",
+                        .help = "Write a self-contained scenario file that replays this run.",
+                        .output = true};
 
 std::vector<Flag> run_flags() {
   return with_picture_flags({flags::scenario, flags::protocol, flags::seed, flags::set, flags::json,
-                             trace_flag, save_flag, flags::max_events});
+                             run_trace, run_save, flags::max_events});
 }
+
+// The elections won from time zero on.
+class LeaderList : public sim::Observer {
+ public:
+  explicit LeaderList(const Plan& plan) : plan_(&plan) {}
+
+  void on_record(const sim::Record& record) override {
+    const auto* elected = record.payload.get_if<facts::LeaderElected>();
+    if (elected == nullptr || record.at < TrueTime()) return;
+    json_.push_back(
+        {{"server", plan_->name(record.node)}, {"term", elected->term}, {"at_s", seconds(record.at)}});
+  }
+  const nlohmann::ordered_json& json() const { return json_; }
+
+ private:
+  const Plan* plan_;
+  nlohmann::ordered_json json_ = nlohmann::ordered_json::array();
+};
 
 Result evaluate_and_trace(const Arguments& arguments, const Plan& plan, std::uint64_t seed,
                           RunOptions options) {
-  if (!arguments.has(trace_flag)) return evaluate(plan, seed, options);
-  OutputFile file(arguments.text(trace_flag));
+  if (!arguments.has(run_trace)) return evaluate(plan, seed, options);
+  OutputFile file(arguments.text(run_trace));
   TraceWriter writer(plan, [&file](std::string_view line) { file.write(line); });
   options.observers.push_back(&writer);
   Result result = evaluate(plan, seed, options);
@@ -56,29 +74,31 @@ std::string replay_failure(const Source& source, const Result& result) {
           : "The release that saved it replays it exactly.");
 }
 
-Exit run(const Arguments& arguments) {
+Exit run_once(const Arguments& arguments) {
   const Source source = load_scenario(arguments);
   const protocols::Protocol& protocol = chosen_protocol(arguments, source.scenario);
   const std::uint64_t seed = chosen_seed(arguments, source.scenario);
   const Plan plan = make_plan(source.scenario, protocol);
   const std::string reproduce = reproduce_command(arguments, source, protocol.name, seed);
 
-  write_pictures(arguments, source, plan, seed);
-
   const bool as_json = arguments.has(flags::json);
   const bool as_story = !as_json && !takes_standard_output(arguments, run_flags());
   RunOptions options{.history = as_json, .limits = chosen_limits(arguments)};
   std::optional<Story> story;
   if (as_story) options.observers.push_back(&story.emplace(plan));
+  LeaderList leaders(plan);
+  if (as_json) options.observers.push_back(&leaders);
   const Result result = evaluate_and_trace(arguments, plan, seed, options);
+  write_pictures(arguments, source, plan, seed);
 
-  if (arguments.has(save_flag)) {
-    save_run(arguments.text(save_flag), source.scenario, protocol, result, arguments.registry());
+  if (arguments.has(run_save)) {
+    save_run(arguments.text(run_save), source.scenario, protocol, result, arguments.registry());
   }
   const bool replay = is_replay(arguments, source, plan, seed);
   const bool differs = replay && source.scenario.saved->digest != digest_text(result.digest);
   if (as_json) {
     nlohmann::ordered_json json = result_json(plan, result);
+    json["leaders"] = leaders.json();
     json["reproduce"] = reproduce;
     if (replay) json["replayed"] = !differs;
     print(json.dump(2) + "\n");
@@ -103,7 +123,7 @@ Command run_command() {
               "locksim run gc-pause --protocol etcd --seed 7\n"
               "locksim run gc-pause --set resource.guard=version --save guarded.toml",
           .flags = run_flags(),
-          .run = run};
+          .run = run_once};
 }
 
 }  // namespace locksim::cli

@@ -13,7 +13,7 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag word_flag{.name = "WORD", .help = "Print only the keys with this in their name."};
+constexpr Flag key_word{.name = "WORD", .help = "Print only the keys with this in their name."};
 constexpr Flag markdown_flag{.name = "--markdown", .help = "Print the manual's page."};
 
 constexpr std::string_view introduction = R"(# Settings
@@ -23,14 +23,14 @@ reader uses. [Commands](commands.md#values) describes how values are written, an
 how they work together.
 )";
 
-struct Entry {
+struct KeyEntry {
   std::string heading;  // As in a file: "[lock]", "[[faults]]".
   std::string key;      // As --set takes it, with N for a table's number.
   const Setting* setting;
 };
 
-std::vector<Entry> all_entries(const protocols::Registry& registry) {
-  std::vector<Entry> entries;
+std::vector<KeyEntry> all_entries(const protocols::Registry& registry) {
+  std::vector<KeyEntry> entries;
   for (const Setting* setting : plain_settings(registry)) {
     const std::size_t dot = setting->key.find('.');
     entries.push_back(
@@ -68,10 +68,10 @@ std::string accepted(const Setting& setting, std::string_view mark) {
                       : fmt::format("{}, {} to {}", type_name(setting), low, high);
 }
 
-std::string as_markdown(const std::vector<Entry>& entries) {
+std::string keys_markdown(const std::vector<KeyEntry>& entries) {
   std::string text(introduction);
   std::string_view heading;
-  for (const Entry& entry : entries) {
+  for (const KeyEntry& entry : entries) {
     if (entry.heading != heading) {
       heading = entry.heading;
       text += fmt::format("\n## {1}{0}{1}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n",
@@ -85,11 +85,11 @@ std::string as_markdown(const std::vector<Entry>& entries) {
   return text;
 }
 
-std::string as_text(const std::vector<Entry>& entries, const Screen& out) {
+std::string keys_text(const std::vector<KeyEntry>& entries, const Screen& out) {
   if (entries.empty()) return "No key has that in its name.\n";
   std::string text;
   std::string_view heading;
-  for (const Entry& entry : entries) {
+  for (const KeyEntry& entry : entries) {
     if (entry.heading != heading) {
       heading = entry.heading;
       text += fmt::format("{}{}\n", text.empty() ? "" : "\n", out.paint(heading, Style::bold));
@@ -102,11 +102,11 @@ std::string as_text(const std::vector<Entry>& entries, const Screen& out) {
   return text;
 }
 
-std::string as_json(const std::vector<Entry>& entries) {
+std::string keys_json(const std::vector<KeyEntry>& entries) {
   using Json = nlohmann::ordered_json;
   const auto or_null = [](std::string_view text) { return text.empty() ? Json() : Json(text); };
   Json list = Json::array();
-  for (const Entry& entry : entries) {
+  for (const KeyEntry& entry : entries) {
     list.push_back({{"key", entry.key},
                     {"type", type_name(*entry.setting)},
                     {"default", or_null(entry.setting->fallback)},
@@ -119,13 +119,14 @@ std::string as_json(const std::vector<Entry>& entries) {
 Exit settings(const Arguments& arguments) {
   if (arguments.has(flags::json) && arguments.has(markdown_flag))
     throw InputError("choose --json or --markdown");
-  std::vector<Entry> entries = all_entries(arguments.registry());
-  const std::string word = lower_case(arguments.text(word_flag));
-  std::erase_if(
-      entries, [&word](const Entry& entry) { return lower_case(entry.key).find(word) == std::string::npos; });
-  print(arguments.has(flags::json)     ? as_json(entries)
-        : arguments.has(markdown_flag) ? as_markdown(entries)
-                                       : as_text(entries, screen()));
+  std::vector<KeyEntry> entries = all_entries(arguments.registry());
+  const std::string word = lower_case(arguments.text(key_word));
+  std::erase_if(entries, [&word](const KeyEntry& entry) {
+    return lower_case(entry.key).find(word) == std::string::npos;
+  });
+  print(arguments.has(flags::json)     ? keys_json(entries)
+        : arguments.has(markdown_flag) ? keys_markdown(entries)
+                                       : keys_text(entries, screen()));
   return Exit::done;
 }
 
@@ -135,7 +136,7 @@ Command settings_command() {
   return {.name = "settings",
           .summary = "Describe the keys of a scenario file, with their defaults.",
           .example = "locksim settings\nlocksim settings zookeeper",
-          .flags = {word_flag, flags::json, markdown_flag},
+          .flags = {key_word, flags::json, markdown_flag},
           .run = settings};
 }
 

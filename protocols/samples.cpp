@@ -12,7 +12,7 @@
 namespace locksim {
 namespace {
 
-using Fields = std::vector<std::string>;
+using Row = std::vector<std::string>;
 
 constexpr std::size_t longest_line = 100'000;
 
@@ -22,11 +22,11 @@ struct Line {
 };
 
 // Without the empty ones at its end, which spreadsheets add freely.
-Fields fields_of(std::string_view line, std::string_view separators) {
+Row fields_of(std::string_view line, std::string_view separators) {
   using Csv = boost::escaped_list_separator<char>;
   const boost::tokenizer<Csv, std::string_view::const_iterator> tokens(
       line, Csv("", std::string(separators), "\""));
-  Fields fields;
+  Row fields;
   for (const std::string& field : tokens) fields.emplace_back(trimmed(field));
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   return fields;
@@ -41,7 +41,7 @@ std::string_view separator_of(std::string_view line) {
 }
 
 bool has_number(std::string_view line) {
-  const Fields fields = fields_of(line, separator_of(line));
+  const Row fields = fields_of(line, separator_of(line));
   return std::any_of(fields.begin(), fields.end(),
                      [](const auto& field) { return starts_with_number(field); });
 }
@@ -111,14 +111,27 @@ class SampleFile {
   // The header is the last line before the numbers begin, and lines above it are titles. Returns the first
   // row.
   Line read_header() {
+    header_ = named_header();
+    const bool is_known = header_.has_value();
     std::optional<Line> line = next_line();
-    for (; line && (!has_number(line->text) || names_the_column(*line)); line = next_line()) {
-      if (!header_ || !names_the_column(*header_)) header_ = line;
+    for (; line && !has_number(line->text); line = next_line()) {
+      if (!is_known) header_ = line;
     }
     if (!line) throw InputError(fmt::format("{}: no line has a measurement, such as 12ms", source_));
     separator_ = separator_of(header_.value_or(*line).text);
     if (header_) titles_ = fields_of(header_->text, separator_);
     return *line;
+  }
+
+  // A title may have numbers in it, so a line that names the column is the surer sign.
+  std::optional<Line> named_header() {
+    constexpr std::size_t most_titles = 100;
+    for (auto line = next_line(); line && line->number <= most_titles; line = next_line()) {
+      if (names_the_column(*line)) return line;
+    }
+    rest_ = content_;
+    lines_read_ = 0;
+    return std::nullopt;
   }
 
   bool is_wanted(std::string_view title) const {
@@ -127,7 +140,7 @@ class SampleFile {
   }
 
   bool names_the_column(const Line& line) const {
-    const Fields fields = fields_of(line.text, separator_of(line.text));
+    const Row fields = fields_of(line.text, separator_of(line.text));
     return !column_number() &&
            std::any_of(fields.begin(), fields.end(), [this](const auto& field) { return is_wanted(field); });
   }
@@ -140,7 +153,7 @@ class SampleFile {
   }
 
   void choose_column(const Line& first) {
-    const Fields row = fields_of(first.text, separator_);
+    const Row row = fields_of(first.text, separator_);
     columns_ = header_ ? titles_.size() : row.size();
     const std::size_t line = header_.value_or(first).number;
     std::vector<std::size_t> fitting;
@@ -178,7 +191,7 @@ class SampleFile {
   }
 
   void read_row(const Line& line) {
-    Fields fields = fields_of(line.text, separator_);
+    Row fields = fields_of(line.text, separator_);
     if (fields.size() > columns_) {
       refuse(line.number, fmt::format("this line has {} columns, and the first has {}; write decimals with a "
                                       "point, and quote text that has a separator in it",
@@ -225,7 +238,7 @@ class SampleFile {
   const SampleOptions& options_;
   std::size_t lines_read_ = 0;
   std::optional<Line> header_;
-  Fields titles_;
+  Row titles_;
   std::string_view separator_;
   std::size_t columns_ = 0, column_ = 0;
   std::optional<Duration> unit_;

@@ -136,8 +136,14 @@ std::vector<std::string_view> split_list(std::string_view text) {
 std::vector<std::string> split_names(std::string_view text) {
   std::vector<std::string> names;
   for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(text.empty() ? 0 : 1))) {
-    if (std::optional<std::string> name = take_quoted(text)) {
-      names.push_back(std::move(*name));
+    // The quotes may also follow a label: column="a, b".
+    const std::size_t equals = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz ");
+    const std::string_view label =
+        text.substr(0, equals < text.size() && text[equals] == '=' ? equals + 1 : 0);
+    std::string_view rest = trimmed(text.substr(label.size()));
+    if (const std::optional<std::string> name = take_quoted(rest)) {
+      names.push_back(std::string(label) + *name);
+      text = rest;
     } else {
       const std::size_t end = std::min(text.find(','), text.size());
       names.emplace_back(trimmed(text.substr(0, end)));

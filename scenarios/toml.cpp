@@ -15,7 +15,7 @@ namespace {
 
 // toml++ nests a table for each dot of a key, by recursion and without a limit.
 void check_depth(std::string_view text, std::string_view source) {
-  constexpr int most_dots = 200;
+  constexpr int most_dots = 1000;
   int dots = 0;
   std::size_t line = 1;
   for (const char c : text) {
@@ -91,8 +91,9 @@ TomlNode convert(const toml::node& node, std::string_view key) {
   if (const toml::table* table = node.as_table()) {
     result.kind = TomlNode::Kind::table;
     for (const auto& [name, child] : *table) result.children.push_back(convert(child, name.str()));
-    std::stable_sort(result.children.begin(), result.children.end(),
-                     [](const TomlNode& a, const TomlNode& b) { return a.line < b.line; });
+    std::sort(result.children.begin(), result.children.end(), [](const TomlNode& a, const TomlNode& b) {
+      return std::tie(a.line, a.key) < std::tie(b.line, b.key);
+    });
   } else if (const toml::array* array = node.as_array()) {
     result.kind = TomlNode::Kind::array;
     for (const toml::node& child : *array) result.children.push_back(convert(child, ""));
@@ -109,6 +110,18 @@ const TomlNode* TomlNode::find(std::string_view name) const {
     if (child.key == name) return &child;
   }
   return nullptr;
+}
+
+std::size_t TomlNode::line_of(std::string_view dotted_key) const {
+  const std::string_view first = dotted_key.substr(0, dotted_key.find('.'));
+  for (std::size_t i = 0; i < children.size(); ++i) {
+    const TomlNode& child = children[i];
+    if (first != (kind == Kind::array ? std::to_string(i + 1) : child.key)) continue;
+    if (first == dotted_key) return child.line;
+    const std::size_t inner = child.line_of(dotted_key.substr(first.size() + 1));
+    return inner == 0 && kind == Kind::array ? child.line : inner;
+  }
+  return 0;
 }
 
 TomlNode parse_toml(std::string_view content, std::string_view source) {

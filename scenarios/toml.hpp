@@ -19,6 +19,8 @@ struct TomlNode {
   std::vector<TomlNode> children;  // In the file's order.
 
   const TomlNode* find(std::string_view name) const;
+  // Of a key as --set spells it, or else of the array's table that lacks it. 0 if there is neither.
+  std::size_t line_of(std::string_view dotted_key) const;
 };
 
 // Throws InputError, which names `source`, the line and the cause.

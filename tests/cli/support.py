@@ -15,6 +15,7 @@ class CommandTest(unittest.TestCase):
     """Each test runs the program in an empty folder of its own, `self.folder`."""
 
     maxDiff = None
+    program = LOCKSIM
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
