@@ -54,6 +54,7 @@ void drop_names(Search& search);
 // timing.cpp
 void cut_duration(Search& search, Duration margin);
 void close_up(Search& search);
+void join_faults(Search& search);
 void shorten_faults(Search& search);
 void round_numbers(Search& search);
 

@@ -39,6 +39,7 @@ void cut_down(Search& search, Duration margin) {
     remove_faults(search);
     remove_clients(search);
     remove_targets(search);
+    join_faults(search);
     close_up(search);
     cut_duration(search, margin);
   } while (size(search.scenario()) < before);
@@ -74,6 +75,7 @@ Shrunk shrink(const Failure& failure, const sim::Limits& limits) {
   if (failure.plan.loss > 0) search.attempt([](Scenario& scenario) { scenario.settings.erase(keys::loss); });
   shorten_faults(search);
   round_numbers(search);
+  join_faults(search);
   remove_clients(search);
   drop_names(search);
   settle_duration(search, failure.plan.duration);

@@ -104,6 +104,26 @@ void close_up(Search& search) {
   }
 }
 
+// Two of one kind on the same nodes become one that covers both, if the second begins before the first ends.
+void join_faults(Search& search) {
+  for (std::size_t later = search.scenario().faults.size(); later-- > 1;) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      const Table a = search.scenario().faults[earlier], b = search.scenario().faults[later];
+      const auto a_at = fixed_value(a, fault::at), a_length = fixed_value(a, fault::length);
+      const auto b_at = fixed_value(b, fault::at), b_length = fixed_value(b, fault::length);
+      if (!a_at || !a_length || !b_at || !b_length || a.has(fault::on) || b.has(fault::on)) continue;
+      if (a.text(fault::kind) != b.text(fault::kind) || a.names(fault::target) != b.names(fault::target))
+        continue;
+      if (*b_at > *a_at + *a_length || *b_at + *b_length <= *a_at + *a_length) continue;
+      const bool joined = search.attempt([&](Scenario& scenario) {
+        scenario.faults[earlier].set(fault::length, Distribution(*b_at + *b_length - *a_at));
+        scenario.faults.erase(scenario.faults.begin() + static_cast<std::ptrdiff_t>(later));
+      });
+      if (joined) break;
+    }
+  }
+}
+
 void shorten_faults(Search& search) {
   for (const Slot& slot : slots(search, &Scenario::faults, {&fault::length, &fault::by})) {
     const std::optional<Duration> value = slot.value(search);

@@ -52,10 +52,13 @@ rounds = 1
 def failing_built_ins():
     for path in sorted((ROOT / "scenarios" / "library").glob("*.toml")):
         text = path.read_text(encoding="utf-8")
-        for table, lines in tomllib.loads(text).get("expect", {}).items():
+        tables = tomllib.loads(text).get("expect", {})
+        shared = tables.pop("all", {})
+        for protocol in ("redlock", "zookeeper", "etcd"):
+            tables[protocol] = shared | tables.get(protocol, {})
+        for protocol, lines in tables.items():
             if {"violated", "sometimes"} & set(lines.values()):
-                for protocol in ["redlock", "zookeeper", "etcd"] if table == "all" else [table]:
-                    yield path.stem, protocol, text, lines
+                yield path.stem, protocol, text, lines
 
 
 def fault(**keys):
