@@ -9,6 +9,31 @@
 #include "sim/world.hpp"
 
 namespace locksim::page {
+namespace {
+
+struct ValueHash {
+  template <class T>
+  std::uint64_t operator()(const T& value) const {
+    if constexpr (requires { value.time_since_epoch(); }) {
+      return (*this)(value.time_since_epoch());
+    } else if constexpr (requires { value.count(); }) {
+      return static_cast<std::uint64_t>(value.count());
+    } else {
+      return std::hash<T>()(value);
+    }
+  }
+};
+
+std::uint64_t hash_of_row(const sim::Fields& fields) {
+  std::uint64_t hash = 0;
+  for (const auto& [name, value] : fields.items()) {
+    hash = sim::scramble(hash + std::hash<std::string_view>()(name) + value.index());
+    hash = sim::scramble(hash + std::visit(ValueHash(), value));
+  }
+  return hash;
+}
+
+}  // namespace
 
 StateRecorder::StateRecorder(const Plan& plan, const std::vector<NodeId>& lanes, StateLog& log)
     : plan_(&plan), log_(&log), by_node_(plan.nodes.size()) {
@@ -88,6 +113,8 @@ std::int32_t StateRecorder::add_state(const sim::Fields& fields) {
 }
 
 std::int32_t StateRecorder::add_row(const sim::Fields& fields) {
+  const auto [known, added] = rows_by_hash_.try_emplace(hash_of_row(fields));
+  if (!added) return known->second;
   std::vector<std::string> items;
   for (const auto& [name, value] : fields.items()) {
     // A clock's reading stays a number: the page shows the time that is left at its cursor.
@@ -101,7 +128,8 @@ std::int32_t StateRecorder::add_row(const sim::Fields& fields) {
     }
     items.push_back(fmt::format("[{},{}]", json_text(name), shown));
   }
-  return log_->rows.add(fmt::format("[{}]", fmt::join(items, ",")));
+  known->second = log_->rows.add(fmt::format("[{}]", fmt::join(items, ",")));
+  return known->second;
 }
 
 }  // namespace locksim::page

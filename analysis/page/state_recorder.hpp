@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "analysis/page/picture.hpp"
 
 namespace locksim::page {
@@ -25,6 +27,8 @@ class StateRecorder {
   StateLog* log_;
   const sim::World* world_ = nullptr;
   std::vector<History*> by_node_;
+  // Nearly every row has been seen before, and hashing one is far quicker than formatting it.
+  std::unordered_map<std::uint64_t, std::int32_t> rows_by_hash_;
   EventId handling_ = EventId::none;
   // A fault is stated before it acts, so its effect on the clocks is read at the next record.
   EventId last_fault_ = EventId::none;

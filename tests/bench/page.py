@@ -31,13 +31,15 @@ def main() -> None:
             events = run(seconds, "--html", str(page))
             took = time.monotonic() - began
             headings.append(f"{events:,} events: {page.stat().st_size / 1e6:.1f} MB, written in {took:.2f} s")
-        timings = json.loads(subprocess.check_output(["node", ROOT / "tests" / "page" / "timing.mjs", *pages.values()]))
+        script = ROOT / "tests" / "page" / "timing.mjs"
+        timings = json.loads(subprocess.check_output(["node", script, *pages.values()]))
     for heading, timing in zip(headings, timings):
-        print(f"{heading}, open in {timing['open'] / 1000:.2f} s")
+        print(f"{heading}, open in {timing['open'] / 1000:.2f} s ({timing['openCpu'] / 1000:.2f} s of CPU)")
         for view, frames in timing["frames"].items():
-            median, slow = statistics.median(frames), statistics.quantiles(frames, n=20)[-1]
-            ratio = median / statistics.median(timings[0]["frames"][view])
-            print(f"  panning, {view}: {median:.1f} ms a frame (p95 {slow:.1f}), {ratio:.2f} times the short run's")
+            median, slow = statistics.median(frames["gaps"]), statistics.quantiles(frames["gaps"], n=20)[-1]
+            ratio = frames["cpu"] / timings[0]["frames"][view]["cpu"]
+            print(f"  panning, {view}: {median:.1f} ms a frame (p95 {slow:.1f}); "
+                  f"{frames['cpu']:.1f} ms of CPU, {ratio:.2f} times the short run's")
 
 
 if __name__ == "__main__":
