@@ -294,12 +294,17 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
   if (violation.cause == "state_machine_safety")
     return fmt::format("{} commits a history that differs from what {} committed", last,
                        first == last ? "it" : first);
-  return fmt::format("{} finds that its log contradicts the leader's", last);
+  return fmt::format("{} panics over its log, as the real server would", last);
 }
 
 std::string headline_text(const Plan& plan, const Violation& violation) {
   return fmt::format("{} is violated at {} ({}): {}.", name(violation.property), time_text(violation.at),
                      violation.cause, violation_text(plan, violation));
+}
+
+std::string time_column(const Plan& plan, std::string_view time, char sign) {
+  const std::size_t width = std::max<std::size_t>(10, time_text(TrueTime(plan.duration)).size());
+  return fmt::format("{:>{}} {} ", time, width, sign);
 }
 
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text, Style style) {

@@ -46,6 +46,8 @@ std::string violation_text(const Plan& plan, const Violation& violation);
 // "mutual_exclusion is violated at 11.304 s (stale_holder): c1 and c2 both hold the lock for 3 s."
 std::string headline_text(const Plan& plan, const Violation& violation);
 
+// The lead of a line in a list of events: its time, wide enough for any in the run, and a sign.
+std::string time_column(const Plan& plan, std::string_view time, char sign = ' ');
 // `lead`, then the text wrapped to the screen, with its further lines indented as far as the lead.
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text,
                     Style style = Style::plain);

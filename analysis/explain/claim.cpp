@@ -298,6 +298,9 @@ std::optional<Mechanism> tell_loss(Inquiry& inquiry, const Claim& claim, const E
     const Mechanism cause = tell_cause(inquiry, claim, loss, moment, overstayed);
     if (!mechanism) mechanism = cause;
   }
+  // Past its validity the client had no promise left, however its keys went.
+  if (overstayed && !inquiry.plan.service->features().renewal)
+    mechanism = tell_overstay(inquiry, claim.section, moment);
   const Event* decisive = losses.front().event;
   const bool gone_before_grant =
       inquiry.is(Structure::independent)

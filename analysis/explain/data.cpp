@@ -63,7 +63,10 @@ std::string tell_damage(Inquiry& inquiry, const std::array<Section, 2>& sections
   const Section* unfinished = nullptr;
   for (const Section& section : sections) {
     if (const Event* write = answer_to<WriteAccepted>(inquiry, section)) {
-      if (is_stale(*write) && (stale == nullptr || write->id < stale->id)) stale = write;
+      // A write may also be stale because of a third client, in another overlap.
+      const bool hits_rival =
+          std::ranges::count(inquiry.violation.clients, write->as<WriteAccepted>().old_writer) > 0;
+      if (is_stale(*write) && (stale == nullptr || hits_rival)) stale = write;
       inquiry.tell(*write, write_text(inquiry, *write),
                    is_stale(*write) ? Rank::violation : Rank::supporting);
     } else if (const Event* refused = answer_to<facts::AccessRefused>(inquiry, section)) {

@@ -15,19 +15,17 @@ namespace {
 // By property.
 constexpr std::array<std::string_view, 4> symptoms{"overlap", "lost update", "stall", "broken invariant"};
 
-std::string timed_line(const Screen& screen, TrueTime at, char sign, std::string_view text, Style style) {
-  return hanging(screen, fmt::format("{:>10} {} ", time_text(at), sign), text, style);
-}
-
-std::string chain_text(const Explanation& explanation, const Screen& screen) {
+std::string chain_text(const Plan& plan, const Explanation& explanation, const Screen& screen) {
   std::string out;
   for (const ExplanationLine& line : explanation.lines) {
-    if (line.breaks) {
-      out += timed_line(screen, line.at, 'X', line.text, Style::bad);
-    } else {
-      const bool fault = line.node == NodeId::none;
-      out += timed_line(screen, line.at, fault ? '!' : ' ', line.text, fault ? Style::warning : Style::plain);
-    }
+    const bool fault = line.node == NodeId::none;
+    const Style style = line.breaks ? Style::bad : fault ? Style::warning : Style::plain;
+    out += hanging(screen,
+                   time_column(plan, time_text(line.at),
+                               line.breaks ? 'X'
+                               : fault     ? '!'
+                                           : ' '),
+                   line.text, style);
   }
   return out;
 }
@@ -139,7 +137,7 @@ std::string diagnosis_text(const Plan& plan, const Diagnosis& diagnosis, const S
   const Explanation& explanation = diagnosis.explanation;
   std::string out =
       hanging(screen, "", explanation.headline, Style::bold) + hanging(screen, "", explanation.damage);
-  out += '\n' + chain_text(explanation, screen) + '\n';
+  out += '\n' + chain_text(plan, explanation, screen) + '\n';
   out += hanging(screen, "Failed assumption: ", explanation.assumption);
   if (diagnosis.necessity) {
     out += hanging(screen, "Necessary faults:  ", necessity_text(plan, explanation, *diagnosis.necessity));

@@ -58,6 +58,8 @@ inline constexpr Mechanism late_release{
 inline constexpr Mechanism disjoint_quorums{
     "disjoint_quorums",
     "Any two quorums share a server. With a quorum of half the servers or fewer, they need not."};
+inline constexpr Mechanism short_of_quorum{
+    "short_of_quorum", "A client takes the lock only when a quorum of servers has granted it."};
 inline constexpr Mechanism out_of_turn{
     "out_of_turn", "A client takes the lock only when no conflicting claim stands before its own."};
 

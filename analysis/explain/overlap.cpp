@@ -16,7 +16,8 @@ using protocols::Structure;
 std::string where_granted(Inquiry& inquiry, const Claim& claim) {
   const Section& section = claim.section;
   if (!inquiry.is(Structure::independent) || claim.copies.empty() || section.grant().cached) return "";
-  if (std::ssize(claim.servers_at(section.granted->id)) < inquiry.plan.cluster.quorum) {
+  const int quorum = inquiry.plan.cluster.quorum;
+  if (std::ssize(claim.copies) >= quorum && std::ssize(claim.servers_at(section.granted->id)) < quorum) {
     const Event& first = *claim.copies.front().added;
     inquiry.tell(first,
                  fmt::format("{}'s key is set on {}", inquiry.name(section.client()),
@@ -117,6 +118,13 @@ bool tell_warning(Inquiry& inquiry, const Section& section, const Event& moment)
 
 // How one of the two lost its claim, if it did, and what it knew of that.
 std::optional<Mechanism> tell_holder(Inquiry& inquiry, const Claim& claim, const Event& moment) {
+  if (inquiry.is(Structure::independent) && std::ssize(claim.copies) < inquiry.plan.cluster.quorum) {
+    inquiry.tell(moment,
+                 fmt::format("{} never had a quorum, which is {} servers",
+                             inquiry.name(claim.section.client()), inquiry.plan.cluster.quorum),
+                 Rank::essential);
+    return mechanisms::short_of_quorum;
+  }
   const Belief belief = belief_at(inquiry, claim.section, moment);
   const std::optional<Mechanism> cause = tell_loss(inquiry, claim, moment, belief.left <= 0s);
   if (!cause) return std::nullopt;

@@ -49,14 +49,14 @@ bool tell_relays(Inquiry& inquiry, NodeId client, EventId since, const Event& ex
       return (event.node == server && is_renewal(event)) ||
              (ping && event.node == expiry.node && event.peer == server);
     });
-    if (!held_up) continue;
-    blocked = true;
+    blocked |= held_up;
+    if (!held_up && server == expiry.node) continue;
     inquiry.tell(
         *renewals.back(),
         fmt::format("{} has had {} from {}, but only the leader keeps the {}'s timer", inquiry.name(server),
                     counted(renewals.size(), renewals.front()->payload.type().kind), inquiry.name(client),
                     inquiry.lease_noun()),
-        Rank::essential);
+        held_up ? Rank::essential : Rank::supporting);
   }
   return blocked;
 }

@@ -84,7 +84,8 @@ class Stall {
     }
     const NodeId twice = tell_queue();
     if (twice == NodeId::none) return mechanisms::deadlock;
-    tell_origin(twice, first_added(*standing_claim(twice).second));
+    const auto [server, claim] = standing_claim(twice);
+    tell_origin(twice, first_added(server, *claim));
     return mechanisms::orphan_claim;
   }
 
@@ -106,20 +107,25 @@ class Stall {
     return twice;
   }
 
-  const Event* first_added(const ServiceView::Claim& claim) const {
-    return graph_.first<facts::ClaimAdded>(EventId::none, moment_,
-                                           [&](const Event&, const facts::ClaimAdded& fact) {
-                                             return fact.client == claim.client && fact.lock == claim.lock &&
-                                                    fact.lease == claim.lease && fact.order == claim.order;
-                                           });
+  // Without a leader each server's key has a history of its own.
+  const Event* first_added(NodeId server, const ServiceView::Claim& claim) const {
+    return graph_.first<facts::ClaimAdded>(
+        EventId::none, moment_, [&](const Event& event, const facts::ClaimAdded& fact) {
+          return (event.node == server || !inquiry_.is(Structure::independent)) &&
+                 fact.client == claim.client && fact.lock == claim.lock && fact.lease == claim.lease &&
+                 fact.order == claim.order;
+        });
   }
 
   // How a claim that never led to a grant came to be left behind.
   void tell_origin(NodeId client, const Event* added) {
     if (added == nullptr) return;
-    inquiry_.tell(*added,
-                  fmt::format("{} creates {}'s {}", name(added->node), name(client), inquiry_.claim_noun()),
-                  Rank::essential);
+    // A Redis key is its own lease, and the timer's line tells of it.
+    if (inquiry_.is(Structure::consensus)) {
+      inquiry_.tell(*added,
+                    fmt::format("{} creates {}'s {}", name(added->node), name(client), inquiry_.claim_noun()),
+                    Rank::essential);
+    }
     if (violation_.cause != "orphan_node" && violation_.cause != "deadlock") return;
     inquiry_.tell_late_request(*added);
     const auto own = [&](const Event& event, const auto& fact) {
@@ -265,7 +271,7 @@ class Stall {
   Mechanism tell_blocker() {
     const NodeId blocker = violation_.clients.back();
     const auto [server, claim] = standing_claim(blocker);
-    const Event* added = claim != nullptr ? first_added(*claim) : nullptr;
+    const Event* added = claim != nullptr ? first_added(server, *claim) : nullptr;
     tell_blocker_state(blocker, added);
     if (claim == nullptr) return mechanisms::long_lease;
     const bool orphan = violation_.cause == "orphan_node", missed = violation_.cause == "missed_wake_up";
@@ -274,8 +280,9 @@ class Stall {
       const std::string_view but = missed  ? "has not been woken"
                                    : twice ? "knows only of its later one"
                                            : "does not count on it";
+      const std::string_view place = inquiry_.is(Structure::consensus) ? "first in line" : "in the way";
       inquiry_.tell(violation_.at, last_,
-                    fmt::format("{}'s {} is first in line, but {} {}", name(blocker), inquiry_.claim_noun(),
+                    fmt::format("{}'s {} is {}, but {} {}", name(blocker), inquiry_.claim_noun(), place,
                                 name(blocker), but),
                     Rank::essential);
     }

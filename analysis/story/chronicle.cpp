@@ -112,7 +112,7 @@ std::string entry_text(const Plan& plan, const Entry& entry, const Screen& scree
                                   ? ""
                                   : fmt::format("{}{} ", entry.subjects.size() > 1 ? "each of " : "",
                                                 names_text(plan, entry.subjects));
-  return hanging(screen, fmt::format("{:>10} {} ", time_text(entry.at), style.sign), subject + entry.text,
+  return hanging(screen, time_column(plan, time_text(entry.at), style.sign), subject + entry.text,
                  style.tone);
 }
 
@@ -186,7 +186,7 @@ std::string Chronicle::text(const Result& result, std::size_t most_lines, const 
     TopicCounts gap = earlier_;
     const auto close_gap = [&] {
       const std::string text = gap_text(gap);
-      if (!text.empty()) out += hanging(screen, fmt::format("{:>10}   ", "..."), text, Style::dim);
+      if (!text.empty()) out += hanging(screen, time_column(*plan_, "..."), text, Style::dim);
       std::ranges::fill(gap, 0);
     };
     for (std::size_t i = 0; i < entries.size(); ++i) {

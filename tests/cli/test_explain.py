@@ -105,6 +105,11 @@ class ExplainTest(CommandTest):
         self.assertEqual([spare["kind"] for spare in report["faults"]["spare"]], ["clock-step"])
         self.assertFalse([line for line in report["chain"] if "stepped" in line["text"]])
 
+    def test_a_holder_past_its_validity_is_to_blame_however_its_keys_went(self):
+        self.write("a.toml", TWO_CLIENTS + fault(kind="pause", target="holder", at="2.5s", for_="20s")
+                   + fault(kind="crash", target="servers", at="5s", for_="10s"))
+        self.assertEqual(self.json("explain", "a.toml", "--no-reruns")["mechanism"], "paused_holder")
+
     def test_remedies_are_reported_as_they_come_out(self):
         report = self.json("explain", "gc-pause", "--protocol", "redlock", "--seeds", 5)
         remedies = {(remedy["protocol"], *remedy["set"]): remedy for remedy in report["remedies"]}
