@@ -142,7 +142,8 @@ class StoryTest(CommandTest):
     def test_a_violation_late_in_a_long_run_is_told_with_its_cause(self):
         self.write("late.toml", 'duration = "330s"\n[[clients]]\ncount = 2\nhold = "10ms"\nthink = "50ms"\n'
                    + fault(kind="pause", on="read", for_="15s") + "nth = 3000\n")
-        self.assertRegex(self.locksim("run", "late.toml").stdout, r"(?s)\.\.\. +2,99\d grants.*is paused for 15 s.*expires")
+        text = self.locksim("run", "late.toml").stdout
+        self.assertRegex(text, r"(?s)\.\.\. +2,99\d grants.*is paused for 15 s.*expires")
 
     def test_the_printed_commands_work(self):
         text = self.locksim("run", "gc-pause", "--seed", 4, "--set", "lock.ttl=5 s").stdout
