@@ -7,7 +7,10 @@
 namespace locksim::etcd {
 
 Client::Client(const Config& config, const protocols::ClientOptions& options)
-    : version_(config.version), ttl_(options.ttl), channel_(config, options.via), session_(options.via) {}
+    : version_(config.client_version),
+      ttl_(options.ttl),
+      channel_(config, options.via),
+      session_(options.via) {}
 
 void Client::on_start(sim::Context& context) {
   channel_.start(context);

@@ -24,6 +24,7 @@ struct Config {
   std::size_t servers = 0;
   std::size_t quorum = 0;
   Version version = Version::v3_5;
+  Version client_version = Version::v3_5;
   Duration heartbeat{};
   int election_ticks = 0;
   bool pre_vote = true;

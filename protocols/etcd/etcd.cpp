@@ -14,9 +14,12 @@ using Type = Setting::Type;
 
 constexpr Setting version{
     "etcd.version", Type::choice, "3.5", "3.4|3.5",
-    "Server and client together: as 3.4.23, or as 3.5.16. 3.5 adds PreVote, a waiter's check that its own "
+    "Server and client: as 3.4.23, or as 3.5.16. 3.5 adds PreVote, a waiter's check that its own "
     "key "
     "still exists, and a stalled leader's check that it still leads before it revokes a lease."};
+constexpr Setting client_version{
+    "etcd.client_version", Type::choice, "", "3.4|3.5",
+    "The client library's release, if it is not `version`. It decides whether a waiter checks its own key."};
 constexpr Setting heartbeat{"etcd.heartbeat", Type::duration, "100ms", "1ms..10s",
                             "Raft's tick. The leader sends a heartbeat on each."};
 constexpr Setting election_timeout{
@@ -47,9 +50,9 @@ constexpr Setting keepalive_timeout{
     "etcd.keepalive_timeout", Type::duration, "20s", "1ms..",
     "The client's DialKeepAliveTimeout: it closes a connection whose ping has gone unanswered this long."};
 
-constexpr std::array settings{&version,        &heartbeat,        &election_timeout, &pre_vote,
-                              &snapshot_count, &catch_up_entries, &append_entries,   &endpoints,
-                              &keepalive_time, &keepalive_timeout};
+constexpr std::array settings{&version,   &client_version, &heartbeat,        &election_timeout,
+                              &pre_vote,  &snapshot_count, &catch_up_entries, &append_entries,
+                              &endpoints, &keepalive_time, &keepalive_timeout};
 
 class Etcd : public protocols::Service {
  public:
@@ -98,6 +101,7 @@ std::shared_ptr<const protocols::Service> configure(const Table& table, const pr
                                  min_election_ticks, heartbeat.key,
                                  exact_text(min_election_ticks * config.heartbeat)));
   }
+  config.client_version = table.has(client_version) ? table.choice<Version>(client_version) : config.version;
   config.pre_vote = table.has(pre_vote) ? table.boolean(pre_vote) : config.version != Version::v3_4;
   if (table.has(keepalive_time)) config.keepalive_time = table.duration(keepalive_time);
   return std::make_shared<Etcd>(config);
