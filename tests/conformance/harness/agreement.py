@@ -99,12 +99,7 @@ def verdict_text(violated: tuple[str, ...]) -> str:
     return " + ".join(violated) or "all held"
 
 
-def compare(
-    scenario: Scenario,
-    real: Sequence[History],
-    simulated: Sequence[History],
-    figures: Sequence[Figure] = FIGURES,
-) -> Agreement:
+def compare(scenario: Scenario, real: Sequence[History], simulated: Sequence[History]) -> Agreement:
     real_verdicts, simulated_verdicts = violations(real), violations(simulated)
     problems = []
     for verdict in sorted(real_verdicts | simulated_verdicts):
@@ -114,5 +109,5 @@ def compare(
             problems.append(f"at another rate: {verdict_text(verdict)}")
     real_figures = [figures_of(run, scenario) for run in real]
     simulated_figures = [figures_of(run, scenario) for run in simulated]
-    rows = [row for figure in figures if (row := figure_row(figure, real_figures, simulated_figures))]
+    rows = [row for figure in FIGURES if (row := figure_row(figure, real_figures, simulated_figures))]
     return Agreement(len(real), len(simulated), real_verdicts, simulated_verdicts, problems, rows)

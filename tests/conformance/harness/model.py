@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .agreement import Agreement, compare
 from .errors import Broken, Refused
-from .figures import FIGURES, REQUESTS
 from .history import PROPERTIES, History
 from .record import Case, Recording
 
@@ -59,16 +58,14 @@ class Model:
         )
 
     def histories(self, case: Case, versions: dict[str, str], seeds: int) -> list[History]:
-        """Seeds 1 to `seeds`, modelling the release of the server in `versions`."""
-        settings = [f"etcd.version={etcd_model_for(versions['etcd'])}"] if "etcd" in versions else []
+        """Seeds 1 to `seeds`, modelling the releases in `versions`."""
+        keys = {"etcd": "etcd.version", "clientv3": "etcd.client_version"}
+        settings = [
+            f"{key}={etcd_model_for(versions[name])}" for name, key in keys.items() if name in versions
+        ]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(partial(self.history, case, settings), range(1, seeds + 1)))
 
     def against(self, case: Case, recording: Recording, seeds: int = SEEDS) -> Agreement:
-        versions = recording.header["versions"]
-        # etcd.version stands for the server and the client together, and Lock makes one more read from 3.5.
-        mixed = "etcd" in versions and etcd_model_for(versions["etcd"]) != etcd_model_for(
-            versions["clientv3"]
-        )
-        figures = [figure for figure in FIGURES if not (mixed and figure == REQUESTS)]
-        return compare(case.scenario(), recording.trials, self.histories(case, versions, seeds), figures)
+        simulated = self.histories(case, recording.header["versions"], seeds)
+        return compare(case.scenario(), recording.trials, simulated)
