@@ -8,6 +8,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(LOCKSIM_TESTS "Build the tests (needs doctest)" OFF)
+option(LOCKSIM_PLANTED "With the tests, offer builds with planted bugs" OFF)
 
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
@@ -18,16 +19,26 @@ find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+# Clang reports a deprecation inside libstdc++ 12's own std::stable_sort.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>"
+                    # g++ takes the files of one folder for headers.
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>"
                     "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
-# One library for each layer, from all the sources in its folder.
+# One library for each layer, from all the sources in its folder. Each folder below is compiled as one file,
+# which takes a third of the time.
 function(locksim_layer layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
   add_library(locksim_${layer} STATIC ${sources})
   add_library(locksim::${layer} ALIAS locksim_${layer})
-  set_target_properties(locksim_${layer} PROPERTIES EXPORT_NAME ${layer})
+  set_target_properties(locksim_${layer} PROPERTIES EXPORT_NAME ${layer} UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder "${source}" DIRECTORY)
+    get_filename_component(folder "${folder}" NAME)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
   target_link_libraries(locksim_${layer} PUBLIC ${ARGN})
 endfunction()
 
@@ -39,13 +50,17 @@ target_include_directories(locksim_sim PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURC
                                               "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/locksim>")
 
 locksim_layer(protocols locksim_sim)
+if(LOCKSIM_PLANTED)
+  # A planted bug replaces one file's object at link time.
+  set_target_properties(locksim_protocols PROPERTIES UNITY_BUILD OFF)
+endif()
 
 locksim_layer(scenarios locksim_protocols tomlplusplus::tomlplusplus)
 file(GLOB library CONFIGURE_DEPENDS scenarios/library/*.toml)
 locksim_embed(locksim_scenarios scenarios/library.hpp built_in_scenarios ${library})
 
 locksim_layer(analysis locksim_scenarios nlohmann_json::nlohmann_json Threads::Threads)
-include(cmake/page.cmake OPTIONAL)
+include(cmake/page.cmake)
 
 locksim_layer(cli locksim_analysis)
 target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")

@@ -80,8 +80,8 @@ void write_notes(const Scenario& scenario, Plan& plan) {
   note_ttls(plan);
   note_quorum(plan);
   if ((plan.guard == Guard::fence || plan.guard == Guard::fence_writes) && !plan.service->features().tokens) {
-    plan.notes.push_back(fmt::format("{} gives no fencing token, so the guard `{}` does nothing.",
-                                     plan.protocol->title, scenario.settings.text(keys::guard)));
+    plan.notes.push_back(fmt::format("There is no fencing token with `{}`, so the guard `{}` does nothing.",
+                                     plan.protocol->name, scenario.settings.text(keys::guard)));
   }
   if (plan.duration <= plan.max_stall) {
     plan.notes.push_back(
