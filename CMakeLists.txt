@@ -68,7 +68,7 @@ target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
 add_executable(locksim cli/main.cpp)
 target_link_libraries(locksim PRIVATE locksim_cli)
 
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(LOCKSIM_TESTS)
   enable_testing()

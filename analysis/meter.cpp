@@ -8,6 +8,8 @@ namespace locksim {
 
 using checkers::Ledger;
 
+constexpr std::uint64_t most_queued_rounds = 10'000'000;
+
 Meter::Meter(const Plan& plan, const Ledger& ledger, Result& result, bool history)
     : plan_(plan),
       ledger_(ledger),
@@ -25,7 +27,7 @@ void Meter::on_change(TrueTime now, const Ledger::Change& change) {
     const std::uint64_t queue = ledger_.lock(ledger_.node(change.client).wait->lock).waiters.size();
     metrics_.longest_queue = std::max(metrics_.longest_queue, queue);
   }
-  if (change.ended_wait) count_wait(*change.ended_wait, now);
+  if (change.ended_wait) count_wait(now - change.ended_wait->since);
   if (change.gave_up) ++metrics_.failed_acquires;
   if (change.began_hold) count_grant(now, change);
   for (const Ledger::Hold& hold : change.ended_holds) {
@@ -34,9 +36,10 @@ void Meter::on_change(TrueTime now, const Ledger::Change& change) {
   }
 }
 
-void Meter::count_wait(const Ledger::Wait& wait, TrueTime until) {
-  metrics_.longest_wait = std::max(metrics_.longest_wait, until - wait.since);
-  metrics_.waiting_us += static_cast<std::uint64_t>((until - wait.since) / 1us);
+void Meter::count_wait(Duration length) {
+  metrics_.acquire.add(length);
+  metrics_.longest_wait = std::max(metrics_.longest_wait, length);
+  metrics_.waiting_us += static_cast<std::uint64_t>(length / 1us);
 }
 
 void Meter::count_grant(TrueTime now, const Ledger::Change& change) {
@@ -45,7 +48,6 @@ void Meter::count_grant(TrueTime now, const Ledger::Change& change) {
   const Ledger::Hold& hold = client.holds.back();
   ++metrics_.grants;
   if (hold.cached) ++metrics_.cached_grants;
-  metrics_.acquire.add(now - wait.since);
   if (history_)
     result_.grants.push_back({change.client, hold.lock, hold.mode, wait.since, now, {}, hold.grant.token});
 
@@ -75,6 +77,12 @@ void Meter::on_fact(sim::View fact) {
     ++(refused->access == Mode::write ? metrics_.refused_writes : metrics_.refused_reads);
   } else if (fact.is<facts::WriteAccepted>()) {
     ++metrics_.accepted_writes;
+  } else if (const auto* queued = fact.get_if<facts::StillQueued>()) {
+    if (++metrics_.unfinished_waits > most_queued_rounds) {
+      throw LimitExceeded(fmt::format(
+          "more than {} rounds are still queued at the end; lower the clients' rate", most_queued_rounds));
+    }
+    count_wait(std::min(queued->age, plan_.duration));
   } else if (fact.is<facts::Woken>()) {
     ++metrics_.wake_ups;
   } else if (fact.is<facts::AttemptFailed>()) {
@@ -99,7 +107,8 @@ void Meter::note_skips() {
     const bool missed = result_.fired[i] == 0 && skips_[i] == 0 && (!fault.every || fault.on);
     if (missed) ++metrics_.skipped_faults;
     if (!missed && skips_[i] == 0) continue;
-    const char* why = "nobody had the role";
+    const char* why =
+        fault.from.given ? "nobody had the role, or both sides were the same node" : "nobody had the role";
     if (missed) why = fault.on ? "its step never came in time" : "its time never came";
     const char* how_often = result_.fired[i] > 0 ? " at times" : "";
     result_.notes.push_back(
@@ -108,12 +117,15 @@ void Meter::note_skips() {
 }
 
 void Meter::on_end(TrueTime end) {
+  bool stuck_in_release = false;
   for (const Ledger::Node& node : ledger_.nodes()) {
+    stuck_in_release = stuck_in_release ||
+                       (node.release && node.running() && end - node.release->since > plan_.outage_after);
     if (!node.wait) continue;
     ++metrics_.unfinished_waits;
-    count_wait(*node.wait, end);
-    metrics_.acquire.add(end - node.wait->since);
+    count_wait(end - node.wait->since);
   }
+  if (stuck_in_release) result_.notes.emplace_back("A client's release had not returned when the run ended.");
   metrics_.simulated_us = static_cast<std::uint64_t>(plan_.duration / 1us);
   note_skips();
   if (metrics_.grants == 0)

@@ -18,7 +18,7 @@ class Meter {
   void on_end(TrueTime end);
 
  private:
-  void count_wait(const checkers::Ledger::Wait& wait, TrueTime until);
+  void count_wait(Duration length);
   void count_grant(TrueTime now, const checkers::Ledger::Change& change);
   void note_skips();
 

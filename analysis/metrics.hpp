@@ -48,7 +48,7 @@ struct Metrics {
   Duration longest_wait{};  // Whether it ended in a grant, a failure, a crash or not at all.
 
   // Pooled.
-  Histogram acquire;  // Waits that ended in a grant, and those still open at the end, at their age.
+  Histogram acquire;  // Every wait, however it ended. One that is still open at the end counts at its age.
   Histogram hold;
 
   void merge(const Metrics& other);

@@ -45,7 +45,7 @@ void Monitor::check(const sim::Record& record) {
   progress_.advance(*world_, record.at);
   if (record.node == NodeId::none) return on_fault_record(record);
   if (plan_.is_server(record.node)) return on_server_record(record);
-  if (const auto* change = ledger_.on_record(record)) return on_change(record, *change);
+  if (const auto* change = ledger_.on_record(record)) on_change(record, *change);
   meter_.on_fact(record.payload);
   if (const auto* write = record.payload.get_if<facts::WriteAccepted>())
     checkers::check_data_integrity(record, *write, findings_);
@@ -71,7 +71,7 @@ void Monitor::on_server_record(const sim::Record& record) {
   } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
     ledger_.on_claim_removed(record.at, removed->lock);
   } else if (const auto* renewal = fact.get_if<facts::LeaseRenewed>()) {
-    ledger_.on_renewal(record.at, *renewal);
+    ledger_.on_renewal(record.at, record.node, *renewal);
   } else if (fact.is<facts::Serving>()) {
     ledger_.on_serving(record.node);
   } else if (fact.is<facts::LeaseExpired>()) {

@@ -121,8 +121,13 @@ std::string findings_text(const Checked& checked, std::size_t place, bool all, c
           finding.seed);
     }
   }
-  if (all || !checked.passed(place)) {
-    for (const std::string& note : row.notes()) add("note: " + note, std::nullopt);
+  // A pass that could not have been a failure must say so.
+  const bool expects_progress = std::any_of(checked.findings[place].begin(), checked.findings[place].end(),
+                                            [](const Finding& finding) { return finding.key == "progress"; });
+  for (const std::string& note : row.notes()) {
+    const bool voids_pass =
+        expects_progress && note.find("too short to break `progress`") != std::string::npos;
+    if (all || voids_pass || !checked.passed(place)) add("note: " + note, std::nullopt);
   }
   return text;
 }

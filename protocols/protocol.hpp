@@ -28,6 +28,7 @@ struct Features {
   bool renewal = false;
   bool read_locks = false;
   bool stored_count = false;
+  bool spreads_calls = false;  // A client uses all servers, not just the one that it is attached to.
 };
 
 // The boot lasts long enough to give every periodic timer a uniform phase at time zero.

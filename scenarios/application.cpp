@@ -84,7 +84,7 @@ void Application::on_closed(sim::Context& context, sim::ConnectionId connection,
 }
 
 void Application::on_signal(sim::Context& context, sim::View signal) {
-  LOCKSIM_ASSERT(signal.visit<Begin, Hang>([&](const auto& s) { handle(context, s); }));
+  LOCKSIM_ASSERT(signal.visit<Begin, Hang, Finish>([&](const auto& s) { handle(context, s); }));
 }
 
 void Application::handle(sim::Context& context, const Begin& begin) {
@@ -108,6 +108,17 @@ void Application::handle(sim::Context& context, const Hang& hang) {
   if (work_left_) set_due(context, *std::exchange(work_left_, std::nullopt));
   // It belongs to no turn. It only gets the inbox read, once any pause is over.
   context.set_timer(0s, Due{phase_, 0});
+}
+
+void Application::handle(sim::Context& context, const Finish& /*finish*/) {
+  const bool under_way = phase_ != Phase::idle || retrying_;
+  if (under_way) arrival_ += workload_->arrival_gap->draw(gaps_);
+  const std::int64_t rounds = workload_->rounds.value_or(INT64_MAX);
+  for (std::int64_t round = rounds_done_ + (under_way ? 1 : 0);
+       round < rounds && arrival_ < context.monotonic(); ++round) {
+    context.state(facts::StillQueued{context.monotonic() - arrival_});
+    arrival_ += workload_->arrival_gap->draw(gaps_);
+  }
 }
 
 // The library's threads go on during a hang, and what they report waits for the program.

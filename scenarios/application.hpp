@@ -37,6 +37,10 @@ class Application : public sim::Copyable<Application> {
     bool hung = false;
   };
 
+  struct Finish {
+    static constexpr std::string_view kind = "Finish";
+  };
+
   Application(const NodePlan& node, NodeId resource, std::unique_ptr<protocols::LockClient> library);
 
   void on_start(sim::Context& context) override;
@@ -110,6 +114,7 @@ class Application : public sim::Copyable<Application> {
   void set_due(sim::Context& context, Duration delay);
   void handle(sim::Context& context, const Begin& begin);
   void handle(sim::Context& context, const Hang& hang);
+  void handle(sim::Context& context, const Finish& finish);
   void handle(sim::Context& context, const Due& due);
   void handle(sim::Context& context, const Outcome& outcome);
   void handle(sim::Context& context, const Resource::Reply& reply);

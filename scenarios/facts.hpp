@@ -25,6 +25,14 @@ struct Requested {
   void describe(Fields& out) const { out.add("lock", lock).add("mode", name(mode)).add("queued", queued); }
 };
 
+// At the end of the run: a round has arrived, and the client has not got to it.
+struct StillQueued {
+  static constexpr std::string_view kind = "StillQueued";
+  static constexpr std::string_view text = "has a round that arrived {age} ago";
+  Duration age{};
+  void describe(Fields& out) const { out.add("age", age); }
+};
+
 // A critical section begins. Left or the client's stop ends it.
 struct Granted {
   static constexpr std::string_view kind = "Granted";

@@ -51,6 +51,12 @@ void FaultDriver::begin(sim::World& world) {
     act(world, StartWork{sim::node_id(i)});
 }
 
+void FaultDriver::finish(sim::World& world) const {
+  for (std::size_t i = plan_->first_client(); i < plan_->nodes.size(); ++i) {
+    if (plan_->nodes[i].workload->arrival_gap) world.signal(sim::node_id(i), Application::Finish{});
+  }
+}
+
 void FaultDriver::schedule(sim::World& world, TrueTime at, Action action) {
   if (at > TrueTime(plan_->duration)) return;
   if (actions_.size() == max_pending_actions) {
@@ -81,7 +87,9 @@ void FaultDriver::trigger(sim::World& world, std::size_t fault, const std::vecto
 void FaultDriver::schedule_firing(sim::World& world, Duration delay, Fire fire) {
   const std::optional<Duration> until = plan_->faults[copies_[fire.copy].fault].until;
   const TrueTime at = world.now() + delay;
-  if (!until || at <= TrueTime(*until)) schedule(world, at, std::move(fire));
+  // A fault at the very end could have no effect.
+  if (at < TrueTime(plan_->duration) && (!until || at <= TrueTime(*until)))
+    schedule(world, at, std::move(fire));
 }
 
 void FaultDriver::on_record(sim::World& world, const sim::Record& record) {
@@ -273,7 +281,7 @@ void FaultDriver::undo(sim::World& world, const facts::Firing& firing, NodeId ta
     case FaultKind::clock_step:
       return world.step_clock(target, -firing.step);
     case FaultKind::clock_drift:
-      return world.steady_clock(effect_of(firing), target);
+      return world.end_drift(effect_of(firing), target);
     case FaultKind::partition:
     case FaultKind::delay:
     case FaultKind::disconnect:

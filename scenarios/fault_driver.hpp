@@ -21,6 +21,7 @@ class FaultDriver {
   // At time zero.
   void begin(sim::World& world);
   void on_alarm(sim::World& world, std::uint64_t token);
+  void finish(sim::World& world) const;
 
  private:
   // A fault, or one node's copy of an each-server or each-client fault.

@@ -68,6 +68,17 @@ void plan_servers(const Table& settings, Plan& plan) {
       {.name = "resource", .site = planning::sites_named(plan, site, "resource.site").front()});
 }
 
+// lock.ttl, unless every client has a TTL of its own: then the shortest of those.
+Duration representative_ttl(const Plan& plan) {
+  Duration shortest = max_duration;
+  for (std::size_t i = plan.first_client(); i < plan.nodes.size(); ++i) {
+    const Duration ttl = plan.nodes[i].workload->ttl;
+    if (ttl == plan.ttl) return ttl;
+    shortest = std::min(shortest, ttl);
+  }
+  return shortest;
+}
+
 // Nodes, sites and roles share one name space, because a fault's target may be any of them.
 void check_names(const Plan& plan) {
   std::set<std::string_view> seen;
@@ -100,7 +111,6 @@ Plan make_plan(const Scenario& scenario, const protocols::Protocol& protocol) {
   plan.max_stall = settings.duration(keys::max_stall);
   plan.outage_after = settings.duration(keys::outage_after);
   plan.ttl = settings.duration(keys::ttl);
-  plan.effective_ttl = plan.service->effective_ttl(plan.ttl);
   plan.loss = settings.number(keys::loss);
   plan.fsync = settings.distribution(keys::fsync);
   plan.service_time = settings.distribution(keys::service_time);
@@ -110,6 +120,8 @@ Plan make_plan(const Scenario& scenario, const protocols::Protocol& protocol) {
   planning::plan_sites(scenario, plan);
   plan_servers(settings, plan);
   planning::plan_clients(scenario, plan);
+  plan.ttl = representative_ttl(plan);
+  plan.effective_ttl = plan.service->effective_ttl(plan.ttl);
   check_names(plan);
   planning::plan_faults(scenario, plan);
   planning::write_notes(scenario, plan);

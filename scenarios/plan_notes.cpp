@@ -77,6 +77,10 @@ void note_samples(const Table& table, const std::string& prefix, Plan& plan) {
 }  // namespace
 
 void write_notes(const Scenario& scenario, Plan& plan) {
+  if (plan.ttl != scenario.settings.duration(keys::ttl)) {
+    plan.notes.emplace_back(
+        "Every client has a TTL of its own, so lock.ttl has no effect. The TTL shown is the shortest.");
+  }
   note_ttls(plan);
   note_quorum(plan);
   if ((plan.guard == Guard::fence || plan.guard == Guard::fence_writes) && !plan.service->features().tokens) {

@@ -37,6 +37,7 @@ RunTotals run(const Plan& plan, std::uint64_t seed, sim::Observer& observer, con
   driver.begin(world);
   const TrueTime end(plan.duration);
   while (const auto alarm = world.run(end)) driver.on_alarm(world, *alarm);
+  driver.finish(world);
   observer.on_end(end);
   return {world.digest(), world.messages(), world.events()};
 }

@@ -200,7 +200,7 @@ void World::drift_clock(EffectId effect, NodeId node, double rate) {
   retime(node);
 }
 
-void World::steady_clock(EffectId effect, NodeId node) {
+void World::end_drift(EffectId effect, NodeId node) {
   std::erase_if(host(node).drifts, [effect](const auto& drift) { return drift.first == effect; });
   retime(node);
 }

@@ -1,5 +1,7 @@
 #include "sim/links.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace locksim::sim {
@@ -7,6 +9,8 @@ namespace {
 
 // Linux's TCP_RTO_MAX.
 constexpr Duration longest_retransmit = 120s;
+// Each is looked at for every packet.
+constexpr std::size_t most_rules_per_host = 100;
 
 bool contains(const std::vector<NodeId>& sorted, NodeId node) {
   return std::binary_search(sorted.begin(), sorted.end(), node);
@@ -75,7 +79,14 @@ bool Links::find_partition(NodeId from, NodeId to) const {
 void Links::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
   std::sort(cut.targets.begin(), cut.targets.end());
   std::sort(cut.others.begin(), cut.others.end());
-  for (const NodeId target : cut.targets) hosts_[index(target)].targeted_by.push_back(effect);
+  for (const NodeId target : cut.targets) {
+    std::vector<EffectId>& effects = hosts_[index(target)].targeted_by;
+    if (effects.size() == most_rules_per_host) {
+      throw LimitExceeded(fmt::format("more than {} partitions and delays of one node are in force at once",
+                                      most_rules_per_host));
+    }
+    effects.push_back(effect);
+  }
   if (delay) ++delays_;
   LOCKSIM_ASSERT(rules_.emplace(effect, Rule{std::move(cut), std::move(delay)}).second);
 }

@@ -124,6 +124,10 @@ inline void World::dispatch(EventQueue::Entry entry) {
 void World::receive(Arrival& arrival) {
   Host& receiver = host(arrival.node);
   if (receiver.holding) {
+    if (receiver.held.size() >= limits_.held_by_pause) {
+      throw LimitExceeded(
+          fmt::format("more than {} events wait for the end of one pause", limits_.held_by_pause));
+    }
     receiver.held.push_back({std::move(arrival), time_.now});
   } else {
     handle(arrival, {});

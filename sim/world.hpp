@@ -70,7 +70,7 @@ class World {
   void mend_disk(EffectId effect, NodeId node);
   void step_clock(NodeId node, Duration by);
   void drift_clock(EffectId effect, NodeId node, double rate);
-  void steady_clock(EffectId effect, NodeId node);
+  void end_drift(EffectId effect, NodeId node);
 
   // Calls on_signal if the process exists, paused or not.
   void signal(NodeId node, View signal);

@@ -39,13 +39,14 @@ Graph wait_for_graph(const Evidence& evidence) {
     for (const Ledger::Party& holder : evidence.ledger.lock(wait.lock).holders) {
       if (conflict(holder.mode, wait.mode)) waits_for(holder.client);
     }
-    // A watch on a claim that has gone is a missed wake-up, not a wait for that client.
+    // A watch on a claim that has gone, or on one that its client has left behind, is no wait for that
+    // client.
     if (wait.watched == NodeId::none || evidence.service.latest_leader() == NodeId::none) continue;
     const auto& watched_wait = evidence.ledger.node(wait.watched).wait;
     const auto& claims = evidence.service.claims(evidence.service.latest_leader(), wait.lock);
     if (watched_wait && wait.watched_since > watched_wait->event &&
-        std::any_of(claims.begin(), claims.end(),
-                    [&wait](const auto& claim) { return claim.client == wait.watched; })) {
+        std::count_if(claims.begin(), claims.end(),
+                      [&wait](const auto& claim) { return claim.client == wait.watched; }) == 1) {
       waits_for(wait.watched);
     }
   }

@@ -13,7 +13,7 @@ class Findings {
   Findings(Result& result, std::size_t most) : result_(result), most_(most) {}
 
   Handle add(Violation violation);
-  void end(Handle handle, TrueTime at) {
+  void end(Handle handle, std::optional<TrueTime> at) {
     if (handle) result_.violations[*handle].until = at;
   }
   Metrics& metrics() { return result_.metrics; }

@@ -15,6 +15,18 @@ void erase_party(std::vector<Ledger::Party>& parties, Ledger::Party party) {
 
 }  // namespace
 
+Ledger::Ledger(const Plan& plan) : nodes_(plan.nodes.size()), locks_(plan.locks.size()) {
+  if (plan.protocol->structure == protocols::Structure::independent)
+    independent_quorum_ = plan.cluster.quorum;
+  for (std::size_t i = plan.first_client(); i < nodes_.size(); ++i)
+    nodes_[i].rounds_left = plan.nodes[i].workload->rounds;
+}
+
+const Ledger::Wait* Ledger::Node::held_up_by() const {
+  if (wait) return &*wait;
+  return release && rounds_left != 1 ? &*release : nullptr;
+}
+
 const Ledger::Hold* Ledger::Node::hold(LockId lock, Mode mode) const {
   const auto found = std::find_if(holds.begin(), holds.end(),
                                   [=](const Hold& h) { return h.lock == lock && h.mode == mode; });
@@ -43,6 +55,8 @@ const Ledger::Change* Ledger::on_record(const sim::Record& record) {
   if (!node.up) {
     ++node.life;
     node.blocked = node.serving = false;
+    node.attached = NodeId::none;
+    node.release.reset();
     if (node.wait) end_wait(node);
     while (!node.holds.empty()) end_hold(node, node.holds.back().lock, node.holds.back().mode);
   }
@@ -60,6 +74,7 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
     node.blocked = blocked->waiting;
   } else if (const auto* requested = fact.get_if<facts::Requested>()) {
     LOCKSIM_ASSERT(!node.wait);
+    node.release.reset();
     node.wait = {requested->lock, requested->mode, std::max(record.at - requested->queued, TrueTime()),
                  record.id};
     locks_[sim::index(requested->lock)].waiters.push_back({record.node, requested->mode});
@@ -74,6 +89,10 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
     change_.began_hold = true;
   } else if (const auto* left = fact.get_if<facts::Left>()) {
     end_hold(node, left->lock, left->mode);
+    if (node.holds.empty()) node.release = {left->lock, left->mode, record.at, record.id};
+  } else if (const auto* ended = fact.get_if<facts::RoundEnded>()) {
+    node.release.reset();
+    if (node.rounds_left && !ended->again) --*node.rounds_left;
   } else if (fact.is<facts::GaveUp>()) {
     end_wait(node);
     change_.gave_up = true;
@@ -82,6 +101,8 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
       for (Hold& hold : node.holds) {
         if (hold.grant.lease == moved->lease) hold.grant.deadline = moved->deadline;
       }
+    } else if (const auto* attached = fact.get_if<facts::Attached>()) {
+      node.attached = attached->server;
     } else if (const auto* asked = fact.get_if<facts::Asked>(); asked != nullptr && node.wait) {
       node.wait->watched = asked->watched;
       node.wait->watched_since = record.id;
@@ -106,12 +127,13 @@ void Ledger::end_hold(Node& node, LockId lock, Mode mode) {
   if (mode == Mode::write) --locks_[sim::index(lock)].writers;
 }
 
-void Ledger::on_renewal(TrueTime at, const facts::LeaseRenewed& renewal) {
+void Ledger::on_renewal(TrueTime at, NodeId server, const facts::LeaseRenewed& renewal) {
   Node& client = nodes_[sim::index(renewal.client)];
-  Lease lease{renewal.lease, at + renewal.ttl, client.life};
+  Lease lease{.id = renewal.lease, .life = client.life};
   if (const Lease* known = client.lease(renewal.lease)) {
-    lease.life = known->life;
-    client.leases.erase(client.leases.begin() + (known - client.leases.data()));
+    const auto place = client.leases.begin() + (known - client.leases.data());
+    lease = std::move(*place);
+    client.leases.erase(place);
   } else if (client.leases.size() >= remembered_leases) {
     client.leases.erase(
         std::find_if(client.leases.begin(), client.leases.end() - 1, [&client](const Lease& old) {
@@ -119,7 +141,14 @@ void Ledger::on_renewal(TrueTime at, const facts::LeaseRenewed& renewal) {
                               [&old](const Hold& h) { return h.grant.lease == old.id; });
         }));
   }
-  client.leases.push_back(lease);
+  lease.lasts_until = at + renewal.ttl;
+  if (independent_quorum_ > 0) {
+    std::erase_if(lease.by_server, [server](const auto& entry) { return entry.second == server; });
+    lease.by_server.reserve(2 * independent_quorum_);
+    lease.by_server.emplace(lease.by_server.begin(), lease.lasts_until, server);
+    lease.lasts_until = lease.by_server[std::min(independent_quorum_, lease.by_server.size()) - 1].first;
+  }
+  client.leases.push_back(std::move(lease));
 }
 
 }  // namespace locksim::checkers

@@ -31,18 +31,25 @@ class Ledger {
     LeaseId id = 0;
     TrueTime lasts_until;  // A full TTL after the service last granted or renewed it.
     std::uint32_t life = 0;
+    // Where servers are independent, the service is a quorum of them. Latest first.
+    std::vector<std::pair<TrueTime, NodeId>> by_server;
   };
   struct Node {
     bool up = false, paused = false, blocked = false;
     bool serving = false;  // A server, since its latest start.
     int hangs = 0;
     std::uint32_t life = 0;  // How many times it has stopped.
+    NodeId attached = NodeId::none;
+    std::optional<std::int64_t> rounds_left;
     std::optional<Wait> wait;
+    std::optional<Wait> release;  // The one that ends its round has not returned.
     std::vector<Hold> holds;
     std::vector<Lease> leases;  // The latest few, and those that it holds a lock under.
 
     bool running() const { return up && !paused && hangs == 0; }
     bool working() const { return running() && !blocked && !wait; }
+    // What keeps it from its next critical section: an acquire, or a release that comes before one.
+    const Wait* held_up_by() const;
     const Hold* hold(LockId lock, Mode mode) const;
     const Lease* lease(LeaseId id) const;
   };
@@ -65,14 +72,14 @@ class Ledger {
     std::vector<Hold> ended_holds;
   };
 
-  explicit Ledger(const Plan& plan) : nodes_(plan.nodes.size()), locks_(plan.locks.size()) {}
+  explicit Ledger(const Plan& plan);
 
   // Null if no wait, hold or state of running has changed. Valid until the next call.
   const Change* on_record(const sim::Record& record);
   const Change& on_hang(NodeId client, bool begins);
   void on_serving(NodeId server) { nodes_[sim::index(server)].serving = true; }
   void on_claim_removed(TrueTime at, LockId lock) { locks_[sim::index(lock)].queue_moved = at; }
-  void on_renewal(TrueTime at, const facts::LeaseRenewed& renewal);
+  void on_renewal(TrueTime at, NodeId server, const facts::LeaseRenewed& renewal);
 
   const Node& node(NodeId id) const { return nodes_[sim::index(id)]; }
   const Lock& lock(LockId id) const { return locks_[sim::index(id)]; }
@@ -88,6 +95,7 @@ class Ledger {
   std::vector<Lock> locks_;
   Change change_;
   std::uint64_t grants_ = 0;
+  std::size_t independent_quorum_ = 0;
 };
 
 }  // namespace locksim::checkers

@@ -38,23 +38,47 @@ void Progress::edit(LockId id, TrueTime now, bool gave_up, const Edit& change) {
   if (!std::exchange(lock.listed, true)) watched_.push_back(id);
 }
 
+void Progress::stop_waiting(TrueTime now, const Ledger::Change& change) {
+  Client& client = clients_[sim::index(change.client)];
+  const Ledger::Wait* interrupted = ledger_.node(change.client).held_up_by();
+  edit(*std::exchange(client.waits_for, std::nullopt), now, change.gave_up, [&](Lock& lock) {
+    const auto waiter = std::find_if(lock.waiters.begin(), lock.waiters.end(),
+                                     [&](const Waiter& w) { return w.client == change.client; });
+    if (interrupted != nullptr && lock.workers == 0) {
+      client.interruption = {interrupted->event, now, now - std::max(lock.idle_since, waiter->since),
+                             lock.violation};
+    }
+    lock.waiters.erase(waiter);
+  });
+}
+
+void Progress::start_waiting(TrueTime now, NodeId id, const Ledger::Wait& wait) {
+  Client& client = clients_[sim::index(id)];
+  client.waits_for = wait.lock;
+  edit(wait.lock, now, false, [&](Lock& lock) {
+    TrueTime since = now;
+    const std::optional<Interruption> earlier = std::exchange(client.interruption, std::nullopt);
+    if (earlier && earlier->wait == wait.event && lock.workers == 0 && lock.idle_since <= earlier->at) {
+      since -= earlier->stalled;
+      if (earlier->stalled > plan_.max_stall && !lock.violation && earlier->violation) {
+        lock.violation = earlier->violation;
+        findings_.end(*lock.violation, std::nullopt);
+      }
+    }
+    const auto later = std::partition_point(lock.waiters.begin(), lock.waiters.end(),
+                                            [since](const Waiter& w) { return w.since <= since; });
+    lock.waiters.insert(later, {id, since});
+  });
+}
+
 void Progress::on_change(TrueTime now, const Ledger::Change& change) {
   const Ledger::Node& node = ledger_.node(change.client);
   Client& client = clients_[sim::index(change.client)];
   if (change.began_wait) ++locks_[sim::index(node.wait->lock)].requests;
 
-  const std::optional<LockId> waits_for =
-      node.wait && node.running() ? std::optional(node.wait->lock) : std::nullopt;
-  if (client.waits_for && client.waits_for != waits_for) {
-    edit(*client.waits_for, now, change.gave_up, [&change](Lock& lock) {
-      lock.waiters.erase(std::find_if(lock.waiters.begin(), lock.waiters.end(),
-                                      [&](const Waiter& w) { return w.client == change.client; }));
-    });
-  }
-  if (waits_for && client.waits_for != waits_for) {
-    edit(*waits_for, now, false, [&](Lock& lock) { lock.waiters.push_back({change.client, now}); });
-  }
-  client.waits_for = waits_for;
+  const Ledger::Wait* wait = node.running() ? node.held_up_by() : nullptr;
+  if (client.waits_for && (wait == nullptr || wait->lock != *client.waits_for)) stop_waiting(now, change);
+  if (wait != nullptr && !client.waits_for) start_waiting(now, change.client, *wait);
 
   const std::size_t before = client.works_under.size();
   if (node.working()) {
@@ -114,7 +138,7 @@ void Progress::report_overdue(const sim::World& world, TrueTime now) {
                                     .lock = id,
                                     .clients = std::move(found.clients),
                                     .servers = std::move(found.servers),
-                                    .event = ledger_.node(waiter).wait->event});
+                                    .event = ledger_.node(waiter).held_up_by()->event});
     return true;
   });
 }

@@ -41,14 +41,24 @@ class Progress {
 
     std::optional<TrueTime> stalled_since() const;
   };
+  // A pause or a hang stops the clock of a waiter's stall, but does not reset it.
+  struct Interruption {
+    sim::EventId wait = sim::EventId::none;
+    TrueTime at;
+    Duration stalled{};
+    std::optional<Findings::Handle> violation;
+  };
   // What a client now counts as.
   struct Client {
     std::optional<LockId> waits_for;
+    std::optional<Interruption> interruption;
     std::vector<LockId> works_under;
   };
 
   template <class Edit>
   void edit(LockId id, TrueTime now, bool gave_up, const Edit& change);
+  void stop_waiting(TrueTime now, const Ledger::Change& change);
+  void start_waiting(TrueTime now, NodeId id, const Ledger::Wait& wait);
   void end_unserved(Lock& lock, TrueTime now, bool gave_up) const;
   void count_outage(Lock& lock, Span span) const;
   void report_overdue(const sim::World& world, TrueTime now);

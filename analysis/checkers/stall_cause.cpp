@@ -19,7 +19,7 @@ class Diagnosis {
         service_(evidence.service),
         now_(evidence.now),
         waiter_(waiter),
-        wait_(*ledger_.node(waiter).wait),
+        wait_(*ledger_.node(waiter).held_up_by()),
         structure_(plan_.protocol->structure) {}
 
   // A hung holder blocks even a healthy service. Other holders would lose the lock to one, so it comes next.
@@ -31,7 +31,10 @@ class Diagnosis {
     if (!reaches_service(waiter_))
       return {"cut_off", {waiter_}, servers_where([this](NodeId s) { return !talks(waiter_, s); })};
     if (structure_ != Structure::independent && !has_leader()) return {"no_leader", {waiter_}};
-    if (holder && holder->name != "missed_wake_up") return *holder;
+    const bool in_a_call =
+        holder && (holder->name == "missed_wake_up" ||
+                   (holder->name == "orphan_node" && ledger_.node(holder->clients.back()).release));
+    if (holder && !in_a_call) return *holder;
     if (structure_ == Structure::consensus) {
       // A client that sets no timeout waits on such a server for ever, though the others would answer.
       StallCause stuck{"silent_server", holder ? holder->clients : std::vector{waiter_}};
@@ -70,6 +73,7 @@ class Diagnosis {
   }
   // A crashed server is not: its host refuses the connection.
   bool silent(NodeId client, NodeId server) const {
+    if (!plan_.service->features().spreads_calls && server != ledger_.node(client).attached) return false;
     return ledger_.node(server).paused || world_.blocked(client, server) || world_.blocked(server, client);
   }
   std::size_t quorum() const {
@@ -133,23 +137,27 @@ class Diagnosis {
     return found;
   }
 
+  bool has_queued_again(const Claim& claim) const {
+    if (structure_ != Structure::consensus) return false;
+    const auto& queue = service_.claims(service_.latest_leader(), claim.lock);
+    return std::any_of(queue.begin(), queue.end(), [&claim](const Claim& c) {
+      return c.client == claim.client && c.order > claim.order;
+    });
+  }
+
   std::string_view judge(const Claim& claim) const {
     const Ledger::Node& client = ledger_.node(claim.client);
     const Ledger::Lease* lease = client.lease(claim.lease);
     if (!client.up || (lease != nullptr ? lease->life != client.life : client.life > 0)) return "dead_holder";
     const Ledger::Hold* hold = client.hold(claim.lock, claim.mode);
     const bool held = hold != nullptr && hold->grant.lease == claim.lease;
-    if (!held && !waits_here(client)) return "orphan_node";
+    if (!held && (!waits_here(client) || has_queued_again(claim))) return "orphan_node";
     if (client.paused) return "paused_holder";
     if (client.hangs > 0) return "hung_holder";
     if (held) return "blocked_holder";
 
     // The service has given the lock to a client that is still waiting for it.
     if (structure_ != Structure::consensus) return is_present_try(claim) ? "" : "orphan_node";
-    const auto& queue = service_.claims(service_.latest_leader(), claim.lock);
-    if (std::count_if(queue.begin(), queue.end(),
-                      [&claim](const Claim& c) { return c.client == claim.client; }) > 1)
-      return "orphan_node";
     if (!reaches_service(claim.client)) return "cut_off";
     // Until then the news may just be on its way, or waiting for the client to reconnect.
     const bool overdue =

@@ -53,7 +53,8 @@ std::vector<std::string> steps(const Setting& ends, Range range, std::size_t mos
   if (step <= T{}) throw InputError("a range's step must be above 0");
   if (high < low) throw InputError(fmt::format("a range runs upwards: write {}..{}", range.high, range.low));
   // The margin lets 0..0.3:0.1 reach its end.
-  const double count = static_cast<double>((high - low) / step) + 1e-9;
+  const auto steps = (high - low) / step;
+  const double count = static_cast<double>(steps) + 1e-9;
   if (count >= static_cast<double>(most)) refuse_rows(most);
   std::vector<std::string> texts;
   for (std::int64_t i = 0; i <= static_cast<std::int64_t>(count); ++i) {

@@ -131,7 +131,7 @@ std::string notes_text(const Sweep& sweep, const Screen& screen) {
     const auto& [note, rows] = notes[i];
     const std::string whom = whom_it_concerns(sweep, rows);
     const bool evident = whom.empty() || lower_case(note).starts_with(whom + " ");
-    text += wrap((evident ? "" : whom + ": ") + note, screen.width, "- ", "  ");
+    text += wrap(evident ? note : fmt::format("{}: {}", whom, note), screen.width, "- ", "  ");
   }
   if (notes.size() > most_notes)
     text += fmt::format("- And {} more, which --json shows.\n", notes.size() - most_notes);

@@ -66,7 +66,11 @@ class Etcd : public protocols::Service {
   }
 
   protocols::Features features() const override {
-    return {.tokens = true, .renewal = true, .read_locks = true, .stored_count = true};
+    return {.tokens = true,
+            .renewal = true,
+            .read_locks = true,
+            .stored_count = true,
+            .spreads_calls = config_.endpoints == Endpoints::all};
   }
   protocols::Periods periods(Duration ttl) const override {
     // A renewal waits for the first pass of the send loop after a third of the TTL. The pattern repeats when

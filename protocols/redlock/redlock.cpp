@@ -166,12 +166,6 @@ class Redlock : public protocols::Service {
 
   std::vector<std::string> notes() const override {
     std::vector<std::string> notes;
-    if (2 * recipe_.quorum <= recipe_.servers) {
-      notes.push_back(
-          fmt::format("Two quorums of {} among {} servers need not share a server, so two clients "
-                      "can hold a lock without any fault.",
-                      recipe_.quorum, recipe_.servers));
-    }
     if (recipe_.validity_check && recipe_.drift(longest_ttl_) >= longest_ttl_) {
       notes.emplace_back("The allowance for clock drift takes up the whole TTL, so no acquire can succeed.");
     }

@@ -164,7 +164,7 @@ const Znode* QueueRecipe::blocker(const Config& config, const Children& children
   const auto own = lower_bound(children, node_.path);
   if (request_.mode == Mode::write) return own == children.begin() ? nullptr : &*std::prev(own);
 
-  const auto first_writer = [](auto from, auto to) -> const Znode* {
+  const auto first_writer = [](const auto& from, const auto& to) -> const Znode* {
     const auto found =
         std::find_if(from, to, [](const Znode& node) { return node.path.mode == Mode::write; });
     return found == to ? nullptr : &*found;

@@ -139,6 +139,21 @@ TEST_CASE_FIXTURE(Script, "progress") {
     life(5s, c1, sim::RecordKind::pause);
     life(6s, c2, sim::RecordKind::pause);
   }
+  SUBCASE("a pause of the waiter stops the stall's clock, and does not reset or repeat it") {
+    life(5s, c1, sim::RecordKind::pause);
+    for (const Duration at : {20s, 40s}) {
+      life(at, c2, sim::RecordKind::pause);
+      life(at + 1s, c2, sim::RecordKind::resume);
+    }
+    expected = "paused_holder@36";
+  }
+  SUBCASE("a release that does not return holds up the client's next round") {
+    say(3s, c2, facts::GaveUp{lock});
+    say(5s, c1, facts::Left{lock});
+    say(5s, s1, facts::ClaimRemoved{lock, c1, 1, 2});
+    life(5s, s2, sim::RecordKind::pause);
+    expected = "silent_server@35";
+  }
   SUBCASE("a stall that is still open at the end counts") {
     life(5s, c1, sim::RecordKind::pause);
     expected = "paused_holder@35";
@@ -154,6 +169,7 @@ TEST_CASE_FIXTURE(Script, "progress") {
   }
   SUBCASE("a claim that its client has given up") {
     say(5s, c1, facts::Left{lock});
+    say(5s, c1, facts::RoundEnded{});
     expected = "orphan_node@35";
   }
   SUBCASE("the cause is what held when the bound passed") {

@@ -130,6 +130,37 @@ TEST_CASE("arrivals keep their rate, and Zipf's law its ratios") {
   CHECK(uses[LockId{0}] / uses[LockId{3}] == doctest::Approx(4).epsilon(0.15));
 }
 
+TEST_CASE("waits that fail or never begin still count") {
+  const Metrics outage =
+      play(plan("hot-locks", "etcd", {"faults.1.kind=crash", "faults.1.target=servers", "faults.1.at=5s"}))
+          .metrics;
+  CHECK(static_cast<double>(outage.unfinished_waits) == doctest::Approx(15 * 15).epsilon(0.2));
+  CHECK(outage.acquire.quantile(0.5).value() > 3s);
+  CHECK(play(plan("gc-pause", "redlock", {"clients.2.acquire_timeout=5s"})).metrics.acquire.max().value() ==
+        5s);
+}
+
+TEST_CASE("the TTL shown is one that a client has") {
+  CHECK(plan("gc-pause", "etcd", {"clients.1.ttl=30s"}).effective_ttl == 10s);
+  CHECK(plan("gc-pause", "etcd", {"clients.1.ttl=30s", "clients.2.ttl=20s"}).effective_ttl == 20s);
+}
+
+TEST_CASE("a late key on one Redis server does not make an expiry early") {
+  const Plan late = plan(
+      "ntp-rollback-client", "redlock",
+      {"faults.2.kind=delay", "faults.2.target=s5", "faults.2.by=5s", "faults.2.at=0s", "faults.2.for=2s"});
+  CHECK(count_violated(late, 3, Property::mutual_exclusion, "unaware_holder") == 3);
+}
+
+TEST_CASE("a server that a ZooKeeper client does not use is not blamed for its stall") {
+  const Plan stalled =
+      plan(one_round, "zookeeper",
+           {"clients.1.via=leader", "zookeeper.sync_limit=100", "lock.ttl=40s", "lock.max_stall=10s",
+            "faults.1.kind=slow-disk", "faults.1.target=servers", "faults.1.by=1h", "faults.1.at=0s",
+            "faults.2.kind=partition", "faults.2.target=c1", "faults.2.from=follower", "faults.2.at=0s"});
+  CHECK(count_violated(stalled, 3, Property::progress, "slow_service") == 3);
+}
+
 TEST_CASE("sites without a link talk over the quickest chain") {
   const std::string sites = R"(
     [resource]
@@ -185,7 +216,7 @@ TEST_CASE("roles are resolved when the fault fires") {
 }
 
 TEST_CASE("a fault with nobody to strike, or whose time never comes, is counted as skipped") {
-  for (const auto* when : {"faults.1.at=0.5s", "faults.1.at=2m"}) {
+  for (const auto* when : {"faults.1.at=0.5s", "faults.1.at=60s", "faults.1.at=2m"}) {
     const Result result = play(plan("gc-pause", "redlock", {when}));
     CHECK(result.metrics.skipped_faults == 1);
     CHECK(result.fired[0] == 0);

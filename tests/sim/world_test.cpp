@@ -235,7 +235,7 @@ TEST_CASE("drifts multiply and re-time timers; steps move only the wall clock") 
   bench.world.drift_clock(one, a, 2);
   bench.world.drift_clock(two, a, 2);
   bench.until(3s);
-  bench.world.steady_clock(one, a);
+  bench.world.end_drift(one, a);
   CHECK(bench.until(5s) == "a timer 1 at 5s");
   bench.world.crash(a);
   bench.world.restart(a);

@@ -61,7 +61,7 @@ class Group {
     collect();
     for (auto next = flying_.begin(); next != flying_.end(); ++next) {
       if (next->from != id(from) || next->to != id(to)) continue;
-      const Flying found = *next;
+      const Flying found = std::move(*next);
       flying_.erase(next);
       (*this)[to].step(found.from, found.message.view());
       return text(found.message.view());

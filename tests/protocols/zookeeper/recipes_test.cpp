@@ -52,6 +52,7 @@ TEST_CASE("readers share the lock, and wait only for the writers ahead of them")
   )",
                                               "zookeeper"));
   std::vector<int> seconds_granted;
+  seconds_granted.reserve(result.grants.size());
   for (const GrantRecord& grant : result.grants)
     seconds_granted.push_back(static_cast<int>(seconds(grant.granted)));
   CHECK(seconds_granted == std::vector{0, 2, 2, 4, 6});
