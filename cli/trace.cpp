@@ -93,7 +93,7 @@ void compare_traces(const Arguments& arguments, TraceReader& reader, const Trace
   }
 }
 
-Exit run_trace(const Arguments& arguments) {
+Exit query_trace(const Arguments& arguments) {
   const TraceFilter filter{chosen_names(arguments, node_flag), chosen_names(arguments, kind_flag),
                            chosen_time(arguments, from_flag), chosen_time(arguments, until_flag)};
   if (filter.from && filter.until && *filter.from > *filter.until)
@@ -125,7 +125,7 @@ Command trace_command() {
           "locksim trace run.jsonl --node c1 --from 2s --until 12s --kind fact\n"
           "locksim trace before.jsonl after.jsonl",
       .flags = {trace_file_flag, other_trace_flag, node_flag, kind_flag, from_flag, until_flag, flags::json},
-      .run = run_trace};
+      .run = query_trace};
 }
 
 }  // namespace locksim::cli
