@@ -88,11 +88,12 @@ NodeId Channel::pick(NodeId preferred) {
     return endpoints_[sim::index(server)].state == Endpoint::State::ready;
   };
   if (!any_ready()) return NodeId::none;
-  // A real client reaches a server only by its turn, so the turns go on from the preferred one.
-  const bool choosy = preferred != NodeId::none && ready(preferred);
+  // A real client's order is drawn anew as each connection becomes ready, which may be after its stream was
+  // placed. So where the stream is says nothing about whose turn comes next.
+  if (preferred != NodeId::none && ready(preferred)) return preferred;
   do {
     turn_ = turn_ + 1 == order_.size() ? 0 : turn_ + 1;
-  } while (choosy ? order_[turn_] != preferred : !ready(order_[turn_]));
+  } while (!ready(order_[turn_]));
   return order_[turn_];
 }
 
@@ -117,6 +118,7 @@ bool Channel::on_message(sim::Context& context, sim::ConnectionId connection, No
     endpoint.failures = 0;
     context.cancel(endpoint.timer);
     ++ready_;
+    context.random().shuffle(order_);
     for (Call& call : calls_) dispatch(context, call);
   }
   return true;
@@ -160,6 +162,7 @@ Channel::Effect Channel::drop(sim::Context& context, NodeId server) {
   context.cancel(endpoint.timer);
   if (endpoint.state == Endpoint::State::ready) {
     --ready_;
+    context.random().shuffle(order_);
     dial(context, server);
   } else {
     endpoint.state = Endpoint::State::backing_off;
