@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "analysis/export/exports.hpp"
@@ -211,10 +212,13 @@ std::string paragraph(double& y, std::string_view text, std::string_view classes
 std::string legend(double& y, const Drawing& drawing) {
   std::string out;
   double x = width;
-  for (std::size_t ink = ink_styles.size(); ink-- > 0;) {
+  std::vector<std::size_t> order(ink_styles.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::ranges::stable_partition(order, [](std::size_t ink) { return ink_styles[ink].shape == Shape::bar; });
+  for (const std::size_t ink : order) {
     const InkStyle& look = ink_styles[ink];
     if (look.meaning.empty() || !drawing.uses(static_cast<Ink>(ink))) continue;
-    const double across = 44 + text_width(look.meaning);
+    const double across = 40 + text_width(look.meaning);
     if (x + across > width) {
       x = margin;
       y += 20;

@@ -188,7 +188,7 @@ void SpanRecorder::on_other_fact(const sim::Record& record) {
   if (fact.is<facts::Woken>()) mark(Ink::woken, record.node, {"woken by its watch"});
   if (!keeping_ || !fact.type().notable || record.node == NodeId::none) return;
   const std::string text = fact_text(*plan_, fact);
-  mark(Ink::note, record.node, {text, text.substr(0, text.find(": "))});
+  mark(Ink::note, record.node, {text.substr(0, text.find(": "))});
 }
 
 void SpanRecorder::feature(LockId lock) {

@@ -25,14 +25,16 @@ export function causesPanel(view: View): Child[] {
     if (last && run.events.text[last.event] === run.events.text[event]) last.times++;
     else links.push({ event, times: 1 });
   }
-  const [chosen, ...causes] = links.slice(0, mostListed).map(({ event, times }) =>
-    button(
-      { class: "moment step" },
-      () => view.choose(event),
-      element("time", {}, instant(run.events.at[event], 5)),
-      element("span", {}, eventText(run, event), times > 1 && ` (${count(times)} times)`),
-    ),
-  );
+  const [chosen, ...causes] = links
+    .slice(0, mostListed)
+    .map(({ event, times }) =>
+      button(
+        { class: "moment step" },
+        () => view.choose(event),
+        element("time", {}, instant(run.events.at[event], 5)),
+        element("span", {}, eventText(run, event), times > 1 && ` (${count(times)} times)`),
+      ),
+    );
   const more = links.length - mostListed;
   return [
     element("h3", {}, `Event ${run.events.firstId + state.event}`),
@@ -40,6 +42,7 @@ export function causesPanel(view: View): Child[] {
     element("h3", {}, "Its causes, latest first"),
     ...causes,
     causes.length === 0 && element("p", { class: "soft" }, "Nothing in this recording caused it."),
-    more > 0 && element("p", { class: "soft" }, `And ${count(more)} more. Choose the last to go further back.`),
+    more > 0 &&
+      element("p", { class: "soft" }, `And ${count(more)} more. Choose the last to go further back.`),
   ];
 }

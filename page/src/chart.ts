@@ -25,7 +25,13 @@ export function caption({ parent }: Chart, title: string, detail: string): void 
 }
 
 export function axisName(svg: Svg, text: string, x: number, y: number, anchor = "middle"): void {
-  svg.append("text").attr("class", "axis-name").attr("x", x).attr("y", y).attr("text-anchor", anchor).text(text);
+  svg
+    .append("text")
+    .attr("class", "axis-name")
+    .attr("x", x)
+    .attr("y", y)
+    .attr("text-anchor", anchor)
+    .text(text);
 }
 
 export function drawAxis<Domain>(svg: Svg, axis: d3.Axis<Domain>, x: number, y: number): Group {
@@ -34,10 +40,24 @@ export function drawAxis<Domain>(svg: Svg, axis: d3.Axis<Domain>, x: number, y: 
 }
 
 /** The measure's axis at the left of a plot, with rules across it. */
-export function valueAxis(svg: Svg, measure: Measure, rows: Outcome[], box: Box): d3.ScaleLinear<number, number> {
+export function valueAxis(
+  svg: Svg,
+  measure: Measure,
+  rows: Outcome[],
+  box: Box,
+): d3.ScaleLinear<number, number> {
   const top = d3.max(rows, (row) => measure.read(row)?.interval?.[1] ?? measure.read(row)?.value);
-  const y = d3.scaleLinear().domain([0, top || 1]).nice(5).range([box.bottom, box.top]);
-  const axis = d3.axisLeft<number>(y).ticks(5).tickSize(box.left - box.right).tickPadding(8).tickFormat(measure.format);
+  const y = d3
+    .scaleLinear()
+    .domain([0, top || 1])
+    .nice(5)
+    .range([box.bottom, box.top]);
+  const axis = d3
+    .axisLeft<number>(y)
+    .ticks(5)
+    .tickSize(box.left - box.right)
+    .tickPadding(8)
+    .tickFormat(measure.format);
   drawAxis(svg, axis, box.left, 0).select(".domain").remove();
   return y;
 }
@@ -64,14 +84,24 @@ export function cell(chart: Chart, parent: Svg | Group, row: Outcome, text: stri
 }
 
 // Each protocol has a shape as well as a colour.
-const shapes = [d3.symbolCircle, d3.symbolSquare, d3.symbolTriangle, d3.symbolDiamond, d3.symbolCross, d3.symbolStar];
+const shapes = [
+  d3.symbolCircle,
+  d3.symbolSquare,
+  d3.symbolTriangle,
+  d3.symbolDiamond,
+  d3.symbolCross,
+  d3.symbolStar,
+];
 
 export function seriesClass(series: number): string {
   return `series-${series % shapes.length}`;
 }
 
 function symbol(series: number): string {
-  return d3.symbol().type(shapes[series % shapes.length]).size(55)() as string;
+  return d3
+    .symbol()
+    .type(shapes[series % shapes.length])
+    .size(55)() as string;
 }
 
 export function point(group: Group, series: number, x: number, y: number, hollow: boolean): void {
@@ -89,8 +119,11 @@ export function point(group: Group, series: number, x: number, y: number, hollow
 export function seriesLegend({ parent, protocols }: Chart, ...remarks: string[]): void {
   const entries = protocols.map((protocol, series) => {
     const item = element("li");
-    svgIn(item, seriesClass(series)).attr("viewBox", "-12 -7 24 14")
-      .append("path").attr("d", symbol(series)).attr("fill", "currentColor");
+    svgIn(item, seriesClass(series))
+      .attr("viewBox", "-12 -7 24 14")
+      .append("path")
+      .attr("d", symbol(series))
+      .attr("fill", "currentColor");
     item.append(protocol);
     return item;
   });

@@ -9,15 +9,25 @@ import { Stage } from "./stage";
 import { View } from "./view";
 
 function headline(rows: Outcome[], noun: string): string {
-  const all = rows.length === 1 ? `the one ${noun}` : rows.length === 2 ? `both ${noun}s` : `all ${rows.length} ${noun}s`;
+  const all =
+    rows.length === 1
+      ? `the one ${noun}`
+      : rows.length === 2
+        ? `both ${noun}s`
+        : `all ${rows.length} ${noun}s`;
   const broken = measures.flatMap((measure) => {
     const failing = rows.filter((row) => measure.property && verdictOf(row, measure).tone === "bad");
     if (failing.length === 0) return [];
-    const some = noun === "protocol" ? failing.map(rowName).join(" and ") : `${failing.length} of ${rows.length} ${noun}s`;
+    const some =
+      noun === "protocol"
+        ? failing.map(rowName).join(" and ")
+        : `${failing.length} of ${rows.length} ${noun}s`;
     return [`${measure.name} breaks under ${failing.length === rows.length ? all : some}.`];
   });
   if (broken.length > 0) return broken.join(" ");
-  return rows.some(neverGranted) ? "No violation is found, but not all ever grant the lock." : "No violation is found.";
+  return rows.some(neverGranted)
+    ? "No violation is found, but not all ever grant the lock."
+    : "No violation is found.";
 }
 
 function summary({ rows, differences = [] }: Study, labels: string[]): Child[] {
@@ -32,17 +42,29 @@ function summary({ rows, differences = [] }: Study, labels: string[]): Child[] {
     element(
       "table",
       { class: "summary" },
-      element("thead", {}, element("tr", {}, element("td"), ...labels.map((label) => element("th", {}, label)))),
+      element(
+        "thead",
+        {},
+        element("tr", {}, element("td"), ...labels.map((label) => element("th", {}, label))),
+      ),
       element("tbody", {}, ...lines),
     );
   const lines = (property: boolean): HTMLElement[] =>
-    measures.filter((each) => each.property === property).map((each) => line(each.name, (row) => cell(row, each)));
+    measures
+      .filter((each) => each.property === property)
+      .map((each) => line(each.name, (row) => cell(row, each)));
   const notes = rows.flatMap((row, index) => row.notes.map((note) => `${labels[index]}: ${note}`));
   return [
     element("h3", {}, "Runs that violate each property"),
-    table(...lines(true), line("No grant at all", (row) => element("td", {}, count(row.runs_without_grant ?? 0)))),
+    table(
+      ...lines(true),
+      line("No grant at all", (row) => element("td", {}, count(row.runs_without_grant ?? 0))),
+    ),
     element("h3", {}, "Figures"),
-    table(line("TTL granted", (row) => element("td", {}, duration(row.effective_ttl_s ?? 0))), ...lines(false)),
+    table(
+      line("TTL granted", (row) => element("td", {}, duration(row.effective_ttl_s ?? 0))),
+      ...lines(false),
+    ),
     differences.length > 0 && element("h3", {}, "Where they are not alike"),
     ...differences.map((text) => element("p", {}, text)),
     notes.length > 0 && element("h3", {}, "Notes"),
@@ -65,7 +87,9 @@ export function showComparison(source: Source, runs: Run[], study: Study): void 
     );
   // A row that could not run has no diagram.
   const rows = study.rows.filter((row) => row.status === "ok");
-  const skipped = study.rows.filter((row) => row.status !== "ok").map((row) => `${rowName(row)}: ${row.status}`);
+  const skipped = study.rows
+    .filter((row) => row.status !== "ok")
+    .map((row) => `${rowName(row)}: ${row.status}`);
   const labels = rows.length === runs.length ? runs.map((run) => run.label) : rows.map(rowName);
   const first = { id: "verdicts", name: "Verdicts", content: () => summary({ ...study, rows }, labels) };
   document.body.append(
@@ -73,7 +97,10 @@ export function showComparison(source: Source, runs: Run[], study: Study): void 
       source,
       [`The diagrams show seed ${runs[0].seed}; the table, ${count(study.seeds)} seeds`],
       element("p", { class: "headline" }, headline(rows, study.varied.length > 0 ? "variant" : "protocol")),
-      ...notices([...skipped, ...runs.flatMap((run) => run.notices.map((notice) => `${run.label}: ${notice}`))]),
+      ...notices([
+        ...skipped,
+        ...runs.flatMap((run) => run.notices.map((notice) => `${run.label}: ${notice}`)),
+      ]),
     ),
     element("main", {}, new Stage(view, [], heading).element, side(view, first, source, source.command)),
   );

@@ -51,7 +51,11 @@ const actions = {
     help: "Back to the opening view",
     act: (view) => view.set({ domain: view.focus, cursor: view.run.moment, event: -1, playing: false }),
   },
-  whole: { keys: ["0"], help: "Show all that was recorded", act: (view) => view.set({ domain: view.window }) },
+  whole: {
+    keys: ["0"],
+    help: "Show all that was recorded",
+    act: (view) => view.set({ domain: view.window }),
+  },
   heartbeats: {
     keys: ["h"],
     help: "Show or fold heartbeats and renewals",
@@ -111,9 +115,13 @@ export function keysPanel(): Child[] {
     ),
   );
   return [
-    element("p", {}, "Drag to pan. Scroll to zoom; where the lanes themselves scroll, hold Ctrl. ",
+    element(
+      "p",
+      {},
+      "Drag to pan. Scroll to zoom; where the lanes themselves scroll, hold Ctrl. ",
       "Click an arrow, a bar or a mark to light up its causes, or anywhere else to move the cursor. ",
-      "Click a node's name for its state. The address keeps the view."),
+      "Click a node's name for its state. The address keeps the view.",
+    ),
     element("table", { class: "summary" }, element("tbody", {}, ...rows)),
   ];
 }

@@ -1,4 +1,15 @@
-import { axisName, canvas, caption, cell, drawAxis, point, seriesClass, seriesLegend, valueAxis, type Chart } from "./chart";
+import {
+  axisName,
+  canvas,
+  caption,
+  cell,
+  drawAxis,
+  point,
+  seriesClass,
+  seriesLegend,
+  valueAxis,
+  type Chart,
+} from "./chart";
 import type { Axis, Outcome } from "./data";
 import { duration } from "./format";
 import { Labels } from "./labels";
@@ -31,20 +42,27 @@ export function curves(chart: Chart, measure: Measure, axis: Axis | undefined, h
   const range: [number, number] = [box.left + 12, box.right - 12];
 
   let x: (row: Outcome) => number;
-  const numeric = axis !== undefined && axis.values.length > 1 && axis.values.every((value) => value.number !== null);
+  const numeric =
+    axis !== undefined && axis.values.length > 1 && axis.values.every((value) => value.number !== null);
   if (numeric) {
     const numbers = axis.values.map((value) => value.number as number);
     const [low, high] = d3.extent(numbers) as [number, number];
     const wide = low > 0 && high / low >= 50 && (d3.median(numbers) as number) < high / 4;
     const scale = (wide ? d3.scaleLog() : d3.scaleLinear()).domain([low, high]).range(range);
     const ticks = d3.axisBottom<number>(scale).tickFormat(axis.unit === "s" ? duration : d3.format("~g"));
-    drawAxis(svg, numbers.length <= 10 || wide ? ticks.tickValues(spaced(numbers, scale)) : ticks.ticks(8), 0, box.bottom);
+    drawAxis(
+      svg,
+      numbers.length <= 10 || wide ? ticks.tickValues(spaced(numbers, scale)) : ticks.ticks(8),
+      0,
+      box.bottom,
+    );
     x = (row) => scale(row.values[axis.key].number as number);
   } else {
     const name = (row: Outcome): string => (axis ? row.values[axis.key].text : row.protocol);
     const scale = d3.scalePoint().domain(chart.rows.map(name)).range(range).padding(0.5);
     drawAxis(svg, d3.axisBottom(scale), 0, box.bottom);
-    const aside = (row: Outcome): number => (chart.protocols.indexOf(row.protocol) - (chart.protocols.length - 1) / 2) * 12;
+    const aside = (row: Outcome): number =>
+      (chart.protocols.indexOf(row.protocol) - (chart.protocols.length - 1) / 2) * 12;
     x = (row) => (scale(name(row)) as number) + (axis ? aside(row) : 0);
   }
   axisName(svg, axis?.key ?? "protocol", (box.left + box.right) / 2, height - 6);
@@ -56,11 +74,26 @@ export function curves(chart: Chart, measure: Measure, axis: Axis | undefined, h
     const own = rows.filter((row) => row.protocol === protocol).sort((a, b) => x(a) - x(b));
     const lines = under.append("g").attr("class", seriesClass(series));
     const stroke = (path: string): unknown =>
-      lines.append("path").attr("d", path).attr("fill", "none").attr("stroke", "currentColor").attr("stroke-width", 2);
+      lines
+        .append("path")
+        .attr("d", path)
+        .attr("fill", "none")
+        .attr("stroke", "currentColor")
+        .attr("stroke-width", 2);
     if (numeric && own.length > 1) {
       const band = d3.area<Outcome>().x(x).y0(bound(0)).y1(bound(1));
-      lines.append("path").attr("class", "interval").attr("d", band(own) ?? "").attr("fill", "currentColor").attr("opacity", 0.11);
-      stroke(d3.line<Outcome>().x(x).y((row) => y(read(row).value))(own) ?? "");
+      lines
+        .append("path")
+        .attr("class", "interval")
+        .attr("d", band(own) ?? "")
+        .attr("fill", "currentColor")
+        .attr("opacity", 0.11);
+      stroke(
+        d3
+          .line<Outcome>()
+          .x(x)
+          .y((row) => y(read(row).value))(own) ?? "",
+      );
     } else {
       stroke(own.map((row) => `M${x(row)} ${bound(0)(row)}V${bound(1)(row)}`).join(""));
     }
@@ -89,7 +122,11 @@ export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: nu
   const box = { left: 52, right: chart.width - 16, top: 44, bottom: height - 42 };
   const y = valueAxis(svg, safety, rows, box);
   const stall = (row: Outcome): number => (longestStall.read(row) as Reading).value;
-  const x = d3.scaleLinear().domain([0, d3.max(rows, stall) || 1]).nice(5).range([box.left, box.right]);
+  const x = d3
+    .scaleLinear()
+    .domain([0, d3.max(rows, stall) || 1])
+    .nice(5)
+    .range([box.left, box.right]);
   drawAxis(svg, d3.axisBottom<number>(x).ticks(5).tickFormat(duration), 0, box.bottom);
   axisName(svg, "longest stall in any run", (box.left + box.right) / 2, height - 6);
   axisName(svg, `runs that violate ${safety.name.toLowerCase()} (line: 95% interval)`, 0, 18, "start");
@@ -100,26 +137,40 @@ export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: nu
     const series = chart.protocols.indexOf(row.protocol);
     const [across, down] = [x(stall(row)), y(value)];
     if (rows.length <= mostDetailed || row === chart.chosen) {
-      under.append("path").attr("class", seriesClass(series)).attr("stroke", "currentColor").attr("opacity", 0.4)
+      under
+        .append("path")
+        .attr("class", seriesClass(series))
+        .attr("stroke", "currentColor")
+        .attr("opacity", 0.4)
         .attr("d", `M${across} ${y(interval[0])}V${y(interval[1])}`);
     }
-    const group = cell(chart, svg, row, `${text}, longest stall ${duration(stall(row))}`).classed(seriesClass(series), true);
+    const group = cell(chart, svg, row, `${text}, longest stall ${duration(stall(row))}`).classed(
+      seriesClass(series),
+      true,
+    );
     point(group, series, across, down, !!adjustedTtl(row));
     return { row, across, down };
   });
 
   // Only the chosen protocol's points are named, or it would not be clear whose a name is.
   const few = places.length <= mostDetailed;
-  const named = places.filter(({ row }) => row === chart.chosen || (few && row.protocol === chart.chosen.protocol));
+  const named = places.filter(
+    ({ row }) => row === chart.chosen || (few && row.protocol === chart.chosen.protocol),
+  );
   const wishes = named.map(({ row, across, down }) => ({
     texts: [axes.map((axis) => row.values[axis.key].text).join(", ")],
     ink: `point-name ${seriesClass(chart.protocols.indexOf(row.protocol))}`,
     priority: row === chart.chosen ? 2 : 1,
     x: across + 2,
-    rows: [down - 9],
+    rows: [down - 14],
   }));
   for (const label of new Labels([box.left, chart.width], wishes).placed) {
-    under.append("text").attr("class", label.ink).attr("x", label.x).attr("y", label.y + 4).text(label.text);
+    under
+      .append("text")
+      .attr("class", label.ink)
+      .attr("x", label.x)
+      .attr("y", label.y + 4)
+      .text(label.text);
   }
   seriesLegend(chart, ...remarks(chart, rows));
 }

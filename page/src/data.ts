@@ -165,7 +165,13 @@ export interface Run {
 /** The runs that violated a property, and the exact 95% interval for the chance per run. */
 export type Finding =
   | { verdict: "n/a" }
-  | { verdict: "held" | "violated" | "sometimes"; violated: number; low: number; high: number; replay: string | null };
+  | {
+      verdict: "held" | "violated" | "sometimes";
+      violated: number;
+      low: number;
+      high: number;
+      replay: string | null;
+    };
 
 export interface Setting {
   text: string;

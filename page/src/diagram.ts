@@ -41,7 +41,11 @@ export class Diagram {
 
   draw(frame: Frame, stretch: number): void {
     const { state } = this.view;
-    const arrows = state.heartbeats ? "all" : this.view.runs.length > 1 && !this.close() ? "none" : "unfolded";
+    const arrows = state.heartbeats
+      ? "all"
+      : this.view.runs.length > 1 && !this.close()
+        ? "none"
+        : "unfolded";
     const scene = [...state.domain, frame.width, frame.pixels, stretch, arrows].join();
     const event = this.view.run === this.run ? state.event : -1;
     const height = this.layout.height * stretch + overhang;
@@ -51,7 +55,8 @@ export class Diagram {
       this.drawLanes(frame, stretch);
       this.drawScene(this.scene);
     }
-    if (scene !== this.drawn.scene || event !== this.drawn.event) this.drawCauses(this.scene as Scene, event, frame);
+    if (scene !== this.drawn.scene || event !== this.drawn.event)
+      this.drawCauses(this.scene as Scene, event, frame);
     this.drawn = { scene, event };
     this.drawCursor(frame, height);
   }
@@ -81,7 +86,9 @@ export class Diagram {
     const names = lanes.flatMap(({ node, role, line, height }) => {
       const [name, y] = [this.run.names[node], line * stretch];
       const title = { text: shorten(name, left - margin - 8), style: height < 30 ? "ink" : "ink name", y };
-      return height < 41 || this.view.runs.length > 1 || name === role ? [title] : [title, { text: role, style: "ink-soft small", y: y + 13 }];
+      return height < 41 || this.view.runs.length > 1 || name === role
+        ? [title]
+        : [title, { text: role, style: "ink-soft small", y: y + 13 }];
     });
     this.layers.names
       .selectAll("text")
@@ -96,13 +103,15 @@ export class Diagram {
   private drawScene(scene: Scene): void {
     const faint = clamp(100 / scene.messages, [0.3, 0.85]);
     // Close up, the arrows are the point, and go over the bars.
-    const raised = (style: Style): number => Number(style.shape === "arrow" && scene.slanted > scene.messages / 2);
+    const raised = (style: Style): number =>
+      Number(style.shape === "arrow" && scene.slanted > scene.messages / 2);
     this.layers.shapes
       .selectAll("path")
       .data([...this.run.styles].sort((a, b) => raised(a) - raised(b)))
       .join("path")
       .attr("class", (style) => style.name)
       .attr("opacity", (style) => (style.name === "delivered" ? faint : null))
+      .attr("shape-rendering", ({ shape }) => (shape === "bar" || shape === "band" ? "crispEdges" : null))
       .attr("d", (style) => scene.paths.get(style.name) ?? "");
 
     const { placed } = scene.labels;
@@ -135,10 +144,18 @@ export class Diagram {
     const { causes } = this.layers;
     causes.selectAll("*").remove();
     if (event < 0) return;
-    causes.append("path").attr("class", "cause").attr("d", [...parts].join(""));
+    causes
+      .append("path")
+      .attr("class", "cause")
+      .attr("d", [...parts].join(""));
     const chosen = scene.point(event);
     if (chosen && chosen[0] === clamp(chosen[0], x.range() as Interval)) {
-      causes.append("circle").attr("class", "chosen").attr("cx", chosen[0]).attr("cy", chosen[1]).attr("r", 9);
+      causes
+        .append("circle")
+        .attr("class", "chosen")
+        .attr("cx", chosen[0])
+        .attr("cy", chosen[1])
+        .attr("r", 9);
     }
   }
 
@@ -169,7 +186,12 @@ export class Diagram {
     const run = this.view.runs.indexOf(this.run);
     const lane = this.layout.lanes.find(({ top, height }) => point[1] < (top + height) * scene.stretch);
     if (lane && point[0] < scene.x.range()[0] - 8) {
-      this.view.set({ tab: "state", node: lane.node, run, event: run === this.view.state.run ? this.view.state.event : -1 });
+      this.view.set({
+        tab: "state",
+        node: lane.node,
+        run,
+        event: run === this.view.state.run ? this.view.state.event : -1,
+      });
     } else if (hit && hit.event >= 0) {
       // The view stays put, even if the bar began out of sight.
       const tab = this.view.state.tab === "state" ? "state" : "causes";

@@ -18,7 +18,11 @@ export function fill(parent: HTMLElement, children: Child[]): void {
   parent.replaceChildren(...children.filter((child) => child !== null && child !== false));
 }
 
-export function button(attributes: Record<string, string>, act: () => void, ...children: Child[]): HTMLElement {
+export function button(
+  attributes: Record<string, string>,
+  act: () => void,
+  ...children: Child[]
+): HTMLElement {
   const made = element("button", { type: "button", ...attributes }, ...children);
   made.addEventListener("click", act);
   return made;
@@ -34,7 +38,10 @@ export function unit(): number {
 }
 
 export function resize(svg: Svg, width: number, height: number, pixels: number): void {
-  svg.attr("viewBox", `0 0 ${width} ${height}`).attr("width", width * pixels).attr("height", height * pixels);
+  svg
+    .attr("viewBox", `0 0 ${width} ${height}`)
+    .attr("width", width * pixels)
+    .attr("height", height * pixels);
 }
 
 const tip = element("div", { class: "tip", role: "tooltip", hidden: "" });

@@ -8,7 +8,13 @@ export function header(source: Source, context: Child[], ...below: Child[]): HTM
   classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   const theme = button({}, () => classList.toggle("dark"), "Light / dark");
   const title = element("h1", {}, source.title);
-  const line = element("div", { class: "context" }, title, element("span", { class: "soft" }, ...context), theme);
+  const line = element(
+    "div",
+    { class: "context" },
+    title,
+    element("span", { class: "soft" }, ...context),
+    theme,
+  );
   return element("header", {}, line, ...below);
 }
 
@@ -60,7 +66,9 @@ export class Tabs {
     const tab = this.tabs.find((each) => each.id === id) ?? this.tabs[0];
     const version = tab.version?.() ?? "";
     if (tab.id === this.shown.id && version === this.shown.version) return;
-    this.buttons.forEach((each, index) => each.setAttribute("aria-selected", String(this.tabs[index] === tab)));
+    this.buttons.forEach((each, index) =>
+      each.setAttribute("aria-selected", String(this.tabs[index] === tab)),
+    );
     fill(this.panel, tab.content());
     if (tab.id !== this.shown.id) this.panel.scrollTop = 0;
     this.shown = { id: tab.id, version };

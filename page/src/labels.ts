@@ -60,7 +60,14 @@ export class Labels {
 
   private placeInside({ texts, ink, x, rows: [y] }: Wish, end: number): void {
     for (const text of texts) {
-      const label = { text, ink, x: x + gap + 2, y, width: textWidth(text, ink === "ink-on-dark"), free: false };
+      const label = {
+        text,
+        ink,
+        x: x + gap + 2,
+        y,
+        width: textWidth(text, ink === "ink-on-dark"),
+        free: false,
+      };
       if (label.x + label.width + 2 <= end && this.take(label)) return;
     }
   }
@@ -69,7 +76,8 @@ export class Labels {
     for (const text of texts) {
       const width = textWidth(text, ink === "ink-red" || ink === "ink-fault");
       for (const y of rows) {
-        for (const left of [x + gap, x - gap - width]) if (this.take({ text, ink, x: left, y, width, free: true })) return;
+        for (const left of [x + gap, x - gap - width])
+          if (this.take({ text, ink, x: left, y, width, free: true })) return;
       }
     }
   }

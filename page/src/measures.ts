@@ -72,11 +72,15 @@ export function neverGranted(row: Outcome): boolean {
 
 /** The TTL that the servers granted, if it is not the one asked for. */
 export function adjustedTtl(row: Outcome): string | undefined {
-  return row.effective_ttl_s !== null && row.effective_ttl_s !== row.ttl_s ? duration(row.effective_ttl_s) : undefined;
+  return row.effective_ttl_s !== null && row.effective_ttl_s !== row.ttl_s
+    ? duration(row.effective_ttl_s)
+    : undefined;
 }
 
 export function rowName(row: Outcome): string {
-  return [row.protocol, ...Object.entries(row.values).map(([key, { text }]) => `${key} = ${text}`)].join(", ");
+  return [row.protocol, ...Object.entries(row.values).map(([key, { text }]) => `${key} = ${text}`)].join(
+    ", ",
+  );
 }
 
 /** "✕ 12 of 100", and the class that colours it. */

@@ -34,7 +34,10 @@ export class Ruler {
       if (x(tick) - textWidth(label) / 2 > margin + 58) text(x(tick), label).attr("text-anchor", "middle");
     }
     const marks = ticks.map((tick) => `M${x(tick)} ${height}v-4`).join("");
-    this.svg.append("path").attr("class", "divider").attr("d", `M${left} ${height - 0.5}H${right}${marks}`);
+    this.svg
+      .append("path")
+      .attr("class", "divider")
+      .attr("d", `M${left} ${height - 0.5}H${right}${marks}`);
     this.drawBadges(x, height);
   }
 
@@ -52,16 +55,27 @@ export class Ruler {
 
     let free = -Infinity;
     for (const { lines, at } of badges) {
-      const numbers = new Set([lines[0], lines[lines.length - 1]].map((line) => this.moments.indexOf(line) + 1));
+      const numbers = new Set(
+        [lines[0], lines[lines.length - 1]].map((line) => this.moments.indexOf(line) + 1),
+      );
       const text = [...numbers].join("–");
       const half = Math.max(8.5, text.length * 3.5 + 4);
       const centre = Math.max(at, free + half);
       free = centre + half + 1;
       const badge = this.svg.append("g").attr("class", "badge");
       badge.append("path").attr("d", `M${centre} ${height - 9}L${at} ${height}`);
-      badge.append("rect").attr("x", centre - half).attr("y", height - 24).attr("width", 2 * half)
-        .attr("height", 17).attr("rx", 8.5);
-      badge.append("text").attr("x", centre).attr("y", height - 11.5).text(text);
+      badge
+        .append("rect")
+        .attr("x", centre - half)
+        .attr("y", height - 24)
+        .attr("width", 2 * half)
+        .attr("height", 17)
+        .attr("rx", 8.5);
+      badge
+        .append("text")
+        .attr("x", centre)
+        .attr("y", height - 11.5)
+        .text(text);
       badge
         .on("click", () => this.view.goTo(lines[0].at as number, lines[0].event))
         .on("mousemove", () => showTip(lines.map((line) => line.text).join("\n"), d3.event as MouseEvent))
@@ -88,7 +102,8 @@ export class Overview {
   ) {
     this.svg = svgIn(parent, "diagram overview");
     this.picture = this.svg.append("g");
-    this.handle = this.svg.append("g");
+    // On a layer of its own, it moves without the picture being painted again.
+    this.handle = this.svg.append("g").style("will-change", "transform");
     this.brush.on("start brush end", () => {
       if (this.following) return;
       const { type, selection } = d3.event as { type: string; selection: Interval | null };
@@ -105,19 +120,31 @@ export class Overview {
       this.x = x.copy().domain(this.view.window);
       resize(this.svg, width, Overview.height, pixels);
       this.drawPicture(left, right);
-      this.handle.call(this.brush.extent([[left, 2], [right, Overview.height - 2]]));
+      this.handle.call(
+        this.brush.extent([
+          [left, 2],
+          [right, Overview.height - 2],
+        ]),
+      );
     }
     if (this.byHand) return;
     const [from, to] = this.view.state.domain.map((time) => this.x(time));
     this.following = true;
-    this.handle.call(this.brush.move.bind(this.brush) as (group: Group, to: Interval) => void, [from, Math.max(to, from + 2)]);
+    this.handle.call(this.brush.move.bind(this.brush) as (group: Group, to: Interval) => void, [
+      from,
+      Math.max(to, from + 2),
+    ]);
     this.following = false;
   }
 
   private drawPicture(left: number, right: number): void {
     this.picture.selectAll("*").remove();
     const whole = this.view.runs.every((run) => !run.cut);
-    this.picture.append("text").attr("class", "ink-soft small").attr("x", margin).attr("y", 16)
+    this.picture
+      .append("text")
+      .attr("class", "ink-soft small")
+      .attr("x", margin)
+      .attr("y", 16)
       .text(whole ? "whole run" : "recorded");
     const paint = (style: string, path: string): unknown =>
       this.picture.append("path").attr("class", style).attr("d", path);

@@ -30,7 +30,8 @@ function storyPanel(view: View, moments: Line[]): Child[] {
     const current = moments.map(reached).lastIndexOf(true);
     buttons.forEach((each, index) => each.setAttribute("aria-current", String(index === current)));
   });
-  const plain = ({ at, text }: Line): HTMLElement => element("p", {}, at !== null && `${instant(at)}: `, text);
+  const plain = ({ at, text }: Line): HTMLElement =>
+    element("p", {}, at !== null && `${instant(at)}: `, text);
   return view.run.story.flatMap(({ heading, lines }) => [
     element("h3", {}, heading),
     ...lines.map((line) => buttons[moments.indexOf(line)] ?? plain(line)),
@@ -40,7 +41,9 @@ function storyPanel(view: View, moments: Line[]): Child[] {
 function verdicts(run: Run): HTMLElement {
   const chips = run.verdicts.map(({ property, verdict }) => {
     const held = run.exercised ? ["good", "✓", "held"] : ["soft", "–", "not exercised"];
-    const [tone, sign, word] = { violated: ["bad", "✕", "violated"], held, "n/a": ["soft", "–", "n/a"] }[verdict];
+    const [tone, sign, word] = { violated: ["bad", "✕", "violated"], held, "n/a": ["soft", "–", "n/a"] }[
+      verdict
+    ];
     return element("span", { class: `verdict ${tone}` }, `${sign} ${capital(words(property))}: ${word}`);
   });
   return element("div", { class: "verdicts" }, ...chips);
@@ -52,7 +55,12 @@ export function side(view: View, first: Tab, source: Source, command: string): H
   const tabs = new Tabs(
     [
       first,
-      { id: "state", name: "State", content: () => statePanel(view), version: () => `${version()} ${view.state.cursor} ${view.state.node}` },
+      {
+        id: "state",
+        name: "State",
+        content: () => statePanel(view),
+        version: () => `${version()} ${view.state.cursor} ${view.state.node}`,
+      },
       { id: "causes", name: "Causes", content: () => causesPanel(view), version },
       { id: "scenario", name: "Scenario", content: () => sourcePanel(source, command) },
       { id: "keys", name: "Keys", content: keysPanel },

@@ -2,6 +2,7 @@
 // The work and the result are bounded by the pixels in view, so that a long run pans as a short one does.
 
 import { Fate, Rank, type Interval, type Lane, type Layout, type Run, type Style } from "./data";
+import { endOf, flightsOf } from "./flights";
 import { duration, instant } from "./format";
 import { Labels, type Wish } from "./labels";
 import { clamp } from "./view";
@@ -15,8 +16,10 @@ export interface Hit {
   event: number;
 }
 
-/** Beyond this many arrows, a picture is a grey block. Lanes then show when they sent, and no more. */
+/** Beyond this many arrows, a picture is a grey block, and none is drawn. */
 const mostArrows = 1500;
+/** Beyond this many marks, only violations and refusals are drawn. */
+const mostMarks = 300;
 /** Beyond this many, a stalled message is drawn as a stub, so that a partition does not hide the picture. */
 const mostStalled = 16;
 
@@ -75,7 +78,9 @@ export class Scene {
   }
 
   hitAt(point: Point): Hit | undefined {
-    return this.hits[d3.scan(this.hits.map((hit) => hit.distance(point)).map((d) => (d <= 6 ? d : NaN))) ?? -1];
+    return this.hits[
+      d3.scan(this.hits.map((hit) => hit.distance(point)).map((d) => (d <= 6 ? d : NaN))) ?? -1
+    ];
   }
 
   private add(style: string, path: string): void {
@@ -99,7 +104,8 @@ export class Scene {
       const style = this.styles.get(span.style) as Style;
       const band = style.shape === "band";
       this.hits.push({
-        distance: ([x, y]) => (x >= left - 1 && x <= right + 1 && y >= top && y <= top + height ? (band ? 6 : 4) : NaN),
+        distance: ([x, y]) =>
+          x >= left - 1 && x <= right + 1 && y >= top && y <= top + height ? (band ? 6 : 4) : NaN,
         text: () =>
           `${span.labels[0] ?? style.meaning}: from ${instant(span.from)}${span.open ? "" : ` to ${instant(span.to)}`}`,
         event: span.event,
@@ -116,8 +122,9 @@ export class Scene {
 
   private addMarks(): void {
     const painted = new Map<string, number>();
-    for (const mark of this.run.marks) {
-      if (mark.at < this.domain[0] || mark.at > this.domain[1]) continue;
+    const inView = this.run.marks.filter(({ at }) => at >= this.domain[0] && at <= this.domain[1]);
+    for (const mark of inView) {
+      if (inView.length > mostMarks && mark.style !== "violation" && mark.style !== "refusal") continue;
       const [x, row] = [this.x(mark.at), `${mark.style}${mark.node}`];
       if (x - (painted.get(row) ?? -Infinity) < (mark.style === "access" ? 8 : 3)) continue;
       painted.set(row, x);
@@ -127,7 +134,8 @@ export class Scene {
       this.add(mark.style, `M${tenth(x)} ${tenth(y)}${style.glyph}`);
       this.hits.push({
         distance: (point) => Math.hypot(point[0] - x, point[1] - y) - 5,
-        text: () => `${instant(mark.at)}: ${mark.labels[0]}`,
+        text: () =>
+          `${instant(mark.at)}: ${mark.style === "note" ? eventText(this.run, mark.event) : mark.labels[0]}`,
         event: mark.event,
       });
       // On a thin lane, a note would cover the bars.
@@ -138,46 +146,28 @@ export class Scene {
   }
 
   private addMessages(heartbeats: boolean): void {
-    const { events, messages } = this.run;
-    const inView: number[] = [];
-    for (let message = 0; message < messages.send.length; message++) {
-      const send = messages.send[message];
-      if (events.at[send] > this.domain[1]) break;
-      if (this.endOf(message) < this.domain[0] || (!heartbeats && events.rank[send] === Rank.folded)) continue;
-      if (this.lanes[events.node[send]] && this.lanes[messages.to[message]]) inView.push(message);
-    }
-    this.messages = inView.length;
-    this.crowded = inView.length > mostArrows;
-    if (this.crowded) return this.addActivity(inView);
-    const stubs = inView.filter((message) => messages.fate[message] === Fate.stalled).length > mostStalled;
-    for (const message of inView) this.addArrow(message, stubs);
-  }
-
-  private endOf(message: number): number {
-    return this.run.events.at[this.run.messages.end[message]] ?? this.run.window[1];
-  }
-
-  private addActivity(inView: number[]): void {
-    const { events, messages } = this.run;
+    const { message, sent, ended } = flightsOf(this.run, heartbeats);
     const [from, to] = this.domain;
-    const step = (2 * (to - from)) / (this.range[1] - this.range[0]);
-    const painted: number[] = [];
-    for (const message of inView) {
-      const [send, fate] = [messages.send[message], messages.fate[message]];
-      const [at, row] = [events.at[send], events.node[send] * 3 + fate];
-      if (at < from || at - painted[row] < step) continue;
-      painted[row] = at;
-      const { edge, line } = this.lanes[events.node[send]] as Lane;
-      const [x, top, height] = [this.x(at), edge * this.stretch - 3, 2 * (line - edge) * this.stretch + 6];
-      this.add(["folded", "stalled", "lost"][fate], `M${tenth(x)} ${tenth(top)}v${tenth(height)}`);
+    const inView: number[] = [];
+    let count = 0;
+    for (let flight = 0; flight < sent.length && sent[flight] <= to; flight++) {
+      if (ended[flight] >= from && ++count <= mostArrows) inView.push(message[flight]);
     }
+    this.messages = count;
+    this.crowded = count > mostArrows;
+    if (this.crowded) return;
+    const stubs = inView.filter((each) => this.run.messages.fate[each] === Fate.stalled).length > mostStalled;
+    for (const each of inView) this.addArrow(each, stubs);
   }
 
   private addArrow(message: number, stubs: boolean): void {
     const { events, messages, texts } = this.run;
     const [send, end, fate] = [messages.send[message], messages.end[message], messages.fate[message]];
     const start = this.point(send) as Point;
-    let tip: Point = [this.x(this.endOf(message)), (this.lanes[messages.to[message]] as Lane).line * this.stretch];
+    let tip: Point = [
+      this.x(endOf(this.run, message)),
+      (this.lanes[messages.to[message]] as Lane).line * this.stretch,
+    ];
     const cutShort = fate === Fate.lost || end < 0 || (fate === Fate.stalled && stubs);
     if (cutShort) tip = [start[0] + 4, start[1] + Math.sign(tip[1] - start[1]) * 20];
     const line = this.clip(start, tip);
@@ -193,7 +183,7 @@ export class Scene {
     this.arrows.add(path);
     this.add([delivered, "stalled", "lost"][fate], path);
 
-    const took = duration(this.endOf(message) - events.at[send]);
+    const took = duration(endOf(this.run, message) - events.at[send]);
     const how = fate === Fate.lost ? "lost" : end < 0 ? "still on its way at the end" : `took ${took}`;
     this.hits.push({
       distance: (point) => distanceToLine(point, line) + 1,

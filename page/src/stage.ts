@@ -67,13 +67,19 @@ export class Stage {
   /** Keys, buttons and the overview move the view too, and the next drag must start from there. */
   private follow({ x, pixels }: Frame): void {
     const [left, right] = x.range().map((at) => at * pixels);
-    const extent: [Interval, Interval] = [[left, 0], [right, 1]];
+    const extent: [Interval, Interval] = [
+      [left, 0],
+      [right, 1],
+    ];
     this.whole.range([left, right]);
     const [from, to] = this.view.state.domain.map((time) => this.whole(time));
     const factor = (right - left) / (to - from);
     this.zoom.extent(extent).translateExtent(extent);
     this.following = true;
-    this.zoom.transform(d3.select(this.lanes), d3.zoomIdentity.translate(left - from * factor, 0).scale(factor));
+    this.zoom.transform(
+      d3.select(this.lanes),
+      d3.zoomIdentity.translate(left - from * factor, 0).scale(factor),
+    );
     this.following = false;
   }
 
@@ -83,7 +89,10 @@ export class Stage {
     const headings = d3.sum(this.lanes.querySelectorAll("h2"), (heading) => heading.offsetHeight + 1);
     const room = (this.lanes.clientHeight - headings - 2) / pixels - overhang * this.diagrams.length;
     const stretch = clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.86, 1.45]);
-    const x = d3.scaleLinear().domain(this.view.state.domain).range([this.gutter, width - margin - 8]);
+    const x = d3
+      .scaleLinear()
+      .domain(this.view.state.domain)
+      .range([this.gutter, width - margin - 8]);
     const frame = { pixels, width, x };
     this.follow(frame);
     this.ruler.draw(frame);
@@ -107,14 +116,17 @@ export class Stage {
 }
 
 function legend(runs: Run[]): HTMLElement {
-  const styles = new Map(runs.flatMap((run) => run.styles).filter((style) => style.meaning).map((style) => [style.name, style]));
-  const order = runs[0].styles.map((style) => style.name);
+  const used = runs[0].styles.flatMap(
+    (_, place) => runs.map((run) => run.styles[place]).find((style) => style.meaning) ?? [],
+  );
+  const barsFirst = used.reverse().sort((a, b) => Number(b.shape === "bar") - Number(a.shape === "bar"));
   const entry = ({ name, shape, glyph, meaning }: Style): HTMLElement => {
     const item = element("li");
-    const outline = shape === "mark" ? `M12 7${glyph}` : shape === "arrow" ? `M1 7H21${glyph}` : "M1 1H23V13H1Z";
+    const outline =
+      shape === "mark" ? `M12 7${glyph}` : shape === "arrow" ? `M1 7H21${glyph}` : "M1 1H23V13H1Z";
     svgIn(item, "").attr("viewBox", "0 0 24 14").append("path").attr("class", name).attr("d", outline);
     item.append(meaning);
     return item;
   };
-  return element("ul", { class: "legend" }, ...[...styles.values()].sort((a, b) => order.indexOf(b.name) - order.indexOf(a.name)).map(entry));
+  return element("ul", { class: "legend" }, ...barsFirst.map(entry));
 }

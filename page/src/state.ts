@@ -36,7 +36,11 @@ function clockText(time: number, error: number, rate: number): Child {
 type Field = [name: string, value: Child];
 
 function list(fields: Field[]): HTMLElement {
-  return element("dl", {}, ...fields.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+  return element(
+    "dl",
+    {},
+    ...fields.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
+  );
 }
 
 function table(name: string, rows: Row[], clocks: Clocks): HTMLElement {
@@ -78,7 +82,9 @@ function card(run: Run, history: History, position: number, time: number): HTMLE
   ];
   const bands = new Set(run.styles.filter((style) => style.shape === "band").map((style) => style.name));
   const troubles = run.spans
-    .filter((span) => span.node === history.node && bands.has(span.style) && span.from <= time && time < span.to)
+    .filter(
+      (span) => span.node === history.node && bands.has(span.style) && span.from <= time && time < span.to,
+    )
     .map((span) => span.labels[0]);
   return element(
     "section",
@@ -95,7 +101,8 @@ const choosers = new Map<Run, HTMLElement[]>();
 function chooser(view: View, chosen: number): HTMLElement {
   const { run } = view;
   const nodes = [-1, ...run.histories.map((history) => history.node)];
-  const buttons = choosers.get(run) ?? nodes.map((node) => button({}, () => view.set({ node }), run.names[node] ?? "All"));
+  const buttons =
+    choosers.get(run) ?? nodes.map((node) => button({}, () => view.set({ node }), run.names[node] ?? "All"));
   choosers.set(run, buttons);
   buttons.forEach((each, place) => each.setAttribute("aria-pressed", String(nodes[place] === chosen)));
   return element("div", { class: "nodes" }, ...buttons);

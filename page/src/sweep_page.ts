@@ -6,7 +6,16 @@ import { element, fill, unit, type Child } from "./dom";
 import { count, duration } from "./format";
 import { command, header, sourcePanel, Tabs } from "./frame";
 import { heatMap } from "./heat_map";
-import { adjustedTtl, dataIntegrity, measures, mutualExclusion, neverGranted, rowName, verdictOf, type Measure } from "./measures";
+import {
+  adjustedTtl,
+  dataIntegrity,
+  measures,
+  mutualExclusion,
+  neverGranted,
+  rowName,
+  verdictOf,
+  type Measure,
+} from "./measures";
 
 function rowPanel(row: Outcome): Child[] {
   const title = element("p", {}, element("strong", {}, rowName(row)));
@@ -15,13 +24,21 @@ function rowPanel(row: Outcome): Child[] {
     element("tr", {}, element("th", { scope: "row" }, name), ...cells);
   const figure = (measure: Measure): HTMLElement => {
     const reading = measure.read(row);
-    const { text, tone } = measure.property ? verdictOf(row, measure) : { text: reading?.text ?? "–", tone: "" };
+    const { text, tone } = measure.property
+      ? verdictOf(row, measure)
+      : { text: reading?.text ?? "–", tone: "" };
     const interval = reading?.interval?.map(measure.format).join(" to ") ?? "";
-    return line(measure.name, element("td", { class: tone }, text), element("td", { class: "soft" }, interval));
+    return line(
+      measure.name,
+      element("td", { class: tone }, text),
+      element("td", { class: "soft" }, interval),
+    );
   };
   const replays = measures.flatMap((measure) => {
     const finding = row.properties?.[measure.id];
-    return finding && finding.verdict !== "n/a" && finding.replay ? [{ measure, replay: finding.replay }] : [];
+    return finding && finding.verdict !== "n/a" && finding.replay
+      ? [{ measure, replay: finding.replay }]
+      : [];
   });
   const commands = [...new Set(replays.map(({ replay }) => replay))].flatMap((replay) => {
     const broken = replays.filter((each) => each.replay === replay).map(({ measure }) => measure.name);
@@ -80,11 +97,17 @@ class SweepPage {
       measures.find(({ id }) => id === address.get("show")) ??
       measures.find((each) => study.rows.some(fails(each))) ??
       mutualExclusion;
-    const row = study.rows[numberIn(address, "row") ?? -1] ?? study.rows.find(fails(measure)) ?? study.rows[0];
+    const row =
+      study.rows[numberIn(address, "row") ?? -1] ?? study.rows.find(fails(measure)) ?? study.rows[0];
     this.state = { measure, row, tab: address.get("tab") ?? "" };
     this.tabs = new Tabs(
       [
-        { id: "row", name: "Chosen combination", content: () => rowPanel(this.state.row), version: () => rowName(this.state.row) },
+        {
+          id: "row",
+          name: "Chosen combination",
+          content: () => rowPanel(this.state.row),
+          version: () => rowName(this.state.row),
+        },
         { id: "scenario", name: "Scenario", content: () => sourcePanel(source, source.command) },
       ],
       (tab) => this.set({ tab }),
@@ -92,7 +115,10 @@ class SweepPage {
     const seeds = `${study.precision === null ? "" : "up to "}${count(study.seeds)} seeds each`;
     const context = [...study.varied.map((axis) => axis.key), seeds].join(", ");
     const stage = element("section", { class: "stage" }, this.toolbar, this.charts);
-    document.body.append(header(source, [`Sweep: ${context}`], this.headline), element("main", {}, stage, this.tabs.element));
+    document.body.append(
+      header(source, [`Sweep: ${context}`], this.headline),
+      element("main", {}, stage, this.tabs.element),
+    );
     this.fillToolbar();
     addEventListener("resize", () => this.draw());
     addEventListener("keydown", (event) => this.move(event));
@@ -109,9 +135,12 @@ class SweepPage {
   /** Chooses the row that differs from the chosen one in one setting. */
   private vary(axis: Axis, place: number): void {
     const { row } = this.state;
-    const wanted = (key: string): string | undefined => (key === axis.key ? axis.values[place] : row.values[key])?.text;
+    const wanted = (key: string): string | undefined =>
+      (key === axis.key ? axis.values[place] : row.values[key])?.text;
     const found = this.study.rows.find(
-      (each) => each.protocol === row.protocol && this.study.varied.every(({ key }) => each.values[key].text === wanted(key)),
+      (each) =>
+        each.protocol === row.protocol &&
+        this.study.varied.every(({ key }) => each.values[key].text === wanted(key)),
     );
     if (found) this.set({ row: found });
   }
@@ -121,7 +150,12 @@ class SweepPage {
   }
 
   private move(event: KeyboardEvent): void {
-    const moves: Record<string, number[] | undefined> = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowDown: [1, -1], ArrowUp: [1, 1] };
+    const moves: Record<string, number[] | undefined> = {
+      ArrowLeft: [0, -1],
+      ArrowRight: [0, 1],
+      ArrowDown: [1, -1],
+      ArrowUp: [1, 1],
+    };
     const [which, step] = moves[event.key] ?? [];
     const axis = this.drawn[which] as Axis | undefined;
     if (!axis || event.altKey || event.target instanceof HTMLSelectElement) return;
@@ -130,7 +164,12 @@ class SweepPage {
   }
 
   private fillToolbar(): void {
-    const choice = (name: string, options: string[], chosen: number, act: (place: number) => void): HTMLElement => {
+    const choice = (
+      name: string,
+      options: string[],
+      chosen: number,
+      act: (place: number) => void,
+    ): HTMLElement => {
       const select = element("select", {}, ...options.map((option) => element("option", {}, option)));
       select.selectedIndex = chosen;
       select.addEventListener("change", () => act(select.selectedIndex));
@@ -138,11 +177,22 @@ class SweepPage {
     };
     const names = measures.map((measure) => measure.name);
     fill(this.toolbar, [
-      choice("Show", names, measures.indexOf(this.state.measure), (place) => this.set({ measure: measures[place] })),
-      ...this.held.map((axis) =>
-        choice(axis.key, axis.values.map(({ text }) => text), this.placeOn(axis), (place) => this.vary(axis, place)),
+      choice("Show", names, measures.indexOf(this.state.measure), (place) =>
+        this.set({ measure: measures[place] }),
       ),
-      element("span", { class: "soft" }, "Click a cell or a point, or use the arrow keys, for its replay command."),
+      ...this.held.map((axis) =>
+        choice(
+          axis.key,
+          axis.values.map(({ text }) => text),
+          this.placeOn(axis),
+          (place) => this.vary(axis, place),
+        ),
+      ),
+      element(
+        "span",
+        { class: "soft" },
+        "Click a cell or a point, or use the arrow keys, for its replay command.",
+      ),
     ]);
   }
 
@@ -150,7 +200,9 @@ class SweepPage {
     const { measure, row: chosen, tab } = this.state;
     this.headline.textContent = headline(this.study.rows, measure);
     this.tabs.show(tab);
-    const rows = this.study.rows.filter((row) => this.held.every(({ key }) => row.values[key].text === chosen.values[key].text));
+    const rows = this.study.rows.filter((row) =>
+      this.held.every(({ key }) => row.values[key].text === chosen.values[key].text),
+    );
     const [across, down] = this.drawn as (Axis | undefined)[];
     const width = this.charts.clientWidth / unit() - 40;
     const room = Math.max(300, Math.min(innerHeight, this.charts.clientHeight) / unit() - 105);
@@ -167,7 +219,12 @@ class SweepPage {
     const [first, second] = [chart(share), chart(1 - share)];
     if (across && down) heatMap(first, measure, across, down, room);
     else curves(first, measure, across, Math.min(room, 480));
-    tradeOff(second, measure === dataIntegrity ? dataIntegrity : mutualExclusion, this.drawn, Math.min(room, 480));
+    tradeOff(
+      second,
+      measure === dataIntegrity ? dataIntegrity : mutualExclusion,
+      this.drawn,
+      Math.min(room, 480),
+    );
     fill(this.charts, [element("div", { class: "facets" }, first.parent, second.parent)]);
   }
 }

@@ -46,18 +46,31 @@ test("the SVG opens alone, and its labels are text that fits", async () => {
 test("--focus sets the SVG's axis, and a bad one is refused", () => {
   const svg = locksim("run", "gc-pause", "--focus", "1s..1.004s", "--svg", "-");
   assert.match(svg, />1\.0000 s<[^]*>1\.0040 s</);
-  for (const [focus, cause] of [["3s", /two times/], ["3s..2s", /before the second/], ["1..2", /unit/], ["1h..2h", /run lasts/]]) {
-    assert.throws(() => locksim("run", "gc-pause", "--focus", focus, "--svg", "-"), { status: 2, stderr: cause });
+  for (const [focus, cause] of [
+    ["3s", /two times/],
+    ["3s..2s", /before the second/],
+    ["1..2", /unit/],
+    ["1h..2h", /run lasts/],
+  ]) {
+    assert.throws(() => locksim("run", "gc-pause", "--focus", focus, "--svg", "-"), {
+      status: 2,
+      stderr: cause,
+    });
   }
 });
 
 test("the Perfetto trace has slices that nest, and arrows with two ends", () => {
   const result = json("run", awkwardScenario, "--protocol", "etcd", "--perfetto", "trace.json");
   const events = JSON.parse(read("trace.json")).traceEvents;
-  const names = new Map(events.filter((each) => each.name === "process_name").map((each) => [each.pid, each.args.name]));
+  const names = new Map(
+    events.filter((each) => each.name === "process_name").map((each) => [each.pid, each.args.name]),
+  );
   const slices = events.filter((each) => each.ph === "X");
   const holds = slices.filter((slice) => slice.name.startsWith("believes it holds"));
-  assert.deepEqual(holds.map((hold) => names.get(hold.pid)), [awkward.name, "end"]);
+  assert.deepEqual(
+    holds.map((hold) => names.get(hold.pid)),
+    [awkward.name, "end"],
+  );
   holds.forEach((hold, place) => {
     near(hold.ts / 1e6, result.grants[place].granted_s, 1e-9);
     near((hold.ts + hold.dur) / 1e6, result.grants[place].ended_s, 1e-9);

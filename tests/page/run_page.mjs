@@ -1,10 +1,23 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { awkward, awkwardScenario, drawn, goTo, json, locksim, near, press, read, view, visit } from "./support.mjs";
+import {
+  awkward,
+  awkwardScenario,
+  drawn,
+  goTo,
+  json,
+  locksim,
+  near,
+  press,
+  read,
+  view,
+  visit,
+} from "./support.mjs";
 
 const text = (page, selector) => page.locator(selector).first().innerText();
 const outline = (page, style) => page.locator(`.lanes path.${style}`).first().getAttribute("d");
-const card = (page, node) => page.locator(".card", { has: page.locator("h4", { hasText: node }) }).innerText();
+const card = (page, node) =>
+  page.locator(".card", { has: page.locator("h4", { hasText: node }) }).innerText();
 const dataOf = (name) => JSON.parse(read(name).match(/<script id="data"[^>]*>(.*?)<\/script>/s)[1]);
 
 /** The bars of one style, as times read off the page's own axis. */
@@ -14,7 +27,10 @@ async function bars(page, style) {
   );
   const [[x0, t0], [x1, t1]] = ticks;
   const time = (x) => t0 + ((x - x0) * (t1 - t0)) / (x1 - x0);
-  return [...(await outline(page, style)).matchAll(/M([\d.]+) [\d.]+H([\d.]+)/g)].map((bar) => [time(bar[1]), time(bar[2])]);
+  return [...(await outline(page, style)).matchAll(/M([\d.]+) [\d.]+H([\d.]+)/g)].map((bar) => [
+    time(bar[1]),
+    time(bar[2]),
+  ]);
 }
 
 test("a run opens on its verdict, and draws what the result says", async () => {
@@ -34,7 +50,8 @@ test("a run opens on its verdict, and draws what the result says", async () => {
     near((await bars(page, "bridge"))[0][0], result.violations[0].at_s, 0.02);
     near((await bars(page, "stopped"))[0][1], result.faults[0].until_s, 0.02);
     const labels = (await page.locator(".lanes text").allTextContents()).join("\n");
-    for (const label of [/two holders/, /lost update/, /paused for/, /leader, term \d/]) assert.match(labels, label);
+    for (const label of [/two holders/, /lost update/, /paused for/, /leader, term \d/])
+      assert.match(labels, label);
 
     await page.getByRole("tab", { name: "Scenario" }).click();
     await drawn(page);
@@ -108,7 +125,10 @@ test("a line of the explanation jumps to its moment, and a click lights up cause
     await page.mouse.click(mark.x + mark.width / 2, mark.y + mark.height / 2);
     await drawn(page);
     assert.match(await text(page, ".caption"), /accepts c1's write/);
-    assert.match(await text(page, "[role=tabpanel]"), /resource receives[^]*c1 sends[^]*c1 handles the timer/);
+    assert.match(
+      await text(page, "[role=tabpanel]"),
+      /resource receives[^]*c1 sends[^]*c1 handles the timer/,
+    );
     assert.notEqual(await outline(page, "cause"), "");
     await press(page, "Escape");
     assert.equal(await page.locator("path.cause").count(), 0);
@@ -116,11 +136,21 @@ test("a line of the explanation jumps to its moment, and a click lights up cause
 });
 
 test("the state at the cursor has each node's clocks, and times left by those clocks", async () => {
-  const step = ["--set", "faults.1.kind=clock-step", "--set", "faults.1.target=s1", "--set", "faults.1.by=-30s"];
+  const step = [
+    "--set",
+    "faults.1.kind=clock-step",
+    "--set",
+    "faults.1.target=s1",
+    "--set",
+    "faults.1.by=-30s",
+  ];
   locksim("run", "gc-pause", ...step, "--set", "faults.1.for=1s", "--html", "clocks.html");
   await visit("clocks.html", async (page) => {
     await goTo(page, "at=3&tab=state");
-    assert.match(await card(page, "s1"), /wall clock\s+-27\.000 s, 30 s behind\s+monotonic clock\s+3\.000 s, true[^]*in 38 s/);
+    assert.match(
+      await card(page, "s1"),
+      /wall clock\s+-27\.000 s, 30 s behind\s+monotonic clock\s+3\.000 s, true[^]*in 38 s/,
+    );
     assert.match(await card(page, "s2"), /wall clock\s+3\.000 s, true[^]*in 8 s/);
     await goTo(page, "at=3.7&tab=state");
     assert.match(await card(page, "s1"), /wall clock\s+3\.700 s, true[^]*in 7\.3 s/);
@@ -134,7 +164,14 @@ test("stalled and lost messages are told from delivered ones", async () => {
     assert.notEqual(await outline(page, "stalled"), "");
     assert.match(await text(page, ".legend"), /stalled message/);
   });
-  const crash = ["--set", "faults.1.kind=crash", "--set", "faults.1.target=s1", "--set", "faults.1.at=1000.1ms"];
+  const crash = [
+    "--set",
+    "faults.1.kind=crash",
+    "--set",
+    "faults.1.target=s1",
+    "--set",
+    "faults.1.at=1000.1ms",
+  ];
   locksim("run", "gc-pause", ...crash, "--set", "network.latency=1ms", "--html", "lost.html");
   await visit("lost.html", async (page) => {
     assert.notEqual(await outline(page, "lost"), "");
@@ -163,7 +200,15 @@ test("a scenario's text stays text, in the dark too", async () => {
 
 test("a run that is too long is cut around its violation, and says so", () => {
   const late = ["duration=2h", "clients.1.start=3600s", "clients.2.start=3601s", "faults.1.at=3601.5s"];
-  const result = json("run", "gc-pause", "--protocol", "etcd", ...late.flatMap((each) => ["--set", each]), "--html", "long.html");
+  const result = json(
+    "run",
+    "gc-pause",
+    "--protocol",
+    "etcd",
+    ...late.flatMap((each) => ["--set", each]),
+    "--html",
+    "long.html",
+  );
   const { run } = dataOf("long.html");
   assert.ok(result.metrics.events > 400_000);
   assert.ok(run.window[0] > 0 && run.window[0] < 3600 && run.window[1] > 3630 && run.window[1] < 7200);
@@ -175,7 +220,15 @@ test("a run that is too long is cut around its violation, and says so", () => {
 
 test("of a crowd, those in the violation keep their lanes", async () => {
   const crowd = ["clients.2.count=70", "clients.2.start=uniform(2s, 3s)", "duration=25s"];
-  const result = json("run", "gc-pause", "--protocol", "etcd", ...crowd.flatMap((each) => ["--set", each]), "--html", "crowd.html");
+  const result = json(
+    "run",
+    "gc-pause",
+    "--protocol",
+    "etcd",
+    ...crowd.flatMap((each) => ["--set", each]),
+    "--html",
+    "crowd.html",
+  );
   await visit("crowd.html", async (page) => {
     assert.match(await text(page, ".notice"), /Only 60 of the 71 clients/);
     const labels = await page.locator(".lanes text").allTextContents();

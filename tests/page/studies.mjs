@@ -1,17 +1,33 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { test } from "node:test";
-import { awkward, awkwardScenario, drawn, folder, json, locksim, press, program, view, visit } from "./support.mjs";
+import {
+  awkward,
+  awkwardScenario,
+  drawn,
+  folder,
+  json,
+  locksim,
+  press,
+  program,
+  view,
+  visit,
+} from "./support.mjs";
 
 test("a comparison has each protocol on one axis, with the table of verdicts", async () => {
   locksim("compare", "fencing", "--seeds", "3", "--html", "compare.html");
   await visit("compare.html", async (page) => {
     const names = await page.locator(".lanes h2 strong").allInnerTexts();
-    assert.deepEqual(names.map((name) => name.toLowerCase()), ["redlock", "zookeeper", "etcd"]);
+    assert.deepEqual(
+      names.map((name) => name.toLowerCase()),
+      ["redlock", "zookeeper", "etcd"],
+    );
     const integrity = await page.locator("tr", { hasText: "Data integrity" }).locator("td").allInnerTexts();
     assert.deepEqual(integrity, ["✕ 3 of 3", "✓ 0 of 3", "✓ 0 of 3"]);
     const pauses = () =>
-      page.$$eval(".lanes path.stopped", (all) => all.map((path) => `${path.getBBox().x} ${path.getBBox().width}`));
+      page.$$eval(".lanes path.stopped", (all) =>
+        all.map((path) => `${path.getBBox().x} ${path.getBBox().width}`),
+      );
     const before = await pauses();
     assert.deepEqual(before, Array(3).fill(before[0]));
     await press(page, "+");
@@ -26,7 +42,10 @@ test("a comparison has each protocol on one axis, with the table of verdicts", a
     await press(page, "ArrowRight");
     assert.match(await page.locator(".caption").innerText(), /read/);
 
-    await Promise.all([page.waitForEvent("load"), page.getByRole("link", { name: "Open this run" }).nth(1).click()]);
+    await Promise.all([
+      page.waitForEvent("load"),
+      page.getByRole("link", { name: "Open this run" }).nth(1).click(),
+    ]);
     assert.match(await page.locator(".context").innerText(), /zookeeper, seed 1/i);
     assert.match(await page.locator(".verdicts").innerText(), /✓ Data integrity/);
   });
@@ -34,7 +53,17 @@ test("a comparison has each protocol on one axis, with the table of verdicts", a
 
 test("a sweep of two settings is a heat map, and a cell's command replays its violation", async () => {
   const vary = ["--vary", "lock.ttl=2s,30s", "--vary", "cluster.quorum=3,4,6", "--set", "cluster.servers=5"];
-  const sweep = json("sweep", "gc-pause", "--protocol", "redlock,zookeeper", ...vary, "--seeds", "4", "--html", "map.html");
+  const sweep = json(
+    "sweep",
+    "gc-pause",
+    "--protocol",
+    "redlock,zookeeper",
+    ...vary,
+    "--seeds",
+    "4",
+    "--html",
+    "map.html",
+  );
   await visit("map.html", async (page) => {
     const cells = page.locator("figure").first().locator(".cell");
     assert.equal(await cells.count(), sweep.rows.length);
@@ -48,9 +77,17 @@ test("a sweep of two settings is a heat map, and a cell's command replays its vi
     await press(page, "ArrowUp");
     await view(page);
     await page.reload();
-    assert.match(await page.locator("[role=tabpanel]").innerText(), /^zookeeper, lock.ttl = 2s, cluster.quorum = 4[^]*granted a TTL of 4 s/);
+    assert.match(
+      await page.locator("[role=tabpanel]").innerText(),
+      /^zookeeper, lock.ttl = 2s, cluster.quorum = 4[^]*granted a TTL of 4 s/,
+    );
     const command = await page.locator(".command").first().innerText();
-    const replayed = JSON.parse(execSync(`${command.replace(/^.*? run /, '"$LOCKSIM" run ')} --json`, { cwd: folder, env: { LOCKSIM: program } }));
+    const replayed = JSON.parse(
+      execSync(`${command.replace(/^.*? run /, '"$LOCKSIM" run ')} --json`, {
+        cwd: folder,
+        env: { LOCKSIM: program },
+      }),
+    );
     assert.equal(replayed.effective_ttl_s, 4);
     assert.equal(replayed.verdicts.mutual_exclusion, "violated");
 

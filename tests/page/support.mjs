@@ -8,7 +8,9 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const tools = createRequire(new URL("../../page/package.json", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "locksim-page-"));
-export const program = resolve(process.env.LOCKSIM ?? fileURLToPath(new URL("../../build/locksim", import.meta.url)));
+export const program = resolve(
+  process.env.LOCKSIM ?? fileURLToPath(new URL("../../build/locksim", import.meta.url)),
+);
 
 export function locksim(...words) {
   return execFileSync(program, words, { cwd: folder, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 28 });
@@ -67,11 +69,16 @@ export async function finish() {
 
 /** Opens a file from disk for `use`. Any error in the console, and any request but for that file, fails. */
 export async function visit(name, use, options = {}) {
-  const page = await (await browser()).newPage({ viewport: { width: 1366, height: 768 }, offline: true, ...options });
+  const page = await (
+    await browser()
+  ).newPage({ viewport: { width: 1366, height: 768 }, offline: true, ...options });
   page.setDefaultTimeout(120_000);
   const address = pathToFileURL(join(folder, name)).href;
   const complaints = [];
-  page.on("console", (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()));
+  page.on(
+    "console",
+    (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()),
+  );
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("request", (request) => request.url().split("#")[0] === address || complaints.push(request.url()));
   try {
