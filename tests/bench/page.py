@@ -14,8 +14,8 @@ EVENTS = 200_000
 
 def run(seconds: float, *more: str) -> int:
     """Plays `chaos` on etcd, and returns its number of events."""
-    words = [LOCKSIM, "run", "chaos", "--protocol", "etcd", "--set", f"duration={seconds:.0f}s", "--json", *more]
-    return int(json.loads(subprocess.check_output(words))["metrics"]["events"])
+    words = [LOCKSIM, "run", "chaos", "--protocol", "etcd", "--set", f"duration={seconds:.0f}s", "--json"]
+    return int(json.loads(subprocess.check_output([*words, *more]))["metrics"]["events"])
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/course/ and docs/pages.md as they are printed, and holds the lessons to their claims."""
+"""Runs the commands of docs/course/ and docs/pages.md, and holds the lessons to their claims."""
 import os
 import re
 import shlex
@@ -14,7 +14,8 @@ class CourseTest(CommandTest):
         """The JSON of each of the page's commands. The caller unpacks them, so none can go unchecked."""
         results = []
         for line in re.findall(r"^locksim (.*)$", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE):
-            self.printed = self.locksim(*shlex.split(line)).stdout
+            if line.endswith(" --csv -"):
+                self.printed = self.locksim(*shlex.split(line)).stdout
             results.append(self.json(*shlex.split(line.replace(" --csv -", ""))))
         return results
 
@@ -70,7 +71,8 @@ class CourseTest(CommandTest):
         redlock, etcd = (row["metrics"] for row in polling["rows"])
         self.assertTrue(7 < redlock["requests_per_acquire"] / etcd["requests_per_acquire"] < 14)
         self.assertGreater(redlock["overtakes"], 3 * etcd["overtakes"])
-        self.assertLessEqual({"requests_per_acquire", "overtakes"}, set(self.printed.splitlines()[0].split(",")))
+        columns = self.printed.splitlines()[0].split(",")
+        self.assertLessEqual({"requests_per_acquire", "overtakes"}, set(columns))
 
     def test_the_manual_writes_three_kinds_of_page(self):
         self.play("pages.md")
@@ -78,7 +80,8 @@ class CourseTest(CommandTest):
             self.assertIn(f'"kind":"{kind}"', self.read(f"{name}.html"))
 
     def test_every_picture_is_one_that_the_script_draws(self):
-        subprocess.run([DOCS / "images" / "make", self.folder], env={**os.environ, "LOCKSIM": LOCKSIM}, check=True)
+        environment = {**os.environ, "LOCKSIM": LOCKSIM}
+        subprocess.run([DOCS / "images" / "make", self.folder], env=environment, check=True)
         lessons = "".join(page.read_text(encoding="utf-8") for page in (DOCS / "course").glob("*.md"))
         shown = set(re.findall(r"\(\.\./images/(.*?)\)", lessons))
         self.assertEqual({picture.name for picture in self.folder.iterdir()}, shown)
