@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from matplotlib import pyplot, rc_context  # type: ignore
+from matplotlib import pyplot, rc_context
 
 from .agreement import MEDIAN_TOLERANCE, TIME_SLACK_S, VERDICTS, FigureRow, verdict_text
 from .figures import REQUESTS, TTL
