@@ -58,12 +58,38 @@ std::optional<Duration> unit_in_title(std::string_view title) {
   return unit && (bracketed || *unit <= 1s) ? unit : std::nullopt;
 }
 
-// Whether some value's comma can only be a decimal mark, as in 1,5 or 0,250 but not 1,250.
-bool shows_decimal_comma(std::string_view value) {
-  const std::size_t comma = value.find(',');
-  if (comma == std::string_view::npos || value.find('.') != std::string_view::npos) return false;
-  const std::size_t end = std::min(value.find_first_not_of("0123456789", comma + 1), value.size());
-  return end - comma != 4 || comma > 3 || value.starts_with('0');
+bool three_digits_follow(std::string_view value, std::size_t mark) {
+  return std::min(value.find_first_not_of("0123456789", mark + 1), value.size()) == mark + 4;
+}
+
+// What a column's values show its commas and points to be. 1,5 and 1,250.5 show it; 1,250 does not.
+struct Marks {
+  bool decimal_comma = false;
+  char thousands = 0;
+
+  void learn(std::string_view value) {
+    const std::size_t comma = value.find(',');
+    const std::size_t point = value.find('.');
+    if (comma == std::string_view::npos) return;
+    if (point != std::string_view::npos) thousands = value[std::min(comma, point)];
+    const bool may_group = three_digits_follow(value, comma) && comma <= 3 && !value.starts_with('0');
+    if (point == std::string_view::npos ? !may_group : point < comma) decimal_comma = true;
+  }
+
+  std::string without_thousands(std::string_view value) const {
+    std::string text;
+    for (std::size_t i = 0; i < value.size(); ++i) {
+      if (value[i] != thousands || value.starts_with('0') || !three_digits_follow(value, i)) text += value[i];
+    }
+    return text;
+  }
+};
+
+// So that pause_ms finds "Pause (ms)".
+std::string bare_title(std::string_view title) {
+  std::string text = lower_case(title);
+  std::erase_if(text, [](char c) { return std::string_view(" _-()[]").find(c) != std::string_view::npos; });
+  return text;
 }
 
 class SampleFile {
@@ -77,11 +103,11 @@ class SampleFile {
     choose_unit();
     for (std::optional<Line> line = first; line; line = next_line()) read_row(*line);
     if (cells_.empty()) throw InputError(fmt::format("{}: the column is empty", source_));
-    const bool decimal_comma = std::any_of(cells_.begin(), cells_.end(),
-                                           [](const Cell& cell) { return shows_decimal_comma(cell.text); });
+    Marks marks;
+    for (const Cell& cell : cells_) marks.learn(cell.text);
     std::vector<Duration> values;
     values.reserve(cells_.size());
-    for (const Cell& cell : cells_) values.push_back(value_of(cell, decimal_comma));
+    for (const Cell& cell : cells_) values.push_back(value_of(cell, marks));
     return values;
   }
 
@@ -135,8 +161,8 @@ class SampleFile {
   }
 
   bool is_wanted(std::string_view title) const {
-    const std::string wanted = lower_case(options_.column);
-    return !wanted.empty() && lower_case(title) == wanted;
+    const std::string wanted = bare_title(options_.column);
+    return !wanted.empty() && bare_title(title) == wanted;
   }
 
   bool names_the_column(const Line& line) const {
@@ -207,13 +233,13 @@ class SampleFile {
     cells_.push_back({line.number, std::move(fields[column_])});
   }
 
-  Duration value_of(const Cell& cell, bool decimal_comma) const {
-    std::string text = cell.text;
-    if (decimal_comma && text.find('.') != std::string::npos) {
+  Duration value_of(const Cell& cell, const Marks& marks) const {
+    std::string text = marks.without_thousands(cell.text);
+    if (marks.decimal_comma && text.find('.') != std::string::npos) {
       refuse(cell.line,
              in_quotes(text) + " has a point, but other values have a decimal comma; use points alone");
     }
-    if (decimal_comma) std::replace(text.begin(), text.end(), ',', '.');
+    if (marks.decimal_comma) std::replace(text.begin(), text.end(), ',', '.');
     if (text.find(',') != std::string::npos && starts_with_number(text)) {
       refuse(cell.line, fmt::format("the comma in {} may mark decimals or thousands; write decimals with a "
                                     "point, and thousands with nothing",

@@ -28,13 +28,13 @@ void check_depth(std::string_view text, std::string_view source) {
   }
 }
 
-// Where a word processor has curled the quotes around values.
-std::string with_straight_quotes(std::string_view text) {
+// Undoes what a word processor or a web page does to a line: curly quotes around values, and no-break spaces.
+std::string as_typed(std::string_view text) {
   std::string result;
   for (const std::string_view original : split(text, '\n')) {
-    std::string line(original);
+    std::string line = boost::replace_all_copy(std::string(original), "\u00a0", " ");
     const std::size_t start = line.find_first_not_of(" \t[", line.find('=') + 1);
-    const std::string_view value = original.substr(std::min(start, line.size()));
+    const std::string value = line.substr(std::min(start, line.size()), 3);
     if (value.starts_with("“") || value.starts_with("”")) {
       boost::replace_all(line, "“", "\"");
       boost::replace_all(line, "”", "\"");
@@ -65,7 +65,7 @@ toml::table parse(const std::string& text, std::string_view source) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    if (const std::string straight = with_straight_quotes(text); straight.size() <= text.size()) {
+    if (const std::string straight = as_typed(text); straight.size() <= text.size()) {
       return parse(straight, source);
     }
     const std::vector<std::string_view> lines = split(text, '\n');

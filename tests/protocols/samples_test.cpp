@@ -38,6 +38,12 @@ TEST_CASE("sample files as people save them give the clean file's values") {
   }
 }
 
+TEST_CASE("a value with both marks settles what they mean in its column") {
+  CHECK(read("Pause (ms)\n1,250.5\n2,000\n", ", pause_ms") == "samples([1.2505s, 2s])");
+  CHECK(read("pause_ms\n1.250,5\n2.000\n") == "samples([1.2505s, 2s])");
+  CHECK_REFUSED(read("pause_ms\n1,250.5\n1,5\n"), "has a point");
+}
+
 TEST_CASE("an ambiguous or broken sample file gets a message with its line and the cause") {
   CHECK_REFUSED(read("pause\n0\n15\n"), "f:3: \"15\" has no unit; give it beside the file's name");
   CHECK_REFUSED(read("pause_min\n15\n"), "has no unit");

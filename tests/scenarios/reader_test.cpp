@@ -46,10 +46,11 @@ overlaps = "0"
 
 TEST_CASE("a file as people type it is read as the clean one") {
   CHECK(tidied(clean) == std::string(clean));
-  CHECK(tidied("\ufeffprotocol = 'ZooKeeper'\r\ntitle = “Two”\r\nlock.ttl = ‘1m30s’\r\netcd.version = 3.4\r\n"
-               "faults = [{target = 's1, s2', kind = 'Power_Loss'}]\r\n[expect.ETCD]\r\nprogress = 'held'\r\n"
-               "overlaps = 0\r\n[clients]\r\nhold = '500 MS'\r\n[network]\r\nloss = '5%'") ==
-        std::string(clean));
+  CHECK(
+      tidied(
+          "\ufeffprotocol = 'ZooKeeper'\r\ntitle =\u00a0“Two”\r\nlock.ttl = ‘1m30s’\r\netcd.version = 3.4\r\n"
+          "faults = [{target = 's1, s2', kind = 'Power_Loss'}]\r\n[expect.ETCD]\r\nprogress = 'held'\r\n"
+          "overlaps = 0\r\n[clients]\r\nhold = '500 MS'\r\n[network]\r\nloss = '5%'") == std::string(clean));
 }
 
 TEST_CASE("an error names the file, the line, the key and what would be right") {
