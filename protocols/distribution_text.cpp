@@ -49,6 +49,9 @@ void read_option(std::string_view option, SampleOptions& options) {
 std::vector<Duration> file_samples(std::string_view arguments, const FileReader& files) {
   std::vector<std::string> words = split_names(arguments);
   if (words.empty() || words[0].empty()) throw InputError("samples(FILE) needs the name of a file");
+  // The system would stop reading the name there, and open another file.
+  if (words[0].find('\0') != std::string::npos)
+    throw InputError("the name of the file has a NUL character in it");
   SampleOptions options;
   for (std::size_t i = 1; i < words.size(); ++i) read_option(words[i], options);
   if (!files) throw InputError("no files can be read here; list the values, as in samples([1ms, 2ms])");

@@ -3,6 +3,7 @@
 #include "tests/fuzz/target.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {
+  if (!fits_command_line(input)) return;
   const advice::Condition condition = advice::Condition::parse(input);
   LOCKSIM_ASSERT(condition.property.has_value() != (condition.metric != nullptr));
   LOCKSIM_ASSERT(!condition.limit_text().empty());

@@ -2,6 +2,7 @@
 #include "tests/fuzz/round_trip.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {
+  if (!fits_command_line(input)) return;
   const protocols::Registry registry = protocols::built_in_protocols();
   Scenario scenario;
   while (!input.empty()) {

@@ -11,6 +11,8 @@ namespace locksim::fuzz {
 
 void feed(std::string_view input);
 
+inline bool fits_command_line(std::string_view input) { return input.find('\0') == std::string_view::npos; }
+
 // Takes the first line off the input, for a target that needs more than one text.
 inline std::string_view take_line(std::string_view& input) {
   const std::string_view line = input.substr(0, input.find('\n'));

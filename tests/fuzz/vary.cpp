@@ -4,6 +4,7 @@
 #include "tests/fuzz/target.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {
+  if (!fits_command_line(input)) return;
   const protocols::Registry registry = protocols::built_in_protocols();
   Scenario scenario{.clients = {Table()}, .faults = {Table()}};
   const std::vector texts{std::string(input)};

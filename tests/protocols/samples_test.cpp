@@ -76,6 +76,7 @@ TEST_CASE("a file's name may have spaces, brackets and, in quotes, commas") {
   CHECK(asked == "停顿 data/gc (1).csv");
   parse_distribution("samples('a, b.csv', ms)", files);
   CHECK(asked == "a, b.csv");
+  CHECK_REFUSED(parse_distribution(std::string_view("samples(a\0b, ms)", 16), files), "NUL character");
 }
 
 }  // namespace
