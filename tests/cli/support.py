@@ -24,7 +24,8 @@ class CommandTest(unittest.TestCase):
 
     def locksim(self, *arguments, status=0, **options):
         """Runs it, checks the exit status, and returns the finished process. Options go to subprocess.run."""
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder, "timeout": 300, **options}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder, "timeout": 300,
+                   **options}
         words = [LOCKSIM, *map(str, arguments)]
         done = subprocess.run(words, encoding="utf-8", **options)
         self.assertEqual(done.returncode, status, f"{shlex.join(words)}\n{done.stdout}{done.stderr}")
@@ -34,7 +35,7 @@ class CommandTest(unittest.TestCase):
         return json.loads(self.locksim(*arguments, "--json", **options).stdout)
 
     def refused(self, *arguments, saying=(), **options):
-        """Checks for exit status 2, no result, and a message with each of the phrases. Returns the message."""
+        """Checks for exit status 2, no result, and a message with each phrase. Returns the message."""
         done = self.locksim(*arguments, status=2, **options)
         self.assertFalse(done.stdout)
         for phrase in [saying] if isinstance(saying, str) else saying:

@@ -71,7 +71,8 @@ class Outputs(CommandTest):
         self.refused(*ENDLESS, "--save", "plain/f.toml", saying="Not a directory")
         self.refused(*ENDLESS, "--save", ".", saying="Is a directory")
         self.refused(*ENDLESS, "--save", "", saying="empty")
-        self.refused(*ENDLESS, "--save", "f.toml", saying="too large", preexec_fn=limit(resource.RLIMIT_FSIZE, 0))
+        self.refused(*ENDLESS, "--save", "f.toml", saying="too large",
+                     preexec_fn=limit(resource.RLIMIT_FSIZE, 0))
         self.assertEqual(os.listdir(self.folder), ["plain"])
 
     def test_a_write_that_fails_midway_leaves_the_earlier_file(self):
@@ -123,9 +124,10 @@ class Outputs(CommandTest):
 
     def test_the_printed_command_reproduces_the_run_in_a_shell(self):
         name = self.write("评审 it's/$(touch x).toml", "[[clients]]\ncount = 2")
-        first = self.json("run", name, "--seed", 5, "--set", "clients.1.hold=exp(2s)", "--set", "title=a\n'b'")
-        again = subprocess.run(["bash", "-c", first["reproduce"] + " --json"], cwd=self.folder, capture_output=True,
-                               encoding="utf-8", check=True)
+        first = self.json("run", name, "--seed", 5, "--set", "clients.1.hold=exp(2s)",
+                          "--set", "title=a\n'b'")
+        again = subprocess.run(["bash", "-c", first["reproduce"] + " --json"], cwd=self.folder,
+                               capture_output=True, encoding="utf-8", check=True)
         self.assertIn(first["digest"], again.stdout)
         self.assertFalse((self.folder / "x").exists())
 

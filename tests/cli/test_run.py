@@ -28,12 +28,13 @@ class Catalogue(CommandTest):
     def test_show_gives_a_file_that_runs_the_same(self):
         for changes in [[], ["--set", "lock.ttl=4s"]]:
             self.write("mine.toml", self.locksim("show", "gc-pause", *changes).stdout)
-            self.assertEqual(self.json("run", "mine.toml")["digest"], self.json("run", "gc-pause", *changes)["digest"])
+            self.assertEqual(self.json("run", "mine.toml")["digest"],
+                             self.json("run", "gc-pause", *changes)["digest"])
         self.assertEqual(self.json("show", "mine.toml")["lock"]["ttl"], "4s")
 
     def test_the_reference_page_is_current(self):
-        self.assertEqual(self.locksim("settings", "--markdown").stdout, (ROOT / "docs/settings.md").read_text("utf-8"),
-                         "run ./dev docs")
+        self.assertEqual(self.locksim("settings", "--markdown").stdout,
+                         (ROOT / "docs/settings.md").read_text("utf-8"), "run ./dev docs")
 
     def test_settings_searches(self):
         self.assertEqual([(entry["key"], entry["default"]) for entry in self.json("settings", "lock.ttl")],
@@ -49,7 +50,8 @@ class Run(CommandTest):
         self.write("f.toml", 'protocol = "etcd"\nseed = 9\n[[clients]]')
         self.assertEqual(choice("baseline"), ("redlock", 1))
         self.assertEqual(choice("f.toml"), ("etcd", 9))
-        self.assertEqual(choice("f.toml", "--protocol", "ZooKeeper", "--seed", 2**53 - 1), ("zookeeper", 2**53 - 1))
+        self.assertEqual(choice("f.toml", "--protocol", "ZooKeeper", "--seed", 2**53 - 1),
+                         ("zookeeper", 2**53 - 1))
 
     def test_a_trace_changes_nothing(self):
         self.assertEqual(self.json("run", "gc-pause", "--trace", "t.jsonl"), self.json("run", "gc-pause"))
@@ -80,7 +82,8 @@ class Run(CommandTest):
 class Replay(CommandTest):
     def test_another_digest_shows_the_run_names_both_models_and_fails(self):
         model = self.json("run", "gc-pause", "--save", "f.toml")["model"]
-        self.write("f.toml", re.sub(r'model = .*\ndigest = .*', 'model = 77\ndigest = "0"', self.read("f.toml")))
+        self.write("f.toml", re.sub(r'model = .*\ndigest = .*', 'model = 77\ndigest = "0"',
+                                    self.read("f.toml")))
         done = self.locksim("run", "f.toml", status=1)
         self.assertIn("c2", done.stdout)
         self.assertRegex(done.stderr, rf"model 77 .* model {model} ")
