@@ -22,8 +22,8 @@ include(cmake/embed.cmake)
 # Clang reports a deprecation inside libstdc++ 12's own std::stable_sort.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>"
-                    # g++ takes the files of one folder for headers.
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>"
+                    # g++ takes the files of one folder for headers, and g++ 12 sees an overlap in `"a" + string`.
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-restrict>"
                     "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 # One library for each layer, from all the sources in its folder. Each folder below is compiled as one file,
