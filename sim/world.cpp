@@ -50,7 +50,8 @@ void World::begin_time() {
   boot_messages_ = network_.messages();
 }
 
-std::optional<std::uint64_t> World::run(TrueTime until) {
+// The three paths that nearly every event takes are each compiled as one piece.
+[[gnu::flatten]] std::optional<std::uint64_t> World::run(TrueTime until) {
   const Duration end = until.time_since_epoch() + time_.origin;
   for (const auto* next = time_.queue.next(); next != nullptr && next->at <= end; next = time_.queue.next()) {
     const EventQueue::Entry entry = *next;
@@ -70,12 +71,11 @@ std::optional<std::uint64_t> World::run(TrueTime until) {
   return std::nullopt;
 }
 
-void World::exceed_event_limit() const {
+[[gnu::noinline]] void World::exceed_event_limit() const {
   if (events_ <= event_limit_) {
     throw LimitExceeded(
         fmt::format("more than {} events at one instant: something repeats without taking time. Give the "
-                    "latency, the work or "
-                    "the waits a length above 0",
+                    "latency, the work or the waits a length above 0",
                     limits_.events_per_instant));
   }
   if (booting_) throw LimitExceeded(fmt::format("the cluster has not booted after {} events", event_limit_));
@@ -97,7 +97,7 @@ inline void World::dispatch(EventQueue::Entry entry) {
     if (timer.life != owner.life) {
       free_timer(entry.slot());
     } else if (owner.holding) {
-      owner.held.push_back({timer.id, time_.now});
+      hold(owner, timer.id);
     } else {
       fire(entry.slot(), {});
     }
@@ -108,7 +108,7 @@ inline void World::dispatch(EventQueue::Entry entry) {
   if (entry.kind() == Kind::sync && owner.disk.awaits(entry.ticket)) {
     Disk::Sync sync = owner.disk.finish_sync(time_);
     if (owner.holding) {
-      owner.held.push_back({std::move(sync), time_.now});
+      hold(owner, std::move(sync));
     } else {
       handle(node, sync, {});
     }
@@ -124,14 +124,18 @@ inline void World::dispatch(EventQueue::Entry entry) {
 void World::receive(Arrival& arrival) {
   Host& receiver = host(arrival.node);
   if (receiver.holding) {
-    if (receiver.held.size() >= limits_.held_by_pause) {
-      throw LimitExceeded(
-          fmt::format("more than {} events wait for the end of one pause", limits_.held_by_pause));
-    }
-    receiver.held.push_back({std::move(arrival), time_.now});
+    hold(receiver, std::move(arrival));
   } else {
     handle(arrival, {});
   }
+}
+
+[[gnu::noinline]] void World::hold(Host& paused, Held::Event&& event) const {
+  if (paused.held.size() >= limits_.held_by_pause) {
+    throw LimitExceeded(
+        fmt::format("more than {} events wait for the end of one pause", limits_.held_by_pause));
+  }
+  paused.held.push_back({std::move(event), time_.now});
 }
 
 [[gnu::always_inline]] inline void World::begin_event(const Record& record) {
@@ -214,7 +218,7 @@ void World::start_if_able(NodeId node) {
 
 // ---- Timers ----
 
-TimerId World::set_timer(NodeId node, Duration first, Duration period, Tag&& tag) {
+[[gnu::flatten]] TimerId World::set_timer(NodeId node, Duration first, Duration period, Tag&& tag) {
   const std::uint32_t slot = timers_.take();
   Timer& timer = timers_[slot];
   timer.tag = std::move(tag);
@@ -305,7 +309,7 @@ ConnectionId Context::connect(NodeId peer, Port port) {
   return world_->network_.connect(world_->time_, self_, peer, port);
 }
 
-void Context::send(ConnectionId connection, Payload message) {
+[[gnu::flatten]] void Context::send(ConnectionId connection, Payload message) {
   world_->network_.send(world_->time_, connection, std::move(message));
 }
 

@@ -115,7 +115,8 @@ class World {
   };
   // An event that fell due in a pause.
   struct Held {
-    std::variant<Arrival, TimerId, Disk::Sync> event;
+    using Event = std::variant<Arrival, TimerId, Disk::Sync>;
+    Event event;
     Duration since{};
   };
   struct Host {
@@ -145,6 +146,7 @@ class World {
   // world.cpp
   void dispatch(EventQueue::Entry entry);
   void receive(Arrival& arrival);
+  void hold(Host& paused, Held::Event&& event) const;
   void handle(Arrival& arrival, Duration held);
   void handle(NodeId node, const Disk::Sync& sync, Duration held);
   void fire(std::uint32_t slot, Duration held);
