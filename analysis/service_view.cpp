@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace locksim {
+namespace {
+
+const std::vector<ServiceView::Claim> no_claims;
+
+}  // namespace
 
 ServiceView::ServiceView(const Plan& plan) : plan_(&plan), servers_(plan.server_count()) {}
 
@@ -15,6 +20,7 @@ bool ServiceView::on_record(const sim::Record& record) {
   } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
     remove(server, *removed);
   } else if (record.kind == sim::RecordKind::start || fact.is<facts::ClaimsCleared>()) {
+    if (record.node == latest_leader_ && !server.leads && !before_restart_) before_restart_ = server;
     clear(server);
   } else if (const auto* elected = fact.get_if<facts::LeaderElected>()) {
     server.leads = true;
@@ -23,7 +29,10 @@ bool ServiceView::on_record(const sim::Record& record) {
     const bool outranked = std::any_of(servers_.begin(), servers_.end(), [&](const Server& other) {
       return other.leads && other.term > server.term;
     });
-    if (!outranked) latest_leader_ = record.node;
+    if (!outranked) {
+      latest_leader_ = record.node;
+      before_restart_.reset();
+    }
   } else {
     if (record.kind == sim::RecordKind::stop || fact.is<facts::LeaderSteppedDown>()) server.leads = false;
     return false;
@@ -57,17 +66,23 @@ void ServiceView::clear(Server& server) {
   server.claims = 0;
 }
 
+const std::vector<ServiceView::Claim>& ServiceView::Server::on(LockId lock) const {
+  return sim::index(lock) < locks.size() ? locks[sim::index(lock)] : no_claims;
+}
+
 const std::vector<ServiceView::Claim>& ServiceView::claims(NodeId server, LockId lock) const {
-  static const std::vector<Claim> nothing;
-  const auto& locks = servers_[sim::index(server)].locks;
-  return sim::index(lock) < locks.size() ? locks[sim::index(lock)] : nothing;
+  return servers_[sim::index(server)].on(lock);
+}
+
+const std::vector<ServiceView::Claim>& ServiceView::queue(LockId lock) const {
+  if (latest_leader_ == NodeId::none) return no_claims;
+  return before_restart_ ? before_restart_->on(lock) : claims(latest_leader_, lock);
 }
 
 std::vector<ServiceView::Claim> ServiceView::owners(LockId lock) const {
   std::vector<Claim> found;
   if (plan_->protocol->structure != protocols::Structure::independent) {
-    if (latest_leader_ == NodeId::none) return found;
-    for (const Claim& claim : claims(latest_leader_, lock)) {
+    for (const Claim& claim : queue(lock)) {
       if (!found.empty() && conflict(found.back().mode, claim.mode)) break;
       found.push_back(claim);
     }

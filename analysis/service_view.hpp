@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "scenarios/facts.hpp"
@@ -19,6 +20,8 @@ class ServiceView {
 
   // Those first in line on the latest leader; without leaders, those whose claim stands on a quorum.
   std::vector<Claim> owners(LockId lock) const;
+  // The latest leader's claims, in order. They stand as it left them while it restarts and replays its log.
+  const std::vector<Claim>& queue(LockId lock) const;
   // One server's claims, in order. A server that is down keeps those that it had, until it starts again.
   const std::vector<Claim>& claims(NodeId server, LockId lock) const;
   // The one elected in the highest term, even if it has since stopped leading.
@@ -32,6 +35,8 @@ class ServiceView {
     std::size_t claims = 0;
     bool leads = false;
     std::int64_t term = 0;
+
+    const std::vector<Claim>& on(LockId lock) const;
   };
 
   void add(Server& server, const Claim& claim);
@@ -41,6 +46,7 @@ class ServiceView {
   const Plan* plan_;
   std::vector<Server> servers_;
   NodeId latest_leader_ = NodeId::none;
+  std::optional<Server> before_restart_;  // Of the latest leader.
   std::size_t most_claims_ = 0;
 };
 

@@ -26,7 +26,12 @@ class Rewatcher : public sim::Observer {
 
 std::string heading(const Plan& plan, const Result& result, const Screen& screen) {
   std::vector<std::string> parts;
-  if (plan.server_count() > 0) parts.push_back(counted(plan.server_count(), "server"));
+  const auto servers = static_cast<std::size_t>(plan.cluster.servers);
+  if (servers > 0) parts.push_back(counted(servers, "server"));
+  if (plan.server_count() > servers) {
+    const bool replicated = plan.protocol->structure == protocols::Structure::primary;
+    parts.push_back(counted(plan.server_count() - servers, replicated ? "monitor" : "observer"));
+  }
   parts.push_back(counted(plan.nodes.size() - plan.first_client(), "client"));
   if (plan.locks.size() > 1) parts.push_back(counted(plan.locks.size(), "lock"));
   if (plan.server_count() > 0) parts.push_back("TTL " + rounded_text(plan.effective_ttl));

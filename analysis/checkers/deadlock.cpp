@@ -26,6 +26,19 @@ class RingFinder : public boost::default_dfs_visitor {
   std::vector<NodeId> path_;
 };
 
+// A watch on a claim that has gone, or on one that its client has left behind, is no wait for that client.
+bool watch_stands(const Evidence& evidence, NodeId waiter, const Ledger::Wait& wait) {
+  if (wait.watched == NodeId::none) return false;
+  const auto& watched_wait = evidence.ledger.node(wait.watched).wait;
+  if (!watched_wait || wait.watched_since <= watched_wait->event) return false;
+  // Its session may have expired in that same wait, and its new claim is then behind the waiter's.
+  const auto& queue = evidence.service.queue(wait.lock);
+  const auto owner = &ServiceView::Claim::client;
+  return std::ranges::count(queue, wait.watched, owner) == 1 &&
+         std::ranges::find(std::ranges::find(queue, wait.watched, owner), queue.end(), waiter, owner) !=
+             queue.end();
+}
+
 // Edges start only at running waiters: a ring through a frozen client may open by itself when its lease ends.
 Graph wait_for_graph(const Evidence& evidence) {
   const std::vector<Ledger::Node>& nodes = evidence.ledger.nodes();
@@ -39,16 +52,7 @@ Graph wait_for_graph(const Evidence& evidence) {
     for (const Ledger::Party& holder : evidence.ledger.lock(wait.lock).holders) {
       if (conflict(holder.mode, wait.mode)) waits_for(holder.client);
     }
-    // A watch on a claim that has gone, or on one that its client has left behind, is no wait for that
-    // client.
-    if (wait.watched == NodeId::none || evidence.service.latest_leader() == NodeId::none) continue;
-    const auto& watched_wait = evidence.ledger.node(wait.watched).wait;
-    const auto& claims = evidence.service.claims(evidence.service.latest_leader(), wait.lock);
-    if (watched_wait && wait.watched_since > watched_wait->event &&
-        std::count_if(claims.begin(), claims.end(),
-                      [&wait](const auto& claim) { return claim.client == wait.watched; }) == 1) {
-      waits_for(wait.watched);
-    }
+    if (watch_stands(evidence, sim::node_id(i), wait)) waits_for(wait.watched);
   }
   return graph;
 }

@@ -139,7 +139,7 @@ class Diagnosis {
 
   bool has_queued_again(const Claim& claim) const {
     if (structure_ != Structure::consensus) return false;
-    const auto& queue = service_.claims(service_.latest_leader(), claim.lock);
+    const auto& queue = service_.queue(claim.lock);
     return std::any_of(queue.begin(), queue.end(), [&claim](const Claim& c) {
       return c.client == claim.client && c.order > claim.order;
     });

@@ -32,6 +32,7 @@ Inquiry::Inquiry(const Plan& of_plan, const Violation& of_violation, const Recor
 void Inquiry::add(Line line) {
   line.rank = std::min(line.rank, highest_rank_);
   const auto same = std::ranges::find_if(lines_, [&](const Line& other) {
+    if (other.at == line.at && other.text == line.text) return true;
     return other.event == line.event &&
            (other.text == line.text || line.rank == Rank::context || other.rank == Rank::context);
   });

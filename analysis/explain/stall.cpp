@@ -96,7 +96,7 @@ class Stall {
     std::set<std::pair<NodeId, Mode>> seen;
     std::vector<std::string> queue;
     NodeId twice = NodeId::none;
-    for (const ServiceView::Claim& claim : service.claims(service.latest_leader(), violation_.lock)) {
+    for (const ServiceView::Claim& claim : service.queue(violation_.lock)) {
       const bool again = !seen.emplace(claim.client, claim.mode).second;
       if (again && twice == NodeId::none) twice = claim.client;
       queue.push_back(name(claim.client) + (again ? " again" : claim.mode == Mode::read ? " (to read)" : ""));
@@ -152,8 +152,9 @@ class Stall {
     std::pair<NodeId, const ServiceView::Claim*> found{NodeId::none, nullptr};
     for (std::size_t i = 0; i < plan_.server_count(); ++i) {
       const NodeId server = sim::node_id(i);
-      if (!inquiry_.is(Structure::independent) && server != service.latest_leader()) continue;
-      const auto& claims = service.claims(server, violation_.lock);
+      const bool led = !inquiry_.is(Structure::independent);
+      if (led && server != service.latest_leader()) continue;
+      const auto& claims = led ? service.queue(violation_.lock) : service.claims(server, violation_.lock);
       const auto claim = std::ranges::find(claims, blocker, &ServiceView::Claim::client);
       const bool down = !inquiry_
                              .faults_on(server, {FaultKind::crash, FaultKind::power_loss, FaultKind::pause},

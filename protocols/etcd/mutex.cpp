@@ -1,9 +1,8 @@
 // Mutex.Lock. The key is the lock's name and the session's lease id, and the fencing token is its create
 // revision.
 //
-//   1. In one Txn, create the key unless it exists, and see whether an earlier key is in the way. If none is,
-//   the
-//      lock is held. (TryLock, if one is: delete the key, and fail.)
+//   1. In one Txn, create the key unless it exists, and see whether an earlier key is in the way. If none
+//      is, the lock is held. (TryLock, if one is: delete the key, and fail.)
 //   2. Read the newest earlier key that is in the way. If there is none, go to 4.
 //   3. Watch that key until it is gone, and go to 2.
 //   4. From 3.5 only: read the own key. If the lease has taken it, fail with ErrSessionExpired.

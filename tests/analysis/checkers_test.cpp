@@ -201,6 +201,18 @@ TEST_CASE_FIXTURE(Script, "progress") {
     say(6s, c1, facts::Asked{lock, facts::Asked::Operation::watch, c2});
     expected = "orphan_node@35";
   }
+  SUBCASE("a watch on a claim that has gone closes no ring, though its client has queued again") {
+    say(5s, c1, facts::Left{lock});
+    say(5s, s1, facts::ClaimRemoved{lock, c1, 1, 2});
+    ask(5s, c1);
+    say(5s, s1, facts::ClaimAdded{lock, c1, 1, 3});
+    say(5s, s1, facts::ClaimAdded{lock, c2, 1, 4});
+    say(6s, c2, facts::Asked{lock, facts::Asked::Operation::watch, c1});
+    say(34s, s1, facts::ClaimRemoved{lock, c1, 1, 3});
+    say(34s, s1, facts::ClaimAdded{lock, c1, 2, 5});
+    say(34s, c1, facts::Asked{lock, facts::Asked::Operation::watch, c2});
+    expected = "slow_service@35";
+  }
   SUBCASE("a quorum without a leader") {
     say(5s, c1, facts::Left{lock});
     say(6s, s1, facts::LeaderSteppedDown{});
@@ -227,6 +239,25 @@ TEST_CASE_FIXTURE(Script, "a grant that passes an earlier request is an overtake
   CHECK(metrics().overtakes == 1);
   CHECK(metrics().unfinished_waits == 1);
   CHECK(metrics().longest_wait == 59s);
+}
+
+TEST_CASE("the service's holder does not change while its last leader replays its log") {
+  const Plan plan = test::plan("baseline", "etcd");
+  ServiceView view(plan);
+  const auto tell = [&view](sim::View fact, sim::RecordKind kind = sim::RecordKind::fact) {
+    view.on_record({.kind = kind, .node = Script::s1, .payload = fact});
+    const auto owners = view.owners(Script::lock);
+    return owners.empty() ? NodeId::none : owners.front().client;
+  };
+  const facts::ClaimAdded earlier{Script::lock, Script::c1, 1, 2};
+  tell(facts::LeaderElected{.term = 1});
+  tell(earlier);
+  tell(facts::ClaimAdded{Script::lock, Script::c2, 2, 3});
+  CHECK(tell(facts::ClaimRemoved{Script::lock, Script::c1, 1, 2}) == Script::c2);
+  tell({}, sim::RecordKind::stop);
+  CHECK(tell({}, sim::RecordKind::start) == Script::c2);
+  CHECK(tell(earlier) == Script::c2);
+  CHECK(tell(facts::LeaderElected{.term = 2}) == Script::c1);
 }
 
 TEST_CASE_FIXTURE(Script, "consensus") {
