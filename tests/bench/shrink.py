@@ -57,19 +57,23 @@ def measure(protocol: str, count: int, file: Path) -> list[str]:
     outcomes = []
     seed = 0
     for _ in range(count):
-        found = locksim("hunt", "chaos", "--protocol", protocol, "--first-seed", seed + 1, "--find-only", "--jobs", 1)
+        found = locksim("hunt", "chaos", "--protocol", protocol, "--first-seed", seed + 1, "--find-only",
+                        "--jobs", 1)
         seed = found["seed"]
         outcomes.append(shrink(protocol, seed, found["violation"]["cause"], file))
     faults = statistics.median(outcome.faults for outcome in outcomes)
     seconds = statistics.median(outcome.cpu_seconds for outcome in outcomes)
-    print(f"{protocol}: {count} failures in seeds 1 to {seed}, {dict(Counter(outcome.cause for outcome in outcomes))}\n"
+    causes = Counter(outcome.cause for outcome in outcomes)
+    runs = statistics.median(outcome.runs for outcome in outcomes)
+    print(f"{protocol}: {count} failures in seeds 1 to {seed}, {dict(causes)}\n"
           f"  faults: median {statistics.median(outcome.faults_before for outcome in outcomes):g} before, "
           f"{faults:g} after, at most {max(outcome.faults for outcome in outcomes)}\n"
-          f"  a shrink: median {statistics.median(outcome.runs for outcome in outcomes):g} runs and {seconds:.2f} "
-          f"CPU-seconds, at most {max(outcome.cpu_seconds for outcome in outcomes):.2f}", flush=True)
+          f"  a shrink: median {runs:g} runs and {seconds:.2f} CPU-seconds, "
+          f"at most {max(outcome.cpu_seconds for outcome in outcomes):.2f}", flush=True)
     problems = [problem for outcome in outcomes for problem in outcome.problems]
     if faults > MOST_FAULTS or seconds >= MOST_SECONDS:
-        problems.append(f"{protocol}: the medians should be at most {MOST_FAULTS} faults and under {MOST_SECONDS} s")
+        problems.append(
+            f"{protocol}: the medians should be at most {MOST_FAULTS} faults and under {MOST_SECONDS} s")
     return problems
 
 

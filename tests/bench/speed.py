@@ -45,8 +45,8 @@ def measure(*command: str | Path, repeats: int = 3) -> Usage:
 def one_run(scenario: str, protocol: str, *changes: str, repeats: int = 3) -> Usage:
     """With all checkers on, and no history kept."""
     flags = [part for change in changes for part in ("--set", change)]
-    return measure(LOCKSIM, "compare", scenario, "--protocol", protocol, "--seeds", "1", "--jobs", "1", *flags,
-                   repeats=repeats)
+    return measure(LOCKSIM, "compare", scenario, "--protocol", protocol, "--seeds", "1", "--jobs", "1",
+                   *flags, repeats=repeats)
 
 
 def row(what: str, figure: str, goal: str) -> None:
@@ -55,14 +55,15 @@ def row(what: str, figure: str, goal: str) -> None:
 
 def event_loop() -> None:
     peer = BUILD / "phold_ns3"
-    subprocess.run(["g++", "-std=c++17", "-O2", HERE / "peers/phold_ns3.cc", "-o", peer, "-lns3-core"], check=True)
+    subprocess.run(["g++", "-std=c++17", "-O2", HERE / "peers/phold_ns3.cc", "-o", peer, "-lns3-core"],
+                   check=True)
     theirs = max(measure(peer, "3000000", scheduler).figure("events_per_cpu_s")
                  for scheduler in ["Map", "Heap", "PriorityQueue"])
     ours = measure(BUILD / "phold")
     for part, what in [("queue", "event queue alone"), ("kernel", "whole kernel, over TCP connections")]:
         rate = ours.figure(part + "_events_per_cpu_s")
-        row(f"PHOLD, {what}", f"{rate / theirs:.2f} x ns-3 ({rate / 1e6:.1f} and {theirs / 1e6:.1f} million events/s)",
-            "2 x")
+        row(f"PHOLD, {what}",
+            f"{rate / theirs:.2f} x ns-3 ({rate / 1e6:.1f} and {theirs / 1e6:.1f} million events/s)", "2 x")
 
 
 def models() -> None:
@@ -71,7 +72,8 @@ def models() -> None:
                    env={**os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode"})
     theirs = measure(peer, "5000").figure("sim_s_per_cpu_s")
     rates = {protocol: 10_000 / one_run(STEADY, protocol, "duration=10000s").cpu_s for protocol in PROTOCOLS}
-    row("etcd model", f"{rates['etcd'] / theirs:.2f} x etcd's Raft ({rates['etcd']:,.0f} and {theirs:,.0f} simulated s/s)",
+    row("etcd model",
+        f"{rates['etcd'] / theirs:.2f} x etcd's Raft ({rates['etcd']:,.0f} and {theirs:,.0f} simulated s/s)",
         "3 x")
     for protocol in PROTOCOLS[1:]:
         row(f"{protocol} model", f"{rates[protocol] / rates['etcd']:.2f} x the etcd model", "1 x")
@@ -87,11 +89,11 @@ def scaling() -> None:
     for protocol in PROTOCOLS:
         short, long = (one_run(STEADY, protocol, f"duration={n}s", repeats=2) for n in (4_000, 40_000))
         row(f"Ten times the duration, {protocol}",
-            f"{long.cpu_s / short.cpu_s:.1f} x the time, {long.memory_mib / short.memory_mib:.2f} x the memory",
-            "at most 11 x and 1.2 x")
+            f"{long.cpu_s / short.cpu_s:.1f} x the time, "
+            f"{long.memory_mib / short.memory_mib:.2f} x the memory", "at most 11 x and 1.2 x")
     for protocol in PROTOCOLS:
-        few, many = (one_run(STEADY, protocol, f"clients.1.count={n}", "clients.1.rate=1", "duration=100s", repeats=2)
-                     for n in (100, 1000))
+        few, many = (one_run(STEADY, protocol, f"clients.1.count={n}", "clients.1.rate=1", "duration=100s",
+                             repeats=2) for n in (100, 1000))
         row(f"Ten times the clients, {protocol}", f"{many.cpu_s / few.cpu_s:.1f} x the time", "at most 15 x")
 
 
@@ -99,8 +101,8 @@ def memory() -> None:
     for protocol in PROTOCOLS:
         crowd = one_run(STEADY, protocol, "clients.1.count=10000", "clients.1.rate=0.1", repeats=1)
         day = one_run("chaos", protocol, "duration=1d", repeats=1)
-        row(f"10,000 clients; a day of `chaos`, {protocol}", f"{crowd.memory_mib:.0f} MiB; {day.memory_mib:.0f} MiB",
-            "under 1 GiB")
+        row(f"10,000 clients; a day of `chaos`, {protocol}",
+            f"{crowd.memory_mib:.0f} MiB; {day.memory_mib:.0f} MiB", "under 1 GiB")
 
 
 def main() -> None:

@@ -27,8 +27,12 @@ def main() -> int:
           f"{sum(row['metrics']['events'] for row in done):,} events")
     print(f"{wall:.1f} s on {os.cpu_count()} cores, {usage.ru_utime + usage.ru_stime:.1f} CPU-seconds")
 
-    failures = [(name, found["replay"]) for row in done for name, found in row["properties"].items() if found["replay"]]
-    wrong = [command for name, command in failures if locksim(shlex.split(command)[1:])["verdicts"][name] != "violated"]
+    failures = [(name, found["replay"]) for row in done for name, found in row["properties"].items()
+                if found["replay"]]
+    wrong = [
+        command for name, command in failures
+        if locksim(shlex.split(command)[1:])["verdicts"][name] != "violated"
+    ]
     print(f"{len(failures) - len(wrong)} of {len(failures)} lowest failing seeds reproduce under `run`")
     for command in wrong:
         print(f"does not reproduce: {command}")

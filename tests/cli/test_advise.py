@@ -44,8 +44,8 @@ class Advise(SweepingTest):
         self.assertEqual(standings(advice["candidates"]), {"100ms": "pick", "500ms": "fails"})
 
     def test_when_nothing_qualifies_it_tries_guards_and_no_lock(self):
-        advice = self.json("advise", "pause.toml", "--protocol", "redlock,etcd", "--vary", "lock.ttl=2s", "--seeds", 20,
-                           "--require", "data_integrity<20%", status=1)
+        advice = self.json("advise", "pause.toml", "--protocol", "redlock,etcd", "--vary", "lock.ttl=2s",
+                           "--seeds", 20, "--require", "data_integrity<20%", status=1)
         self.assertEqual((advice["qualifies"], advice["pick"]), (False, None))
         tried = {(row["protocol"], row["values"]["resource.guard"]["text"]) for row in advice["alternatives"]}
         self.assertLessEqual({("etcd", "fence"), ("redlock", "owner"), ("none", "version")}, tried)

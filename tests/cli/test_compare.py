@@ -3,13 +3,16 @@ from sweeping import SweepingTest
 
 class Compare(SweepingTest):
     def test_it_agrees_with_single_runs(self):
-        row = self.json("compare", "outlast.toml", "--protocol", "redlock", "--seeds", 8, "--first-seed", 5)["rows"][0]
+        row = self.json("compare", "outlast.toml", "--protocol", "redlock", "--seeds", 8, "--first-seed",
+                        5)["rows"][0]
         runs = [self.json("run", "outlast.toml", "--seed", seed) for seed in range(5, 13)]
         failing = [run["seed"] for run in runs if run["verdicts"]["mutual_exclusion"] == "violated"]
         found = row["properties"]["mutual_exclusion"]
-        self.assertEqual((found["verdict"], found["violated"], found["seed"]), ("sometimes", len(failing), failing[0]))
+        self.assertEqual((found["verdict"], found["violated"], found["seed"]),
+                         ("sometimes", len(failing), failing[0]))
         self.assertEqual(row["metrics"]["events"], sum(run["metrics"]["events"] for run in runs))
-        self.assertEqual(row["metrics"]["longest_wait_s"], max(run["metrics"]["longest_wait_s"] for run in runs))
+        self.assertEqual(row["metrics"]["longest_wait_s"],
+                         max(run["metrics"]["longest_wait_s"] for run in runs))
         self.assertEqual(row["properties"]["consensus"]["verdict"], "n/a")
 
     def test_each_violation_comes_with_a_command_that_shows_it(self):

@@ -1,4 +1,4 @@
-"""The same scenario, protocol and seed give the same events in every build. `./dev pin` rewrites the record."""
+"""The same scenario, protocol and seed give the same events in every build. `./dev pin` records them."""
 
 import json
 import os

@@ -73,9 +73,10 @@ class ExplainTest(CommandTest):
         for name, protocol, text, expected in failing_built_ins():
             with self.subTest(scenario=name, protocol=protocol):
                 seed = self.json("hunt", name, "--protocol", protocol, "--find-only", "--jobs", 1)["seed"]
-                self.write("a.toml", re.sub(r'^(title|lesson) = (""".*?"""|".*?")$', "", text, flags=re.M | re.S))
-                named, nameless = (self.json("explain", source, "--protocol", protocol, "--seed", seed, "--no-reruns")
-                                   for source in (name, "a.toml"))
+                self.write("a.toml",
+                           re.sub(r'^(title|lesson) = (""".*?"""|".*?")$', "", text, flags=re.M | re.S))
+                named, nameless = (self.json("explain", source, "--protocol", protocol, "--seed", seed,
+                                             "--no-reruns") for source in (name, "a.toml"))
                 self.assertEqual({**named, "reproduce": ""}, {**nameless, "reproduce": ""})
                 violation = named["violation"]
                 if violation["property"] + "_cause" in expected:
@@ -85,10 +86,12 @@ class ExplainTest(CommandTest):
 
     def test_the_chain_names_what_kept_the_renewal_away(self):
         self.assertRegex(self.chain("etcd-frozen-leader"), r"sends RenewRelay to (s\d), but \1 is paused")
-        self.assertRegex(self.chain("zookeeper-cut-follower"), r"sends PING to s\d, but the partition holds it up")
+        self.assertRegex(self.chain("zookeeper-cut-follower"),
+                         r"sends PING to s\d, but the partition holds it up")
 
     def test_a_clock_is_quoted_where_it_is_the_point(self):
-        self.assertRegex(self.chain("clock-jump"), r"after only 2(\.\d+)? s of its 10 s: by its wall clock, 32")
+        self.assertRegex(self.chain("clock-jump"),
+                         r"after only 2(\.\d+)? s of its 10 s: by its wall clock, 32")
         self.assertIn("that clock has fallen 30 s behind", self.chain("ntp-rollback-client"))
 
     def test_each_line_points_at_its_event(self):
@@ -100,8 +103,8 @@ class ExplainTest(CommandTest):
         self.write("a.toml", TWO_CLIENTS + fault(kind="pause", target="holder", at="2.5s", for_="20s")
                    + fault(kind="clock-step", target="s1", at="5s", by="1h"))
         report = self.json("explain", "a.toml", "--protocol", "etcd", "--seeds", 0)
-        self.assertEqual([(needed["kind"], needed["violation_without"]) for needed in report["faults"]["needed"]],
-                         [("pause", None)])
+        self.assertEqual([(needed["kind"], needed["violation_without"])
+                          for needed in report["faults"]["needed"]], [("pause", None)])
         self.assertEqual([spare["kind"] for spare in report["faults"]["spare"]], ["clock-step"])
         self.assertFalse([line for line in report["chain"] if "stepped" in line["text"]])
 
@@ -120,7 +123,8 @@ class ExplainTest(CommandTest):
         self.assertFalse(remedies["redlock", "resource.guard=fence"]["helps"])
         self.assertFalse(remedies["etcd", ]["helps"])
         self.assertTrue(remedies["redlock", "resource.guard=version"]["helps"])
-        self.assertEqual(remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)
+        self.assertEqual(
+            remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)
         self.assertIn("longest stall 20 s", remedies["redlock", "lock.ttl=30s"]["costs"][0])
 
     def test_a_run_that_passes_has_nothing_to_explain(self):

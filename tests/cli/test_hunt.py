@@ -83,7 +83,8 @@ class HuntTest(FailureTest):
 
     def test_bad_goals_are_refused(self):
         self.refused("hunt", "noisy.toml", "--property", "safety", saying="mutual_exclusion")
-        self.refused("hunt", "noisy.toml", "--property", "progress", "--cause", "double_grant", saying="deadlock")
+        self.refused("hunt", "noisy.toml", "--property", "progress", "--cause", "double_grant",
+                     saying="deadlock")
         self.refused("hunt", "noisy.toml", "--property", "consensus", saying="does not apply to redlock")
         self.refused("hunt", "baseline", "--swarm", saying="has none")
 
@@ -113,7 +114,8 @@ class ShrinkTest(FailureTest):
         self.assertEqual(self.json("explain", "small.toml", "--no-reruns")["mechanism"], "long_work")
 
     def test_a_fault_on_a_step_stays_on_it(self):
-        self.write("step.toml", '[[clients]]\ncount = 2\n[[faults]]\nkind = "pause"\non = "write"\nfor = "40s"\n')
+        self.write("step.toml",
+                   '[[clients]]\ncount = 2\n[[faults]]\nkind = "pause"\non = "write"\nfor = "40s"\n')
         fault = tomllib.loads(self.json("shrink", "step.toml")["scenario"])["faults"][0]
         self.assertEqual(fault["on"], "write")
         self.assertIn(fault["for"], ("20s", "22s"))
@@ -137,15 +139,19 @@ class TraceTest(CommandTest):
         self.assertTrue(deliveries)
         for event in deliveries:
             cause = events[event["cause"]]
-            self.assertEqual((cause["kind"], cause["node"], cause["type"]), ("send", event["peer"], event["type"]))
+            self.assertEqual((cause["kind"], cause["node"], cause["type"]),
+                             ("send", event["peer"], event["type"]))
 
     def test_filters_combine(self):
         events = self.trace("a.jsonl")
-        wanted = [event for event in events if event.get("type") in ("Granted", "Left") and event["node"] == "c2"]
+        wanted = [
+            event for event in events if event.get("type") in ("Granted", "Left") and event["node"] == "c2"
+        ]
         self.assertEqual(len(wanted), 2)
         self.assertEqual(self.filtered("a.jsonl", "--node", "c2", "--kind", "granted,Left"), wanted)
         moment = f"{wanted[0]['at_s']:.9f}s"
-        self.assertEqual(self.filtered("a.jsonl", "--kind", "Granted", "--from", moment, "--until", moment), wanted[:1])
+        self.assertEqual(self.filtered("a.jsonl", "--kind", "Granted", "--from", moment, "--until", moment),
+                         wanted[:1])
         self.assertIn("did you mean Granted?", self.locksim("trace", "a.jsonl", "--kind", "Grantd").stderr)
 
     def test_two_traces_are_compared_to_their_first_difference(self):

@@ -3,7 +3,7 @@ import shlex
 
 from sweeping import SweepingTest
 
-# Each server has crashed by 3 s with a chance of 0.3. Without a quorum, the client stalls for the last 2 s of 5.
+# Each server has crashed by 3 s with a chance of 0.3. With no quorum, the client stalls from 3 s to 5.
 CRASHES = """
 duration = "5s"
 lock.max_stall = "1s"
@@ -48,13 +48,16 @@ class ClosedForms(SweepingTest):
             self.assert_within(row, "progress", down)
             self.assert_within(row, "availability", 1 - down * 2 / 5)
         self.assertIn("quorum", rows[1]["status"])
-        self.assertEqual({rows[1][key] for key in ("runs", "progress_violated", "grants", "availability_low")}, {""})
+        self.assertEqual(
+            {rows[1][key]
+             for key in ("runs", "progress_violated", "grants", "availability_low")}, {""})
 
     def test_no_failure_gives_an_upper_bound(self):
         row = self.rows(*REDLOCK, "--set", "lock.ttl=1h")[0]
         self.assertEqual((row["mutual_exclusion_violated"], row["mutual_exclusion_seed"]), ("0", ""))
         self.assertAlmostEqual(float(row["mutual_exclusion_high"]), 1 - 0.025 ** 0.01)
-        self.assertAlmostEqual(float(row["lost_updates_per_month_high"]) / (30 * 86400), 3.689 / 100, delta=0.001)
+        self.assertAlmostEqual(
+            float(row["lost_updates_per_month_high"]) / (30 * 86400), 3.689 / 100, delta=0.001)
         text = self.locksim(*REDLOCK, "--set", "lock.ttl=1h").stdout
         self.assertIn("<3.62%", text)
         self.assertNotRegex(text, r"\b0%")
@@ -62,10 +65,14 @@ class ClosedForms(SweepingTest):
 
 class Sweep(SweepingTest):
     def test_columns_and_seeds(self):
-        rows = self.rows(*REDLOCK, "--vary", "lock.ttl=200ms,0.4s", "--vary", "redlock.retry=2ms,uniform(1ms, 3ms)")
-        self.assertEqual(list(rows[0])[:11], [
-            "protocol", "lock.ttl", "redlock.retry", "status", "effective_ttl_s", "runs", "runs_without_grant",
-            "mutual_exclusion_violated", "mutual_exclusion_low", "mutual_exclusion_high", "mutual_exclusion_seed"])
+        rows = self.rows(*REDLOCK, "--vary", "lock.ttl=200ms,0.4s", "--vary",
+                         "redlock.retry=2ms,uniform(1ms, 3ms)")
+        self.assertEqual(
+            list(rows[0])[:11], [
+                "protocol", "lock.ttl", "redlock.retry", "status", "effective_ttl_s", "runs",
+                "runs_without_grant", "mutual_exclusion_violated", "mutual_exclusion_low",
+                "mutual_exclusion_high", "mutual_exclusion_seed"
+            ])
         self.assertEqual(list(rows[0])[-1], "notes")
         self.assertEqual([row["redlock.retry"] for row in rows], ["0.002", "uniform(1ms, 3ms)"] * 2)
         self.assertEqual(rows[0]["consensus_violated"], "")
@@ -75,7 +82,8 @@ class Sweep(SweepingTest):
             self.assertEqual(run["verdicts"]["mutual_exclusion"], "violated")
 
     def test_the_granted_ttl_is_shown(self):
-        arguments = "sweep", "pause.toml", "--protocol", "zookeeper", "--seeds", 1, "--vary", "lock.ttl=500ms,2s,1m"
+        arguments = ("sweep", "pause.toml", "--protocol", "zookeeper", "--seeds", 1,
+                     "--vary", "lock.ttl=500ms,2s,1m")
         rows = self.rows(*arguments)
         self.assertEqual([row["effective_ttl_s"] for row in rows], ["1", "2", "10"])
         self.assertIn("grants a TTL of 1s", rows[0]["notes"])
@@ -96,11 +104,13 @@ class Sweep(SweepingTest):
         self.assertEqual(numbers("cluster.quorum=1,majority"), [1, None])
 
     def test_bad_input(self):
-        for vary, saying in [("lock.ttl", "KEY=VALUES"), ("lock.tll=1s", "lock.ttl"), ("lock.ttl=1s,2", "unit"),
+        for vary, saying in [("lock.ttl", "KEY=VALUES"),
+                             ("lock.tll=1s", "lock.ttl"), ("lock.ttl=1s,2", "unit"),
                              ("lock.ttl=1s..5s", "needs a step"), ("lock.ttl=5s..1s:1s", "upwards"),
                              ("lock.ttl=1s..5s:0s", "above 0"), ("lock.ttl=1s,,2s", "empty"),
-                             ("lock.ttl=", "no values"), ("seed=1..5", "--seeds"), ("protocol=etcd", "--protocol"),
-                             ("lock.ttl=1ms..1d:1ns", "--max-rows"), ("cluster.quorum=7,8", "quorum")]:
+                             ("lock.ttl=", "no values"), ("seed=1..5", "--seeds"),
+                             ("protocol=etcd", "--protocol"), ("lock.ttl=1ms..1d:1ns", "--max-rows"),
+                             ("cluster.quorum=7,8", "quorum")]:
             self.refused(*REDLOCK, "--vary", vary, saying=saying)
         self.refused(*REDLOCK, "--vary", "lock.ttl=1s", "--vary", "lock.ttl=2s", saying="twice")
         self.refused(*REDLOCK, "--vary", "lock.count=1..3", "--vary", "lock.ttl=1s,2s", "--max-rows", 5,
@@ -108,21 +118,26 @@ class Sweep(SweepingTest):
         self.refused(*REDLOCK, "--precision", 0, saying="--precision")
 
     def test_a_limit_costs_only_its_row(self):
-        limited, fine = self.json(*REDLOCK, "--vary", "redlock.retry=100us,100ms", "--max-events", 300)["rows"]
+        limited, fine = self.json(*REDLOCK, "--vary", "redlock.retry=100us,100ms", "--max-events",
+                                  300)["rows"]
         self.assertIn("--max-events", limited["status"])
         self.assertIsNone(limited["metrics"])
         self.assertEqual(fine["runs"], 100)
         self.refused(*shlex.split(limited["replay"])[1:], saying="--max-events")
 
     def test_rows_stop_once_they_are_precise(self):
-        rows = self.rows(*REDLOCK, "--vary", "lock.ttl=100ms,1h", "--set", "redlock.retry=50ms", "--precision", "5%")
+        rows = self.rows(*REDLOCK, "--vary", "lock.ttl=100ms,1h", "--set", "redlock.retry=50ms",
+                         "--precision", "5%")
         self.assertEqual([row["runs"] for row in rows], ["800", "100"])
-        self.assertLessEqual(float(rows[0]["mutual_exclusion_high"]) - float(rows[0]["mutual_exclusion_low"]), 0.1)
+        self.assertLessEqual(
+            float(rows[0]["mutual_exclusion_high"]) - float(rows[0]["mutual_exclusion_low"]), 0.1)
         # Four looks were allowed, so each has a quarter of the chance to miss.
         self.assertAlmostEqual(float(rows[1]["mutual_exclusion_high"]), 1 - (0.025 / 4) ** 0.01)
 
     def test_pages_hold_the_command_that_makes_them(self):
         for command in "sweep", "compare":
-            self.locksim(command, "pause.toml", "--vary", "lock.ttl=2s..4s:2s", "--seeds", 2, "--html", "page.html")
-            self.assertIn(f"{command} pause.toml --vary lock.ttl=2s,4s --protocol redlock,zookeeper,etcd --seeds 2",
-                          self.read("page.html"))
+            self.locksim(command, "pause.toml", "--vary", "lock.ttl=2s..4s:2s", "--seeds", 2, "--html",
+                         "page.html")
+            self.assertIn(
+                f"{command} pause.toml --vary lock.ttl=2s,4s --protocol redlock,zookeeper,etcd --seeds 2",
+                self.read("page.html"))

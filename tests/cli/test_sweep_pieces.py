@@ -9,7 +9,8 @@ from support import LOCKSIM
 from sweeping import SweepingTest
 
 FIXTURES = Path(__file__).parent / "fixtures"
-SMALL = "sweep", "pause.toml", "--vary", "faults.1.for=exp(5s)", "--vary", "cluster.quorum=majority,4", "--seeds", 7
+SMALL = ("sweep", "pause.toml", "--vary", "faults.1.for=exp(5s)", "--vary", "cluster.quorum=majority,4",
+         "--seeds", 7)
 FAST = "sweep", "outlast.toml", "--protocol", "redlock", "--vary", "lock.ttl=100ms,400ms"
 PRECISE = *FAST, "--set", "redlock.retry=50ms", "--precision", "6%"
 LIMITED = *FAST, "--max-events", 600, "--seeds", 30
@@ -42,7 +43,8 @@ class Shards(SweepingTest):
                                 (text.replace('"runs":33', '"runs":32'), "checksum"),
                                 (text.replace('"format":1', '"format":99'), "format 99"),
                                 (text.replace('"model":', '"model":77'), "model")]:
-            self.refused("merge", one, self.write("other.json", changed), three, saying=["other.json", saying])
+            self.refused("merge", one, self.write("other.json", changed), three,
+                         saying=["other.json", saying])
 
     def test_bad_flags(self):
         for shard in "0/3", "4/3", "3", "a/b":
@@ -71,7 +73,8 @@ class Checkpoints(SweepingTest):
         return message
 
     def saved_runs(self):
-        return sum(row["summary"]["runs"] for row in json.loads(self.read("out.csv.checkpoint"))["sweep"]["rows"])
+        return sum(row["summary"]["runs"]
+                   for row in json.loads(self.read("out.csv.checkpoint"))["sweep"]["rows"])
 
     def test_a_stopped_sweep_resumes_to_the_same_bytes(self):
         self.assertIn("from the beginning", self.locksim(*self.SWEEP, "--resume").stderr)
@@ -98,8 +101,10 @@ class EarlierFormats(SweepingTest):
     """The fixtures were written by the first release, and stay as they are."""
 
     def test_shards_of_format_1(self):
-        row, = self.rows("merge", FIXTURES / "shard-1-of-2.format-1.json", FIXTURES / "shard-2-of-2.format-1.json")
-        self.assertEqual((row["protocol"], row["lock.ttl"], row["runs"], row["grants"]), ("redlock", "0.1", "10", "20"))
+        row, = self.rows("merge", FIXTURES / "shard-1-of-2.format-1.json",
+                         FIXTURES / "shard-2-of-2.format-1.json")
+        self.assertEqual((row["protocol"], row["lock.ttl"], row["runs"], row["grants"]),
+                         ("redlock", "0.1", "10", "20"))
 
     def test_a_checkpoint_of_format_1(self):
         saved = json.loads((FIXTURES / "checkpoint.format-1.json").read_text())
