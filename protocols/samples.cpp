@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/tokenizer.hpp>
 
 #include "protocols/quantity.hpp"
@@ -38,6 +39,13 @@ std::string_view separator_of(std::string_view line) {
     if (fields_of(std::string(line) + "x", separator).size() > 1) return separator;
   }
   return "";
+}
+
+// What a spreadsheet or a script writes where it has no number. It is neither a comment nor a title.
+bool is_failed_value(std::string_view line) {
+  constexpr std::array words{"#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!",
+                             "#value!", "nan",  "inf",    "n/a",    "na",    "null"};
+  return std::find(words.begin(), words.end(), lower_case(trimmed(line))) != words.end();
 }
 
 bool has_number(std::string_view line) {
@@ -128,7 +136,8 @@ class SampleFile {
       rest_.remove_prefix(std::min(line.text.size() + 1, rest_.size()));
       if (line.text.size() > longest_line) refuse(line.number, "the line is too long; put one value on each");
       const std::string_view text = trimmed(line.text);
-      const bool comment = text.starts_with('#') && (text.size() == 1 || text.find_first_of(",;\t") != 1);
+      const bool comment = text.starts_with('#') && !is_failed_value(text) &&
+                           (text.size() == 1 || text.find_first_of(",;\t") != 1);
       if (!comment && text.find_first_not_of(",;\t\"| -") != std::string_view::npos) return line;
     }
     return std::nullopt;
@@ -140,7 +149,7 @@ class SampleFile {
     header_ = named_header();
     const bool is_known = header_.has_value();
     std::optional<Line> line = next_line();
-    for (; line && !has_number(line->text); line = next_line()) {
+    for (; line && !has_number(line->text) && !is_failed_value(line->text); line = next_line()) {
       if (!is_known) header_ = line;
     }
     if (!line) throw InputError(fmt::format("{}: no line has a measurement, such as 12ms", source_));

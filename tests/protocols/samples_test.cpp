@@ -46,6 +46,8 @@ TEST_CASE("a value with both marks settles what they mean in its column") {
 
 TEST_CASE("an ambiguous or broken sample file gets a message with its line and the cause") {
   CHECK_REFUSED(read("pause\n0\n15\n"), "f:3: \"15\" has no unit; give it beside the file's name");
+  CHECK_REFUSED(read("pause_ms\nNaN\n15\n"), "f:2: \"NaN\" is not a duration");
+  CHECK_REFUSED(read("pause_ms\n15\n#DIV/0!\n"), "f:3: \"#DIV/0!\" is not a duration");
   CHECK_REFUSED(read("pause_min\n15\n"), "has no unit");
   CHECK_REFUSED(read("pause_ms\n15\n", ", s"), "f:1: the column \"pause_ms\" names a unit other than");
   CHECK_REFUSED(read("time_s,pause_ms\n1,2\n"), "choose one, as in samples(f, column=pause_ms)");
