@@ -9,7 +9,8 @@ const std::vector<ServiceView::Claim> no_claims;
 
 }  // namespace
 
-ServiceView::ServiceView(const Plan& plan) : plan_(&plan), servers_(plan.server_count()) {}
+ServiceView::ServiceView(const Plan& plan)
+    : plan_(&plan), servers_(plan.server_count()), newest_(plan.nodes.size()) {}
 
 bool ServiceView::on_record(const sim::Record& record) {
   if (!plan_->is_server(record.node) || record.kind > sim::RecordKind::stop) return false;
@@ -17,6 +18,8 @@ bool ServiceView::on_record(const sim::Record& record) {
   const sim::View fact = record.payload;
   if (const auto* added = fact.get_if<facts::ClaimAdded>()) {
     add(server, *added);
+    if (plan_->is_client(added->client) && added->order > newest_[sim::index(added->client)].order)
+      newest_[sim::index(added->client)] = {added->order, record.id};
   } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
     remove(server, *removed);
   } else if (record.kind == sim::RecordKind::start || fact.is<facts::ClaimsCleared>()) {

@@ -24,6 +24,8 @@ class ServiceView {
   const std::vector<Claim>& queue(LockId lock) const;
   // One server's claims, in order. A server that is down keeps those that it had, until it starts again.
   const std::vector<Claim>& claims(NodeId server, LockId lock) const;
+  // When any server first had the client's latest claim.
+  sim::EventId last_queued(NodeId client) const { return newest_[sim::index(client)].event; }
   // The one elected in the highest term, even if it has since stopped leading.
   NodeId latest_leader() const { return latest_leader_; }
   bool leads(NodeId server) const { return servers_[sim::index(server)].leads; }
@@ -39,12 +41,18 @@ class ServiceView {
     const std::vector<Claim>& on(LockId lock) const;
   };
 
+  struct Newest {
+    std::int64_t order = 0;
+    sim::EventId event = sim::EventId::none;
+  };
+
   void add(Server& server, const Claim& claim);
   static void remove(Server& server, const facts::ClaimRemoved& claim);
   static void clear(Server& server);
 
   const Plan* plan_;
   std::vector<Server> servers_;
+  std::vector<Newest> newest_;  // By node.
   NodeId latest_leader_ = NodeId::none;
   std::optional<Server> before_restart_;  // Of the latest leader.
   std::size_t most_claims_ = 0;

@@ -27,16 +27,13 @@ class RingFinder : public boost::default_dfs_visitor {
 };
 
 // A watch on a claim that has gone, or on one that its client has left behind, is no wait for that client.
-bool watch_stands(const Evidence& evidence, NodeId waiter, const Ledger::Wait& wait) {
+bool watch_stands(const Evidence& evidence, const Ledger::Wait& wait) {
   if (wait.watched == NodeId::none) return false;
   const auto& watched_wait = evidence.ledger.node(wait.watched).wait;
-  if (!watched_wait || wait.watched_since <= watched_wait->event) return false;
-  // Its session may have expired in that same wait, and its new claim is then behind the waiter's.
-  const auto& queue = evidence.service.queue(wait.lock);
-  const auto owner = &ServiceView::Claim::client;
-  return std::ranges::count(queue, wait.watched, owner) == 1 &&
-         std::ranges::find(std::ranges::find(queue, wait.watched, owner), queue.end(), waiter, owner) !=
-             queue.end();
+  return watched_wait && wait.watched_since > watched_wait->event &&
+         wait.watched_since > evidence.service.last_queued(wait.watched) &&
+         std::ranges::count(evidence.service.queue(wait.lock), wait.watched, &ServiceView::Claim::client) ==
+             1;
 }
 
 // Edges start only at running waiters: a ring through a frozen client may open by itself when its lease ends.
@@ -52,7 +49,7 @@ Graph wait_for_graph(const Evidence& evidence) {
     for (const Ledger::Party& holder : evidence.ledger.lock(wait.lock).holders) {
       if (conflict(holder.mode, wait.mode)) waits_for(holder.client);
     }
-    if (watch_stands(evidence, sim::node_id(i), wait)) waits_for(wait.watched);
+    if (watch_stands(evidence, wait)) waits_for(wait.watched);
   }
   return graph;
 }

@@ -327,6 +327,18 @@ class Stall {
     }
   }
 
+  void tell_hanging_call(TrueTime first) {
+    for (const Event& event : graph_.between(EventId::none, moment_)) {
+      if (event.at < first || event.kind != RecordKind::send || event.node != violation_.clients.back())
+        continue;
+      if (event.payload.type().traffic != sim::Traffic::request ||
+          std::ranges::count(violation_.servers, event.peer) == 0)
+        continue;
+      if (const auto obstacle = inquiry_.obstacle(event, last_))
+        return inquiry_.tell(event, *obstacle, Rank::essential);
+    }
+  }
+
   Mechanism tell_service() {
     // What happened just before the stall may be what started it.
     const TrueTime lead_up = violation_.since - plan_.effective_ttl / 5;
@@ -360,6 +372,7 @@ class Stall {
           fmt::format("{} cannot reach {}, and has no way to a working service", name(waiter_), servers));
     }
     if (cause == "silent_server") {
+      tell_hanging_call(lead_up);
       return conclude(mechanisms::silent_server,
                       fmt::format("the service works, but {} hears nothing from {}",
                                   name(violation_.clients.back()), servers));

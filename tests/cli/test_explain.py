@@ -23,14 +23,15 @@ MECHANISMS = {
     "lost_disk": ["lost-disk", "old-backup"],
     "no_lock": ["baseline", "no-lock"],
     "no_quorum": ["redlock-delayed-restart", "zookeeper-observers"],
-    "orphan_claim": ["etcd-orphan-key", "etcd-silent-member", "try-lock", "zookeeper-abandoned-wait",
-                     "zookeeper-late-create", "zookeeper-lost-create"],
+    "orphan_claim": ["etcd-orphan-key", "try-lock", "zookeeper-abandoned-wait", "zookeeper-late-create",
+                     "zookeeper-lost-create"],
     "out_of_turn": ["zookeeper-downgrade"],
     "paused_holder": ["fence-writes", "fencing", "gc-pause", "reentrant", "zookeeper-pause"],
     "refreshed_lease": ["zookeeper-fresh-timeout"],
     "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
     "renewed_without_work": ["redlock-endless-renewal"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
+    "silent_server": ["etcd-silent-member"],
     "slow_server_clock": ["ntp-rollback"],
     "slow_service": ["redlock-budget", "redlock-node-timeout"],
     "unreplicated_claim": ["redis-failover", "redis-split-brain"],
@@ -90,6 +91,7 @@ class ExplainTest(CommandTest):
                          r"sends PING to s\d, but the partition holds it up")
 
     def test_a_clock_is_quoted_where_it_is_the_point(self):
+        self.assertRegex(self.chain("etcd-silent-member"), r"c1 sends DeleteRange to s1, but ")
         self.assertRegex(self.chain("clock-jump"),
                          r"after only 2(\.\d+)? s of its 10 s: by its wall clock, 32")
         self.assertIn("that clock has fallen 30 s behind", self.chain("ntp-rollback-client"))
