@@ -89,9 +89,9 @@ TEST_CASE("a killed leader is replaced in one to two election timeouts, and only
     }));
   }
   CHECK((lost[0] > seeds / 4 && lost[0] < seeds * 6 / 10));
-  // On 3.5 it takes a close race between the client's loops, which the model loses less often than the busy
-  // machine did.
-  CHECK((lost[1] > 0 && lost[1] < lost[0]));
+  // On 3.5 it takes a close race, which a busy machine loses more often. On a quieter one it was 3 of 120,
+  // whose 95% interval is 0.5% to 7%.
+  CHECK((lost[1] > seeds / 200 && lost[1] < seeds * 7 / 100));
 }
 
 TEST_CASE("a write that a follower forwards to a dead leader is lost, and times out after 7 s") {
