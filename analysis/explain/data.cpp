@@ -36,7 +36,7 @@ const Event* answer_to(const Inquiry& inquiry, const Section& section) {
 
 std::string write_text(const Inquiry& inquiry, const Event& write) {
   const auto& fact = write.as<WriteAccepted>();
-  const std::string text = fmt::format("{} writes {}", inquiry.name(fact.client), fact.value);
+  std::string text = fmt::format("{} writes {}", inquiry.name(fact.client), fact.value);
   if (!is_stale(write)) return text;
   return fmt::format("{} over {}'s {}, having read {} before that", text, inquiry.name(fact.old_writer),
                      fact.old_value, fact.value - 1);

@@ -38,6 +38,7 @@ std::string necessity_text(const Plan& plan, const Explanation& explanation, con
     return fmt::format("{} at {}", fault_noun(plan, firing), time_text(firing.at));
   };
   std::vector<std::string> spare;
+  spare.reserve(necessity.spare.size());
   for (const facts::Firing& firing : necessity.spare) spare.push_back(noun(firing));
   std::string text;
   if (necessity.needed.empty()) {
@@ -119,6 +120,7 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
                                 others > 0 ? fmt::format(", and on how many of {} others", others) : "") +
                     table.render(screen);
   std::vector<std::string> groups;
+  groups.reserve(useless.size());
   for (const auto& [outcome, labels] : useless)
     groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), outcome));
   if (!groups.empty()) out += hanging(screen, "  No clear help: ", fmt::to_string(fmt::join(groups, "; ")));

@@ -62,7 +62,7 @@ std::optional<Section> Inquiry::section(NodeId client, EventId before) const {
   for (const Event& event : graph.between(found.granted->id, end_of_run)) {
     const auto* left = event.payload.get_if<facts::Left>();
     const bool leaves = left != nullptr && left->lock == violation.lock && left->mode == found.grant().mode;
-    if (event.node != client || !(leaves || event.kind == RecordKind::stop)) continue;
+    if (event.node != client || (!leaves && event.kind != RecordKind::stop)) continue;
     found.ended = &event;
     break;
   }

@@ -26,6 +26,7 @@ std::string where_granted(Inquiry& inquiry, const Claim& claim) {
     return fmt::format(" on replies that are {} old", rounded_text(section.granted->at - first.at));
   }
   std::vector<NodeId> servers;
+  servers.reserve(claim.copies.size());
   for (const Claim::Copy& copy : claim.copies) servers.push_back(copy.server);
   if (servers.size() == inquiry.plan.server_count())
     return servers.size() > 1 ? fmt::format(" on all {} servers", servers.size()) : "";

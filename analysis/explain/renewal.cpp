@@ -92,20 +92,20 @@ std::optional<Mechanism> tell_other_timer(Inquiry& inquiry, const Event& start, 
 
 // The trouble began no later than the last renewal that went both ways. A new leader restarts the timer
 // unasked, and so may a renewal that arrives after the library has given up.
-const Event& last_contact(const Inquiry& inquiry, const Event& start) {
+const Event* last_contact(const Inquiry& inquiry, const Event& start) {
   const auto& lease = start.as<facts::LeaseRenewed>();
-  if (!inquiry.is(protocols::Structure::consensus)) return start;
+  if (!inquiry.is(protocols::Structure::consensus)) return &start;
   const Event* asked =
       inquiry.graph.last<facts::LeaseRenewed>(next(start.id), [&](const Event&, const auto& fact) {
         return fact.client == lease.client && fact.lease == lease.lease &&
                fact.why != facts::LeaseRenewed::Why::new_leader;
       });
-  if (asked == nullptr) return start;
+  if (asked == nullptr) return &start;
   const Event* heard =
       inquiry.graph.last<facts::DeadlineMoved>(end_of_run, [&](const Event& event, const auto& fact) {
         return event.node == lease.client && fact.lease == lease.lease;
       });
-  return heard != nullptr && heard->id < asked->id ? *heard : *asked;
+  return heard != nullptr && heard->id < asked->id ? heard : asked;
 }
 
 // The library's last word on the lease, if it sent no renewal after that.
@@ -130,7 +130,7 @@ void tell_faults(Inquiry& inquiry, NodeId node, std::initializer_list<FaultKind>
 
 Mechanism tell_missed_renewal(Inquiry& inquiry, const Event& start, const Event& expiry) {
   const NodeId client = expiry.as<facts::LeaseExpired>().client;
-  const Event& contact = last_contact(inquiry, start);
+  const Event& contact = *last_contact(inquiry, start);
   const TrueTime first = contact.at;
   const Duration paused = inquiry.time_under(client, FaultKind::pause, first, expiry.at);
   const bool mostly_paused = 2 * paused > start.as<facts::LeaseRenewed>().ttl;
