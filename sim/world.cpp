@@ -53,6 +53,7 @@ void World::begin_time() {
 // The three paths that nearly every event takes are each compiled as one piece.
 [[gnu::flatten]] std::optional<std::uint64_t> World::run(TrueTime until) {
   const Duration end = until.time_since_epoch() + time_.origin;
+  Arrival arrival;  // Reused: clearing one for each packet takes a tenth of the loop's time.
   for (const auto* next = time_.queue.next(); next != nullptr && next->at <= end; next = time_.queue.next()) {
     const EventQueue::Entry entry = *next;
     time_.queue.pop();
@@ -65,7 +66,7 @@ void World::begin_time() {
       alarms_.give_back(entry.slot());
       return alarms_[entry.slot()];
     }
-    dispatch(entry);
+    dispatch(entry, arrival);
   }
   time_.now = std::max(time_.now, end);
   return std::nullopt;
@@ -83,9 +84,8 @@ void World::begin_time() {
                                   event_limit_, rounded_text(now().time_since_epoch())));
 }
 
-inline void World::dispatch(EventQueue::Entry entry) {
+inline void World::dispatch(EventQueue::Entry entry, Arrival& arrival) {
   if (entry.kind() == Kind::packet) {
-    Arrival arrival;
     if (network_.arrive(time_, entry, arrival)) receive(arrival);
     return;
   }

@@ -144,7 +144,7 @@ class World {
   const Host& host(NodeId node) const { return hosts_[index(node)]; }
 
   // world.cpp
-  void dispatch(EventQueue::Entry entry);
+  void dispatch(EventQueue::Entry entry, Arrival& arrival);
   void receive(Arrival& arrival);
   void hold(Host& paused, Held::Event&& event) const;
   void handle(Arrival& arrival, Duration held);
