@@ -89,9 +89,22 @@ TEST_CASE("a killed leader is replaced in one to two election timeouts, and only
     }));
   }
   CHECK((lost[0] > seeds / 4 && lost[0] < seeds * 6 / 10));
-  // On 3.5 it takes a close race, which a busy machine loses more often. On a quieter one it was 3 of 120,
-  // whose 95% interval is 0.5% to 7%.
-  CHECK((lost[1] > seeds / 200 && lost[1] < seeds * 7 / 100));
+  // On 3.5 it takes a close race, which the model loses less often than the busy machine did.
+  CHECK((lost[1] > 0 && lost[1] < lost[0]));
+}
+
+TEST_CASE("3.5 seldom loses a 2 s lease to a leader that is killed at a random phase") {
+  // The conformance case, on a quieter machine: 3 of 120, whose 95% interval is 0.5% to 7%.
+  const Plan killed = plan(R"toml(
+duration = "11s"
+etcd.version = 3.5
+lock.ttl = "2s"
+clients = [{start = "0.5s", hold = "1h", rounds = 1}, {start = "1.5s", hold = "1h", rounds = 1}]
+faults = [{kind = "crash", target = "leader", at = "uniform(2s, 6s)"}]
+)toml");
+  const int lost = count_trials(killed, 1000, [](const Trial& trial) { return trial.done(c1) < never; });
+  CHECK(lost > 5);
+  CHECK(lost < 70);
 }
 
 TEST_CASE("a write that a follower forwards to a dead leader is lost, and times out after 7 s") {
