@@ -2,6 +2,7 @@
 
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -85,16 +86,27 @@ def threads() -> None:
     row("A sweep on 2 threads", f"{one / two:.2f} x one thread", "1.8 x")
 
 
+def growth(protocol: str, small: str, large: str, *changes: str) -> tuple[float, float]:
+    """In time and in memory. Ten small runs surround each large one, so that a drift in speed hits both."""
+    times, memories = [], []
+    for _ in range(3):
+        runs = [one_run(STEADY, protocol, size, *changes, repeats=1)
+                for size in [small] * 5 + [large] + [small] * 5]
+        middle = runs.pop(5)
+        times.append(middle.cpu_s / statistics.mean(run.cpu_s for run in runs))
+        memories.append(middle.memory_mib / statistics.mean(run.memory_mib for run in runs))
+    return statistics.median(times), statistics.median(memories)
+
+
 def scaling() -> None:
     for protocol in PROTOCOLS:
-        short, long = (one_run(STEADY, protocol, f"duration={n}s", repeats=2) for n in (4_000, 40_000))
-        row(f"Ten times the duration, {protocol}",
-            f"{long.cpu_s / short.cpu_s:.1f} x the time, "
-            f"{long.memory_mib / short.memory_mib:.2f} x the memory", "at most 11 x and 1.2 x")
+        slower, larger = growth(protocol, "duration=4000s", "duration=40000s")
+        row(f"Ten times the duration, {protocol}", f"{slower:.1f} x the time, {larger:.2f} x the memory",
+            "at most 11 x and 1.2 x")
     for protocol in PROTOCOLS:
-        few, many = (one_run(STEADY, protocol, f"clients.1.count={n}", "clients.1.rate=1", "duration=100s",
-                             repeats=2) for n in (100, 1000))
-        row(f"Ten times the clients, {protocol}", f"{many.cpu_s / few.cpu_s:.1f} x the time", "at most 15 x")
+        slower, _ = growth(protocol, "clients.1.count=100", "clients.1.count=1000", "clients.1.rate=1",
+                           "duration=100s")
+        row(f"Ten times the clients, {protocol}", f"{slower:.1f} x the time", "at most 15 x")
 
 
 def memory() -> None:
