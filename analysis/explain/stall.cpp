@@ -150,11 +150,14 @@ class Stall {
   std::pair<NodeId, const ServiceView::Claim*> standing_claim(NodeId blocker) const {
     const ServiceView& service = inquiry_.recording.service;
     std::pair<NodeId, const ServiceView::Claim*> found{NodeId::none, nullptr};
+    if (!inquiry_.is(Structure::independent)) {
+      const auto& queue = service.queue(violation_.lock);
+      const auto claim = std::ranges::find(queue, blocker, &ServiceView::Claim::client);
+      return claim == queue.end() ? found : std::pair(service.latest_leader(), &*claim);
+    }
     for (std::size_t i = 0; i < plan_.server_count(); ++i) {
       const NodeId server = sim::node_id(i);
-      const bool led = !inquiry_.is(Structure::independent);
-      if (led && server != service.latest_leader()) continue;
-      const auto& claims = led ? service.queue(violation_.lock) : service.claims(server, violation_.lock);
+      const auto& claims = service.claims(server, violation_.lock);
       const auto claim = std::ranges::find(claims, blocker, &ServiceView::Claim::client);
       const bool down = !inquiry_
                              .faults_on(server, {FaultKind::crash, FaultKind::power_loss, FaultKind::pause},
