@@ -49,7 +49,9 @@ target_compile_options(locksim_sim PUBLIC -ffp-contract=off)
 target_include_directories(locksim_sim PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>"
                                               "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/locksim>")
 
-locksim_layer(protocols locksim_sim)
+locksim_layer(values locksim_sim)
+
+locksim_layer(protocols locksim_values)
 if(LOCKSIM_PLANTED)
   # A planted bug replaces one file's object at link time.
   set_target_properties(locksim_protocols PROPERTIES UNITY_BUILD OFF)

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/metrics.hpp"
-#include "scenarios/facts.hpp"
-#include "scenarios/plan.hpp"
+#include "analysis/metrics/metrics.hpp"
+#include "scenarios/planning/plan.hpp"
+#include "scenarios/run/facts.hpp"
 #include "sim/limits.hpp"
 #include "sim/record.hpp"
 

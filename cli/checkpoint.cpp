@@ -7,8 +7,8 @@
 #include <csignal>
 #include <cstdio>
 
-#include "analysis/sweep/runner.hpp"
-#include "analysis/sweep/saved.hpp"
+#include "analysis/study/sweep/runner.hpp"
+#include "analysis/study/sweep/saved.hpp"
 #include "cli/files.hpp"
 #include "cli/terminal.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "analysis/sweep/sweep.hpp"
+#include "analysis/study/sweep/sweep.hpp"
 
 namespace locksim::cli {
 

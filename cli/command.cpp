@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "protocols/settings.hpp"
+#include "values/settings.hpp"
 
 namespace locksim::cli {
 

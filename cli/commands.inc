@@ -1,4 +1,4 @@
-// One line a command, in the order of --help. COMMAND(run) stands for `Command run_command()` in cli/run.cpp.
+// One line a command, in the order of --help. COMMAND(run) stands for `Command run_command()` in commands/run.cpp.
 
 // Scenarios.
 COMMAND(list)

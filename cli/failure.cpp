@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/narration.hpp"
-#include "analysis/result_json.hpp"
+#include "analysis/report/result_json.hpp"
+#include "analysis/story/narration.hpp"
 #include "cli/save.hpp"
 #include "cli/terminal.hpp"
-#include "scenarios/reader.hpp"
+#include "scenarios/format/reader.hpp"
 
 namespace locksim::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "analysis/explain/diagnosis.hpp"
+#include "analysis/debug/diagnosis/diagnosis.hpp"
 #include "cli/options.hpp"
 
 namespace locksim::cli {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/text_table.hpp"
-#include "protocols/words.hpp"
-#include "scenarios/run.hpp"
+#include "analysis/report/text_table.hpp"
+#include "scenarios/run/run.hpp"
+#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/text.hpp"
+#include "analysis/report/text.hpp"
 #include "cli/command.hpp"
 
 namespace locksim::cli {

@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <thread>
 
-#include "analysis/text.hpp"
+#include "analysis/report/text.hpp"
 #include "cli/files.hpp"
-#include "protocols/words.hpp"
-#include "scenarios/keys.hpp"
+#include "scenarios/format/keys.hpp"
+#include "scenarios/format/reader.hpp"
 #include "scenarios/library.hpp"
-#include "scenarios/reader.hpp"
+#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {

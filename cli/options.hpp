@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cli/command.hpp"
-#include "scenarios/scenario.hpp"
+#include "scenarios/format/scenario.hpp"
 #include "sim/limits.hpp"
 
 namespace locksim::cli {

@@ -5,7 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "protocols/words.hpp"
+#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {

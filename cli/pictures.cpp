@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "analysis/export/exports.hpp"
-#include "analysis/page/page.hpp"
+#include "analysis/report/export/exports.hpp"
+#include "analysis/report/page/page.hpp"
 #include "cli/files.hpp"
 #include "cli/terminal.hpp"
-#include "protocols/quantity.hpp"
-#include "scenarios/keys.hpp"
-#include "scenarios/reader.hpp"
+#include "scenarios/format/keys.hpp"
+#include "scenarios/format/reader.hpp"
+#include "values/quantity.hpp"
 
 namespace locksim::cli {
 namespace {

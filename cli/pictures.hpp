@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "scenarios/plan.hpp"
+#include "scenarios/planning/plan.hpp"
 
 namespace locksim::cli {
 

@@ -12,8 +12,8 @@
 #include "cli/options.hpp"
 #include "cli/parser.hpp"
 #include "cli/terminal.hpp"
-#include "protocols/words.hpp"
-#include "scenarios/toml.hpp"
+#include "scenarios/format/toml.hpp"
+#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "analysis/result_json.hpp"
+#include "analysis/report/result_json.hpp"
 #include "cli/files.hpp"
-#include "scenarios/reader.hpp"
-#include "scenarios/run.hpp"
-#include "scenarios/schema.hpp"
+#include "scenarios/format/reader.hpp"
+#include "scenarios/format/schema.hpp"
+#include "scenarios/run/run.hpp"
 
 namespace locksim::cli {
 

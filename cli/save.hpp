@@ -4,7 +4,7 @@
 
 #include "analysis/result.hpp"
 #include "protocols/registry.hpp"
-#include "scenarios/scenario.hpp"
+#include "scenarios/format/scenario.hpp"
 
 namespace locksim::cli {
 

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/sweep/data.hpp"
-#include "analysis/sweep/report.hpp"
+#include "analysis/study/sweep/data.hpp"
+#include "analysis/study/sweep/report.hpp"
 #include "cli/files.hpp"
 #include "cli/terminal.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "analysis/page/page.hpp"
-#include "analysis/sweep/runner.hpp"
+#include "analysis/report/page/page.hpp"
+#include "analysis/study/sweep/runner.hpp"
 #include "cli/options.hpp"
 
 namespace locksim::cli {

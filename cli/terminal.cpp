@@ -8,8 +8,8 @@
 #include <cstdlib>
 
 #include "cli/files.hpp"
-#include "protocols/words.hpp"
 #include "sim/time.hpp"
+#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/text.hpp"
+#include "analysis/report/text.hpp"
 
 namespace locksim::cli {
 

@@ -9,7 +9,7 @@ install(FILES README.md TYPE DOC COMPONENT program OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program OPTIONAL)
 install(DIRECTORY docs TYPE DOC COMPONENT program)
 
-set(layers sim protocols scenarios analysis cli)
+set(layers sim values protocols scenarios analysis cli)
 list(TRANSFORM layers PREPEND locksim_ OUTPUT_VARIABLE libraries)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/locksim")
 install(TARGETS ${libraries} EXPORT locksim COMPONENT library)

@@ -1,4 +1,5 @@
-# What find_package(locksim) reads. It defines locksim::sim, ::protocols, ::scenarios, ::analysis and ::cli.
+# What find_package(locksim) reads. It defines locksim::sim, ::values, ::protocols, ::scenarios, ::analysis
+# and ::cli.
 include(CMakeFindDependencyMacro)
 find_dependency(Boost 1.74)
 find_dependency(fmt)

@@ -24,5 +24,5 @@ add_custom_command(
   DEPENDS ${page_sources} "${page}/tsconfig.json"
   WORKING_DIRECTORY "${page}"
   VERBATIM)
-locksim_embed(locksim_analysis analysis/page/assets.hpp page_assets "${page}/shell.html" "${page}/page.css"
+locksim_embed(locksim_analysis analysis/report/page/assets.hpp page_assets "${page}/shell.html" "${page}/page.css"
               "${page}/diagram.css" "${page}/patterns.svg" "${LOCKSIM_D3}" "${page_script}")

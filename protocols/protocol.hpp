@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "protocols/lock_client.hpp"
-#include "protocols/settings.hpp"
+#include "values/settings.hpp"
 
 namespace locksim::protocols {
 

@@ -63,13 +63,18 @@ class Context {
 
   // Tells whoever watches. Nothing comes back.
   template <Carried T>
-  void state(const T& fact) {
+  void emit(const T& fact) {
     static_assert(sizeof(T) <= Payload::capacity && std::is_trivially_copyable_v<T>);
     if constexpr (requires { fact.fingerprint(); }) {
-      state(View(fact), fact.fingerprint());
+      emit(View(fact), fact.fingerprint());
     } else {
-      state(View(fact), 0);
+      emit(View(fact), 0);
     }
+  }
+  // The name that 0.1 gave to emit.
+  template <Carried T>
+  void state(const T& fact) {
+    emit(fact);
   }
 
   // The process dies when this call into it returns. A supervisor starts it again after `restart`, if given;
@@ -77,7 +82,7 @@ class Context {
   void exit(std::optional<Duration> restart = std::nullopt);
 
  private:
-  void state(View fact, std::uint64_t fingerprint);
+  void emit(View fact, std::uint64_t fingerprint);
 
   World* world_;
   NodeId self_;

@@ -266,14 +266,14 @@ void World::fire(std::uint32_t slot, Duration held) {
 
 // ---- Facts ----
 
-void World::state(NodeId node, View fact, std::uint64_t fingerprint) {
+void World::emit(NodeId node, View fact, std::uint64_t fingerprint) {
   digest_ = fold(digest_, fact.type().hash ^ fingerprint);
   time_.show({.node = node, .id = time_.next_id(), .cause = time_.current, .payload = fact});
 }
 
-void World::state(View fact) {
+void World::emit(View fact) {
   const auto id = static_cast<EventId>(time_.records + 1);
-  state(NodeId::none, fact, static_cast<std::uint64_t>(time_.now.count()));
+  emit(NodeId::none, fact, static_cast<std::uint64_t>(time_.now.count()));
   time_.current = id;
 }
 
@@ -324,7 +324,7 @@ void Context::append_checkpoint(Payload record) {
 void Context::sync(Tag tag) { world_->host(self_).disk.sync(world_->time_, std::move(tag)); }
 std::span<const Payload> Context::stored() const { return world_->stored(self_); }
 
-void Context::state(View fact, std::uint64_t fingerprint) { world_->state(self_, fact, fingerprint); }
+void Context::emit(View fact, std::uint64_t fingerprint) { world_->emit(self_, fact, fingerprint); }
 
 void Context::exit(std::optional<Duration> restart) {
   world_->host(self_).exiting = true;

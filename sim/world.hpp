@@ -75,7 +75,9 @@ class World {
   // Calls on_signal if the process exists, paused or not.
   void signal(NodeId node, View signal);
   // A fact of the driver's. It is the cause of what the driver does next.
-  void state(View fact);
+  void emit(View fact);
+  // The name that 0.1 gave to emit.
+  void state(View fact) { emit(fact); }
 
   // ---- Looking ----
 
@@ -161,7 +163,7 @@ class World {
   }
   bool exists(TimerId id) const { return id != TimerId::none && timers_[slot_of(id)].id == id; }
   void free_timer(std::uint32_t slot);
-  void state(NodeId node, View fact, std::uint64_t fingerprint);
+  void emit(NodeId node, View fact, std::uint64_t fingerprint);
 
   // life_cycle.cpp
   void stop(NodeId node);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "scenarios/facts.hpp"
+#include "scenarios/run/facts.hpp"
 #include "sim/record.hpp"
 
 namespace locksim::checkers {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/checkers/ledger.hpp"
-#include "analysis/service_view.hpp"
+#include "analysis/checkers/service_view.hpp"
 
 namespace locksim::checkers {
 

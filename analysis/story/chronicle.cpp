@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/narration.hpp"
+#include "analysis/story/narration.hpp"
 
 namespace locksim {
 namespace {

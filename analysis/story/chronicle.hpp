@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/report/text.hpp"
 #include "analysis/result.hpp"
-#include "analysis/text.hpp"
 
 namespace locksim {
 

@@ -59,7 +59,7 @@ class Server : public sim::Copyable<Server> {
 
   void on_timer(Context& context, sim::View /*tag*/) override {
     context.listen(port);
-    context.state(facts::Serving{});
+    context.emit(facts::Serving{});
   }
 
   void on_message(Context& context, ConnectionId connection, NodeId from, sim::View message) override {
@@ -86,21 +86,21 @@ class Server : public sim::Copyable<Server> {
   bool grant(Context& context, NodeId client, const Claim& claim) {
     if (const auto old = leases_.find(claim.lock);
         old != leases_.end() && old->second.end <= context.monotonic()) {
-      context.state(facts::LeaseExpired{.client = old->second.client, .lease = old->second.id});
+      context.emit(facts::LeaseExpired{.client = old->second.client, .lease = old->second.id});
       remove(context, claim.lock, facts::ClaimRemoved::Why::lease_ended);
     }
     const bool is_free = !leases_.contains(claim.lock);
     if (!is_free && !owns(client, claim)) return false;
     leases_[claim.lock] = {client, claim.lease, context.monotonic() + claim.ttl};
-    context.state(facts::LeaseRenewed{
+    context.emit(facts::LeaseRenewed{
         .client = client, .why = facts::LeaseRenewed::Why::granted, .lease = claim.lease, .ttl = claim.ttl});
-    if (is_free) context.state(facts::ClaimAdded{.lock = claim.lock, .client = client, .lease = claim.lease});
+    if (is_free) context.emit(facts::ClaimAdded{.lock = claim.lock, .client = client, .lease = claim.lease});
     return true;
   }
 
   void remove(Context& context, LockId lock, facts::ClaimRemoved::Why why) {
     const Lease lease = leases_.extract(lock).mapped();
-    context.state(facts::ClaimRemoved{.lock = lock, .client = lease.client, .lease = lease.id, .why = why});
+    context.emit(facts::ClaimRemoved{.lock = lock, .client = lease.client, .lease = lease.id, .why = why});
   }
 
   Duration grace_;
@@ -164,7 +164,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
   void ask(Context& context) {
     wanted_->asked = context.monotonic();
-    context.state(facts::Asked{.lock = wanted_->lock});
+    context.emit(facts::Asked{.lock = wanted_->lock});
     send(context, Take{*wanted_});
   }
 

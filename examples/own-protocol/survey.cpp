@@ -3,8 +3,8 @@
 
 #include "analysis/result.hpp"
 #include "lockd.hpp"
+#include "scenarios/format/reader.hpp"
 #include "scenarios/library.hpp"
-#include "scenarios/reader.hpp"
 
 int main() {
   using namespace locksim;

@@ -157,14 +157,14 @@ export function tradeOff(chart: Chart, safety: Measure, axes: Axis[], height: nu
   const named = places.filter(
     ({ row }) => row === chart.chosen || (few && row.protocol === chart.chosen.protocol),
   );
-  const wishes = named.map(({ row, across, down }) => ({
+  const requests = named.map(({ row, across, down }) => ({
     texts: [axes.map((axis) => row.values[axis.key].text).join(", ")],
     ink: `point-name ${seriesClass(chart.protocols.indexOf(row.protocol))}`,
     priority: row === chart.chosen ? 2 : 1,
     x: across + 2,
     rows: [down - 14],
   }));
-  for (const label of new Labels([box.left, chart.width], wishes).placed) {
+  for (const label of new Labels([box.left, chart.width], requests).placed) {
     under
       .append("text")
       .attr("class", label.ink)

@@ -1,7 +1,7 @@
 import type { Interval } from "./data";
 
 /** A label that would like to be drawn beside `x`, in one of `rows`. */
-export interface Wish {
+export interface LabelRequest {
   texts: string[];
   ink: string;
   priority: number;
@@ -45,20 +45,20 @@ export class Labels {
 
   constructor(
     private readonly range: Interval,
-    wishes: Wish[],
+    requests: LabelRequest[],
   ) {
-    const kind = (wish: Wish): string => `${wish.priority} ${wish.rows[0]}`;
+    const kind = (request: LabelRequest): string => `${request.priority} ${request.rows[0]}`;
     const crowd = new Map<string, number>();
-    for (const wish of wishes) crowd.set(kind(wish), (crowd.get(kind(wish)) ?? 0) + 1);
-    for (const wish of wishes.sort((a, b) => b.priority - a.priority)) {
-      if (wish.priority === 0) break;
-      const crowded = (crowd.get(kind(wish)) as number) > mostOfAKind;
-      if (wish.within !== undefined) this.placeInside(wish, wish.within);
-      else if (!crowded) this.placeBeside(wish);
+    for (const request of requests) crowd.set(kind(request), (crowd.get(kind(request)) ?? 0) + 1);
+    for (const request of requests.sort((a, b) => b.priority - a.priority)) {
+      if (request.priority === 0) break;
+      const crowded = (crowd.get(kind(request)) as number) > mostOfAKind;
+      if (request.within !== undefined) this.placeInside(request, request.within);
+      else if (!crowded) this.placeBeside(request);
     }
   }
 
-  private placeInside({ texts, ink, x, rows: [y] }: Wish, end: number): void {
+  private placeInside({ texts, ink, x, rows: [y] }: LabelRequest, end: number): void {
     for (const text of texts) {
       const label = {
         text,
@@ -72,7 +72,7 @@ export class Labels {
     }
   }
 
-  private placeBeside({ texts, ink, x, rows }: Wish): void {
+  private placeBeside({ texts, ink, x, rows }: LabelRequest): void {
     for (const text of texts) {
       const width = textWidth(text, ink === "ink-red" || ink === "ink-fault");
       for (const y of rows) {

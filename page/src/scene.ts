@@ -4,7 +4,7 @@
 import { Fate, Rank, type Interval, type Lane, type Layout, type Run, type Style } from "./data";
 import { endOf, flightsOf } from "./flights";
 import { duration, instant } from "./format";
-import { Labels, type Wish } from "./labels";
+import { Labels, type LabelRequest } from "./labels";
 import { clamp } from "./view";
 
 export type Scale = d3.ScaleLinear<number, number>;
@@ -42,7 +42,7 @@ export class Scene {
   private readonly lanes: (Lane | undefined)[] = [];
   private readonly styles: Map<string, Style>;
   private readonly arrows = new Set<string>();
-  private readonly wishes: Wish[] = [];
+  private readonly requests: LabelRequest[] = [];
   private readonly domain: Interval;
   private readonly range: Interval;
 
@@ -60,7 +60,7 @@ export class Scene {
     this.addSpans();
     this.addMarks();
     if (arrows !== "none") this.addMessages(arrows === "all");
-    this.labels = new Labels(this.range, this.wishes);
+    this.labels = new Labels(this.range, this.requests);
   }
 
   /** Where an event is drawn, if its node has a lane. */
@@ -111,11 +111,11 @@ export class Scene {
         event: span.event,
       });
       const lane = this.lanes[span.node] as Lane;
-      const wish = { texts: span.labels, ink: style.ink, priority: style.priority };
+      const request = { texts: span.labels, ink: style.ink, priority: style.priority };
       if (band) {
-        this.wishes.push({ ...wish, x: left, rows: [lane.above * this.stretch, lane.below * this.stretch] });
+        this.requests.push({ ...request, x: left, rows: [lane.above * this.stretch, lane.below * this.stretch] });
       } else if (height >= 11 && right - left > 12) {
-        this.wishes.push({ ...wish, x: left, rows: [top + height / 2], within: right });
+        this.requests.push({ ...request, x: left, rows: [top + height / 2], within: right });
       }
     });
   }
@@ -141,7 +141,7 @@ export class Scene {
       // On a thin lane, a note would cover the bars.
       if (mark.style === "note" && lane.above === lane.line) continue;
       const rows = [lane.above * this.stretch, lane.below * this.stretch];
-      this.wishes.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
+      this.requests.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
     }
   }
 
@@ -202,7 +202,7 @@ export class Scene {
     const along = [0.6, 0.75, 0.45, 0.3, 0.85].find((share) => clear(y1 + (y2 - y1) * share));
     if (along === undefined) return;
     const [x, y] = [x1 + (x2 - x1) * along, y1 + (y2 - y1) * along];
-    this.wishes.push({ texts: [name], ink: "ink-soft", priority: 1, x, rows: [y] });
+    this.requests.push({ texts: [name], ink: "ink-soft", priority: 1, x, rows: [y] });
   }
 }
 

@@ -72,18 +72,18 @@ void Server::publish(sim::Context& context, const Store::Change& change) {
   const Store::Key& key = change.key;
   switch (change.kind) {
     case Store::Change::Kind::created:
-      context.state(added(key, false));
+      context.emit(added(key, false));
       return;
     case Store::Change::Kind::counted:
-      context.state(facts::ClaimUpdated{key.name.lock, key.client, key.count, key.version});
+      context.emit(facts::ClaimUpdated{key.name.lock, key.client, key.count, key.version});
       return;
     case Store::Change::Kind::deleted:
     case Store::Change::Kind::revoked:
-      context.state(removed(key, key.mode, change.kind == Store::Change::Kind::deleted));
+      context.emit(removed(key, key.mode, change.kind == Store::Change::Kind::deleted));
       break;
     case Store::Change::Kind::downgraded:
-      context.state(added(key, false));
-      context.state(removed(key, Mode::write, true));
+      context.emit(added(key, false));
+      context.emit(removed(key, Mode::write, true));
       break;
   }
   watches_.notify(context, change, member_.store.revision());
@@ -94,13 +94,13 @@ void Server::load(sim::Context& context, Store store) {
   member_.lessor.recover(context, member_.store);
   state_committed(context);
   for (const std::vector<Store::Key>& queue : member_.store.queues()) {
-    for (const Store::Key& key : queue) context.state(added(key, true));
+    for (const Store::Key& key : queue) context.emit(added(key, true));
   }
 }
 
 void Server::state_committed(sim::Context& context) const {
   const raft::Position applied = member_.store.applied();
-  context.state(facts::Committed{applied.index, applied.term, ready_.hard.term, member_.store.history()});
+  context.emit(facts::Committed{applied.index, applied.term, ready_.hard.term, member_.store.history()});
 }
 
 }  // namespace locksim::etcd

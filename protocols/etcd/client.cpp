@@ -61,8 +61,8 @@ void Client::on_channel(sim::Context& context, const Channel::Effect& effect) {
   for (const CallId call : effect.failed) on_response(context, {call, Error::connection_lost});
   if (channel_.any_ready()) return;
   if (channel_.all_failed()) report_unavailable();
-  for (Chore& chore : chores_) {
-    if (chore.task != Chore::Task::store_count) report_chore(chore, false);
+  for (BackgroundCall& pending : background_calls_) {
+    if (pending.task != BackgroundCall::Task::store_count) report_background_call(pending, false);
   }
 }
 
@@ -71,10 +71,11 @@ void Client::on_response(sim::Context& context, const Response& response) {
   if (attempt_ && response.call == attempt_->call) {
     on_attempt_response(context, response);
   } else if (response.call != grant_call_) {
-    const auto chore = std::find_if(chores_.begin(), chores_.end(),
-                                    [&](const Chore& one) { return one.call == response.call; });
-    LOCKSIM_ASSERT(chore != chores_.end());
-    on_chore_response(context, static_cast<std::size_t>(chore - chores_.begin()), response);
+    const auto pending = std::find_if(background_calls_.begin(), background_calls_.end(),
+                                      [&](const BackgroundCall& one) { return one.call == response.call; });
+    LOCKSIM_ASSERT(pending != background_calls_.end());
+    on_background_call_response(context, static_cast<std::size_t>(pending - background_calls_.begin()),
+                                response);
   } else if (response.error != Error::none) {
     if (response.error == Error::timeout) report_unavailable();
     request_lease(context, backoff(context));
@@ -87,7 +88,7 @@ void Client::on_response(sim::Context& context, const Response& response) {
 
 void Client::request_lease(sim::Context& context, Duration delay) {
   grant_call_ = channel_.call(context, LeaseGrant{.ttl = ttl_}, delay);
-  if (attempt_) context.state(facts::Asked{attempt_->request.lock, facts::Asked::Operation::write});
+  if (attempt_) context.emit(facts::Asked{attempt_->request.lock, facts::Asked::Operation::write});
 }
 
 void Client::on_session(sim::Context& context, Session::Event event) {
@@ -99,11 +100,11 @@ void Client::on_session(sim::Context& context, Session::Event event) {
 void Client::end_session(sim::Context& context) {
   const LeaseId lease = session_.lease();
   session_.orphan();
-  context.state(facts::SessionChanged{"Session.Done"});
+  context.emit(facts::SessionChanged{"Session.Done"});
   for (const Held& held : held_) {
     if (held.key.lease == lease) report(Kind::lost, held.key.lock, held.mode);
   }
-  for (Chore& chore : chores_) report_chore(chore, false);
+  for (BackgroundCall& pending : background_calls_) report_background_call(pending, false);
   if (!attempt_) return;
   if (attempt_->key.lease == lease) attempt_->deadline = session_.deadline();
   // A Txn that has not left yet belongs to a Lock that the application has still to call.

@@ -68,7 +68,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
     Revision created = 0;
   };
   // A write to a key of its own, repeated until it succeeds or the session ends.
-  struct Chore {
+  struct BackgroundCall {
     enum class Task : std::uint8_t { unlock, downgrade, store_count };
     Task task = Task::unlock;
     Held held;
@@ -88,11 +88,11 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
   static Duration backoff(sim::Context& context);
   const Held* find_held(LockId lock, Mode mode) const;
 
-  // chores.cpp
-  void add_chore(sim::Context& context, Chore chore);
-  void send_chore(sim::Context& context, Chore& chore, Duration delay);
-  void on_chore_response(sim::Context& context, std::size_t index, const Response& response);
-  void report_chore(Chore& chore, bool succeeded);
+  // background_calls.cpp
+  void add_background_call(sim::Context& context, BackgroundCall pending);
+  void send_background_call(sim::Context& context, BackgroundCall& pending, Duration delay);
+  void on_background_call_response(sim::Context& context, std::size_t index, const Response& response);
+  void report_background_call(BackgroundCall& pending, bool succeeded);
 
   // mutex.cpp
   void enqueue(sim::Context& context, Duration delay);
@@ -115,7 +115,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
   bool hears_nothing_ = false;  // Since its session ran out.
   std::optional<Attempt> attempt_;
   std::vector<Held> held_;
-  std::vector<Chore> chores_;
+  std::vector<BackgroundCall> background_calls_;
 };
 
 // Before the application calls Lock or Unlock again. The library retries neither, since they may have taken

@@ -76,7 +76,7 @@ std::vector<LeaseId> Lessor::find_expired(sim::Context& context) {
   while (checks_.begin()->first <= now && expired.size() < lease_revoke_rate / 2) {
     const LeaseId id = checks_.begin()->second;
     Lease& lease = leases_.at(id);
-    if (lease.next_check == lease.expiry) context.state(facts::LeaseExpired{"lease", lease.client, id});
+    if (lease.next_check == lease.expiry) context.emit(facts::LeaseExpired{"lease", lease.client, id});
     schedule(id, lease, now + expired_lease_retry_interval);
     expired.push_back(id);
   }
@@ -86,7 +86,7 @@ std::vector<LeaseId> Lessor::find_expired(sim::Context& context) {
 void Lessor::refresh(sim::Context& context, LeaseId id, Lease& lease, Why why, Duration extension) {
   lease.expiry = context.monotonic() + lease.ttl + extension;
   schedule(id, lease, lease.expiry);
-  context.state(facts::LeaseRenewed{"lease", lease.client, why, id, lease.ttl});
+  context.emit(facts::LeaseRenewed{"lease", lease.client, why, id, lease.ttl});
 }
 
 void Lessor::schedule(LeaseId id, Lease& lease, MonotonicTime check) {

@@ -39,7 +39,7 @@ void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
   const Attempt attempt = *std::exchange(attempt_, std::nullopt);
   const Held own{attempt.key, attempt.request.mode, attempt.created};
   if (clean_up && std::holds_alternative<Enqueuing>(attempt.step) && channel_.was_sent(attempt.call)) {
-    chores_.push_back({.held = own, .behind_txn = true, .call = attempt.call});
+    background_calls_.push_back({.held = own, .behind_txn = true, .call = attempt.call});
     return;
   }
   if (const auto* watching = std::get_if<Watching>(&attempt.step)) {
@@ -47,7 +47,7 @@ void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
   } else {
     channel_.finish(attempt.call);
   }
-  if (clean_up && attempt.key_may_exist) add_chore(context, {.held = own});
+  if (clean_up && attempt.key_may_exist) add_background_call(context, {.held = own});
 }
 
 void Client::on_attempt_response(sim::Context& context, const Response& response) {
@@ -68,19 +68,19 @@ void Client::enqueue(sim::Context& context, Duration delay) {
     if (grant_call_ == CallId::none) request_lease(context, 0s);
     return;
   }
-  if (std::any_of(chores_.begin(), chores_.end(),
-                  [key](const Chore& chore) { return chore.held.key == key; })) {
+  if (std::any_of(background_calls_.begin(), background_calls_.end(),
+                  [key](const BackgroundCall& pending) { return pending.held.key == key; })) {
     return;
   }
   attempt.step = Enqueuing{};
   attempt.call = channel_.call(context, LockTxn{.key = key, .mode = attempt.request.mode}, delay);
-  context.state(facts::Asked{key.lock, Operation::write});
+  context.emit(facts::Asked{key.lock, Operation::write});
 }
 
 void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Response& response) {
   Attempt& attempt = *attempt_;
   if (response.error == Error::lease_not_found) {
-    context.state(facts::AttemptFailed{attempt.key.lock, text(response.error)});
+    context.emit(facts::AttemptFailed{attempt.key.lock, text(response.error)});
     attempt.step = Preparing{};
     if (attempt.key.lease == session_.lease()) {
       end_session(context);
@@ -92,7 +92,7 @@ void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Res
   attempt.key_may_exist = true;
   if (response.error != Error::none) {
     // Lock returns without cleaning up. If the key exists after all, calling Lock again adopts it.
-    context.state(facts::AttemptFailed{attempt.key.lock, text(response.error)});
+    context.emit(facts::AttemptFailed{attempt.key.lock, text(response.error)});
     report_unavailable();
     enqueue(context, application_retry_pause);
     return;
@@ -112,7 +112,7 @@ void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Res
     attempt.step = Preparing{};
     if (adoptable) attempt.step = Withdrawing{};
     attempt.key_may_exist = false;
-    add_chore(context, {.held = {attempt.key, response.mode, attempt.created}});
+    add_background_call(context, {.held = {attempt.key, response.mode, attempt.created}});
   }
 }
 
@@ -122,7 +122,7 @@ void Client::look(sim::Context& context, Duration delay) {
   attempt.step = Looking{};
   const Range range{.key = attempt.key, .before = attempt.created, .mode = attempt.request.mode};
   attempt.call = channel_.call(context, range, delay);
-  context.state(facts::Asked{attempt.key.lock, Operation::read});
+  context.emit(facts::Asked{attempt.key.lock, Operation::read});
 }
 
 void Client::on_step(sim::Context& context, const Looking& /*step*/, const Response& response) {
@@ -146,7 +146,7 @@ void Client::on_step(sim::Context& context, const Looking& /*step*/, const Respo
 void Client::watch(sim::Context& context, const Watching& step) {
   attempt_->step = step;
   attempt_->call = channel_.call(context, step.watch);
-  context.state(facts::Asked{step.watch.key.lock, Operation::watch, step.owner});
+  context.emit(facts::Asked{step.watch.key.lock, Operation::watch, step.owner});
 }
 
 void Client::on_step(sim::Context& context, const Watching& step, const Response& response) {
@@ -154,7 +154,7 @@ void Client::on_step(sim::Context& context, const Watching& step, const Response
     watch(context, step);  // From the same revision, so nothing is missed.
     return;
   }
-  context.state(facts::Woken{attempt_->key.lock});
+  context.emit(facts::Woken{attempt_->key.lock});
   look(context, 0s);
 }
 
@@ -162,7 +162,7 @@ void Client::on_step(sim::Context& context, const Watching& step, const Response
 void Client::confirm(sim::Context& context, Duration delay) {
   attempt_->step = Confirming{};
   attempt_->call = channel_.call(context, Range{.key = attempt_->key}, delay);
-  context.state(facts::Asked{attempt_->key.lock, Operation::read});
+  context.emit(facts::Asked{attempt_->key.lock, Operation::read});
 }
 
 void Client::on_step(sim::Context& context, const Confirming& /*step*/, const Response& response) {
@@ -176,7 +176,7 @@ void Client::on_step(sim::Context& context, const Confirming& /*step*/, const Re
     succeed();
     return;
   }
-  context.state(facts::AttemptFailed{attempt_->key.lock, "session is expired"});
+  context.emit(facts::AttemptFailed{attempt_->key.lock, "session is expired"});
   attempt_->key_may_exist = false;
   enqueue(context, 0s);
 }

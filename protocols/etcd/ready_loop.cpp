@@ -45,8 +45,8 @@ void Server::finish_ready(sim::Context& context) {
   if (!ready_.notices.empty()) announce(context);
   if (ready_.snapshot) {
     snapshot_index_ = ready_.snapshot->last.index;
-    context.state(SnapshotInstalled{snapshot_index_});
-    context.state(facts::ClaimsCleared{});
+    context.emit(SnapshotInstalled{snapshot_index_});
+    context.emit(facts::ClaimsCleared{});
     load(context, *static_cast<const Store*>(ready_.snapshot->data.get()));
     watches_.unsync_all(context);
   }
@@ -58,16 +58,16 @@ void Server::announce(sim::Context& context) {
   for (const raft::Notice& notice : ready_.notices) {
     switch (notice.kind) {
       case raft::Notice::Kind::campaigning:
-        context.state(facts::ElectionStarted{notice.why});
+        context.emit(facts::ElectionStarted{notice.why});
         break;
       case raft::Notice::Kind::elected:
-        context.state(facts::LeaderElected{"term", notice.term, notice.last.index, notice.last.term});
+        context.emit(facts::LeaderElected{"term", notice.term, notice.last.index, notice.last.term});
         break;
       case raft::Notice::Kind::stepped_down:
-        context.state(facts::LeaderSteppedDown{notice.why});
+        context.emit(facts::LeaderSteppedDown{notice.why});
         break;
       case raft::Notice::Kind::truncated:
-        context.state(EntriesDropped{notice.last.index - notice.dropped + 1, notice.last.index});
+        context.emit(EntriesDropped{notice.last.index - notice.dropped + 1, notice.last.index});
         break;
     }
   }

@@ -78,7 +78,7 @@ bool Renewals::on_relay_timer(sim::Context& context, Member& member, sim::View t
   Stream& stream = streams_.at(timer->stream);
   if (context.monotonic() >= stream.deadline) {
     if (stream.step == Stream::Step::relaying) {
-      context.state(RelayTimedOut{stream.client, stream.relayed_to, member.config.request_timeout()});
+      context.emit(RelayTimedOut{stream.client, stream.relayed_to, member.config.request_timeout()});
     }
     end(context, stream, stream.step == Stream::Step::no_leader ? Error::no_leader : Error::timeout);
   } else if (stream.step == Stream::Step::relaying) {

@@ -38,7 +38,7 @@ bool Revoker::on_timer(sim::Context& context, Member& member, sim::View tag) {
 void Revoker::on_checked(sim::Context& context, Member& member, const std::vector<LeaseId>& leases,
                          bool leads) {
   if (!leads) {
-    context.state(RevokesDropped{});
+    context.emit(RevokesDropped{});
     return;
   }
   queue_.insert(queue_.end(), leases.begin(), leases.end());
@@ -56,7 +56,7 @@ void Revoker::propose_more(sim::Context& context, Member& member) {
     const auto lease = member.store.leases().find(id);
     if (member.raft.leader() != member.self && lease != member.store.leases().end() &&
         forwarded_.insert(id).second) {
-      context.state(RevokeForwarded{lease->second.client, id});
+      context.emit(RevokeForwarded{lease->second.client, id});
     }
     member.proposals.propose(context, member.raft, {.op = Command::Op::revoke, .lease = id}, {});
   }

@@ -101,7 +101,7 @@ void Server::on_message(sim::Context& context, sim::ConnectionId connection, Nod
   } else if (!transport_.on_message(context, member_.raft, connection, from, message)) {
     renewals_.on_message(context, member_, connection, from, message);
   } else if (const char* broken = member_.raft.panic()) {
-    context.state(facts::InvariantBroken{broken});
+    context.emit(facts::InvariantBroken{broken});
     context.exit();
     return;
   }
@@ -216,14 +216,14 @@ void Server::answer(sim::Context& context, const Command& command, const Proposa
   if (command.op == Op::revoke) {
     revoker_.on_finished(context, member_);
   } else if (command.op != Op::publish) {
-    if (response.error == Error::timeout) context.state(RequestTimedOut{caller.client});
+    if (response.error == Error::timeout) context.emit(RequestTimedOut{caller.client});
     response.call = caller.call;
     context.send(caller.connection, response);
   } else if (response.error == Error::timeout) {
     member_.proposals.propose(context, member_.raft, command, {});
   } else {
     serving_ = true;
-    context.state(facts::Serving{});
+    context.emit(facts::Serving{});
     for (const sim::ConnectionId connection : std::exchange(ungreeted_, {}))
       context.send(connection, Preface{});
   }

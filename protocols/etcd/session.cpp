@@ -68,7 +68,7 @@ Session::Event Session::open_stream(sim::Context& context, Channel& channel) {
   if (awaits_connection_) return Event::none;
   channel.set_stream(context, server_);
   channel.send(context, server_, KeepAliveOpen{++stream_});
-  context.state(facts::Attached{server_});
+  context.emit(facts::Attached{server_});
   send_if_due(context, channel);
   return Event::attached;
 }
@@ -89,7 +89,7 @@ void Session::send_if_due(sim::Context& context, Channel& channel) {
 
 void Session::move_deadline(sim::Context& context, Duration ttl) {
   deadline_ = context.monotonic() + ttl;
-  context.state(facts::DeadlineMoved{lease_, deadline_});
+  context.emit(facts::DeadlineMoved{lease_, deadline_});
 }
 
 void Session::describe(Fields& out) const {

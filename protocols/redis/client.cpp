@@ -57,7 +57,7 @@ void Client::on_timer(sim::Context& context, sim::View tag) {
   context.close(connection_);
   sentinel_ = (sentinel_ + 1) % deployment_.sentinels;
   if (deferred_ && ++sentinels_tried_ % deployment_.sentinels == 0) {
-    context.state(facts::AttemptFailed{deferred_->lock, "no Sentinel answers"});
+    context.emit(facts::AttemptFailed{deferred_->lock, "no Sentinel answers"});
     report(protocols::Outcome::Kind::unavailable, deferred_->lock);
   }
   look_up(context);
@@ -104,7 +104,7 @@ void Client::wait_for_sentinel(sim::Context& context, Duration patience) {
 void Client::use(sim::Context& context, NodeId server) {
   const std::optional<NodeId> before = std::exchange(primary_, server);
   if (before == server) return;
-  context.state(facts::Attached{server});
+  context.emit(facts::Attached{server});
   driver().redirect(context, 0, server);
   if (before) {
     take_answers(context);

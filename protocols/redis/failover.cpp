@@ -42,7 +42,7 @@ void Sentinel::check_objectively_down(sim::Context& context) {
     if (other.opinion.down) ++agreeing;
   }
   const bool down = primary().down_since && agreeing >= deployment_.quorum();
-  if (down && !objectively_down_) context.state(ObjectivelyDown{config_.primary, agreeing});
+  if (down && !objectively_down_) context.emit(ObjectivelyDown{config_.primary, agreeing});
   objectively_down_ = down;
 }
 
@@ -82,7 +82,7 @@ void Sentinel::start_failover_if_needed(sim::Context& context) {
   }
   failover_ = Failover{.epoch = ++config_.current_epoch, .step_began = now};
   failover_started_ = now + context.random().between(0s, sentinel_max_desync);
-  context.state(facts::ElectionStarted{"enough Sentinels take the primary to be down"});
+  context.emit(facts::ElectionStarted{"enough Sentinels take the primary to be down"});
   ask_others(context, true);
 }
 
@@ -100,7 +100,7 @@ void Sentinel::advance_failover(sim::Context& context) {
       break;
     case Failover::Step::select_replica:
       if (const Instance* replica = select_replica(now)) {
-        context.state(Promoting{replica->node});
+        context.emit(Promoting{replica->node});
         context.send(replica->connection, ReplicaOf{std::nullopt, failover_->epoch});
         failover_ = Failover{Failover::Step::wait_promotion, failover_->epoch, now, replica->node};
       } else {
@@ -153,7 +153,7 @@ void Sentinel::finish_failover(sim::Context& context) {
 }
 
 void Sentinel::abort_failover(sim::Context& context, const char* why) {
-  context.state(FailoverAborted{why});
+  context.emit(FailoverAborted{why});
   failover_.reset();
 }
 

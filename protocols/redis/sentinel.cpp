@@ -142,14 +142,14 @@ void Sentinel::announce_if_settled(sim::Context& context) {
   if (settled_ || !std::ranges::all_of(servers_, in_touch) || !std::ranges::all_of(sentinels_, in_touch))
     return;
   settled_ = true;
-  context.state(facts::Serving{});
+  context.emit(facts::Serving{});
 }
 
 // The real Sentinel times everything by the wall clock, and guards against jumps and pauses in this way.
 void Sentinel::check_tilt(sim::Context& context, Duration slept) {
   const Duration delta = context.wall() - std::exchange(last_tick_, context.wall()) - slept;
   if (delta < 0s || delta > sentinel_tilt_trigger) {
-    context.state(Tilted{sentinel_tilt_period});
+    context.emit(Tilted{sentinel_tilt_period});
     tilt_since_ = context.monotonic();
   } else if (older(tilt_since_, context.monotonic(), sentinel_tilt_period)) {
     tilt_since_.reset();
@@ -201,7 +201,7 @@ void Sentinel::check_subjectively_down(sim::Context& context, Instance& instance
     instance.down_since.reset();
   } else if (!instance.down_since) {
     instance.down_since = now;
-    context.state(SubjectivelyDown{instance.node});
+    context.emit(SubjectivelyDown{instance.node});
   }
 }
 
@@ -238,7 +238,7 @@ void Sentinel::switch_primary(sim::Context& context, NodeId server, std::int64_t
   config_.config_epoch = epoch;
   config_.discovered = true;
   save(context);
-  context.state(PrimarySwitched{server, epoch});
+  context.emit(PrimarySwitched{server, epoch});
   for (const sim::ConnectionId client : subscribers_) context.send(client, PrimaryAddress{server});
 
   // sentinelResetMaster

@@ -77,13 +77,13 @@ void Server::handle(sim::Context& context, sim::ConnectionId connection, const P
 
 // Even if the primary has restarted empty.
 void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Resync& message) {
-  context.state(Resynced{*config_.primary, keyspace().size(), message.snapshot.keys->size()});
+  context.emit(Resynced{*config_.primary, keyspace().size(), message.snapshot.keys->size()});
   drop_replicas(context);
   load(context, message.snapshot);
   offset_ = message.offset;
   link_up_ = true;
   link_down_since_.reset();
-  context.state(facts::Serving{});
+  context.emit(facts::Serving{});
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Replicated& message) {
@@ -102,7 +102,7 @@ void Server::handle(sim::Context& context, sim::ConnectionId connection, const I
 void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const ReplicaOf& message) {
   if (message.primary == config_.primary && message.epoch <= config_.epoch) return;
   if (!is_replica() && message.primary) {
-    context.state(facts::LeaderSteppedDown{"a Sentinel makes it a replica"});
+    context.emit(facts::LeaderSteppedDown{"a Sentinel makes it a replica"});
   }
   config_ = message;
   persistence().save_config(context, config_);
@@ -118,8 +118,8 @@ void Server::take_up_role(sim::Context& context) {
   link_down_since_.reset();
   cron_ = context.set_ticker(0s, replication_cron_period, ReplicationCron{});
   if (is_replica()) return;
-  context.state(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
-  context.state(facts::Serving{});
+  context.emit(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
+  context.emit(facts::Serving{});
 }
 
 void Server::replication_cron(sim::Context& context) {

@@ -116,7 +116,7 @@ void Client::conclude_attempt(sim::Context& context, Lock& lock) {
     const Duration began = recipe_->validity_from_the_call ? lock.call_began : poll.began;
     lock.valid_until = began + ttl_ - recipe_->drift(ttl_);
     const Duration validity = lock.valid_until - now(context);
-    context.state(Counted{lock.id, poll.granted, recipe_->servers, validity});
+    context.emit(Counted{lock.id, poll.granted, recipe_->servers, validity});
     if (validity > 0s || !recipe_->validity_check) {
       report(Kind::acquired, lock.id, Mode::write, {std::nullopt, lock.value.random, deadline(lock)});
       lock.extend_at = context.monotonic() + ttl_ / extensions_per_ttl - (now(context) - began);
@@ -134,7 +134,7 @@ void Client::conclude_attempt(sim::Context& context, Lock& lock) {
   const char* why = quorum ? "no validity is left" : "its time budget is spent";
   if (taken) why = "the key is taken";
   if (unavailable) why = "too few servers answer";
-  context.state(facts::AttemptFailed{lock.id, why});
+  context.emit(facts::AttemptFailed{lock.id, why});
   if (unavailable) report(Kind::unavailable, lock.id);
   undo(context, lock, false);
 }
@@ -191,7 +191,7 @@ void Client::conclude_extension(sim::Context& context, Lock& lock) {
   if (lock.poll.granted >= recipe_->quorum && now(context) < lock.valid_until) {
     ++lock.extensions;
     lock.valid_until = lock.poll.began + ttl_ - recipe_->drift(ttl_);
-    context.state(facts::DeadlineMoved{lock.value.random, deadline(lock)});
+    context.emit(facts::DeadlineMoved{lock.value.random, deadline(lock)});
   }
   hold(context, lock);
 }
@@ -199,7 +199,7 @@ void Client::conclude_extension(sim::Context& context, Lock& lock) {
 void Client::lose(sim::Context& context, Lock& lock, const char* why) {
   lock.step = Lost{};
   lock.poll.number = 0;
-  context.state(StoppedVouching{lock.id, why});
+  context.emit(StoppedVouching{lock.id, why});
   report(Kind::lost, lock.id);
 }
 
@@ -213,7 +213,7 @@ void Client::begin_poll(sim::Context& context, Lock& lock, const Command& comman
 }
 
 void Client::ask_next_server(sim::Context& context, Lock& lock) {
-  if (lock.is<Asking>()) context.state(facts::Asked{lock.id});
+  if (lock.is<Asking>()) context.emit(facts::Asked{lock.id});
   const auto send = [&](const auto& command) {
     driver_.send(context, lock.poll.asked++, command, {lock.id, lock.poll.number});
   };

@@ -89,7 +89,7 @@ void Driver::on_timer(sim::Context& context, sim::View tag) {
   for (Link& link : links_) {
     const std::optional<MonotonicTime> due = deadline(link);
     if (due && *due <= now) {
-      context.state(GaveUpOnServer{link.server, *timeout_});
+      context.emit(GaveUpOnServer{link.server, *timeout_});
       drop(context, link);
     } else if (due && (!next || *due < *next)) {
       next = due;

@@ -77,7 +77,7 @@ void Keyspace::apply(sim::Context& context, const Change& change) {
 }
 
 void Keyspace::load(sim::Context& context, const std::vector<Key>& keys) {
-  if (!keys_.empty()) context.state(facts::ClaimsCleared{});
+  if (!keys_.empty()) context.emit(facts::ClaimsCleared{});
   keys_.clear();
   places_.clear();
   for (const Key& key : keys) add(context, key, true);
@@ -104,7 +104,7 @@ Key* Keyspace::find_live(sim::Context& context, LockId lock) {
 
 bool Keyspace::expire_if_needed(sim::Context& context, const Key& key) {
   if (!is_expired(key, context.wall())) return false;
-  context.state(facts::LeaseExpired{"key", key.value.client, key.value.random});
+  context.emit(facts::LeaseExpired{"key", key.value.client, key.value.random});
   apply(context, {Change::What::expired, NodeId::none, key});
   return true;
 }
@@ -112,7 +112,7 @@ bool Keyspace::expire_if_needed(sim::Context& context, const Key& key) {
 void Keyspace::start_timer(sim::Context& context, LockId lock, const Value& value, Duration ttl) {
   using Why = facts::LeaseRenewed::Why;
   const Why why = find(lock) == nullptr ? Why::granted : Why::renewed;
-  context.state(facts::LeaseRenewed{"key", value.client, why, value.random, ttl});
+  context.emit(facts::LeaseRenewed{"key", value.client, why, value.random, ttl});
   apply(context, {Change::What::set, value.client, {lock, value, whole_milliseconds(context.wall()) + ttl}});
 }
 
@@ -122,7 +122,7 @@ void Keyspace::add(sim::Context& context, const Key& key, bool recovered) {
   if (at >= places_.size()) places_.resize(at + 1);
   keys_.push_back(key);
   places_[at] = static_cast<std::uint32_t>(keys_.size());
-  context.state(facts::ClaimAdded{
+  context.emit(facts::ClaimAdded{
       .lock = key.lock, .client = key.value.client, .lease = key.value.random, .recovered = recovered});
 }
 
@@ -137,7 +137,7 @@ void Keyspace::remove(sim::Context& context, const Change& change) {
   using Why = facts::ClaimRemoved::Why;
   Why why = change.by == key.value.client ? Why::released : Why::deleted_by_another;
   if (change.what == Change::What::expired) why = Why::lease_ended;
-  context.state(facts::ClaimRemoved{
+  context.emit(facts::ClaimRemoved{
       .lock = key.lock, .client = key.value.client, .lease = key.value.random, .why = why, .by = change.by});
 }
 

@@ -105,7 +105,7 @@ void Persistence::on_synced(sim::Context& context, sim::View tag) {
     --syncs_;
   } else if (tag.is<TemporaryFileSynced>()) {
     // The rename, and then the fsync of its directory.
-    context.state(SnapshotSaved{saving_->keys->size()});
+    context.emit(SnapshotSaved{saving_->keys->size()});
     replace_file(context, *std::exchange(saving_, std::nullopt));
     start_fsync(context);
     dirty_ -= dirty_before_bgsave_;
@@ -157,7 +157,7 @@ bool Persistence::postpone_write(sim::Context& context, std::chrono::seconds now
   if (mode_ != PersistenceMode::aof_everysec || syncs_ == 0) return false;
   if (!aof_flush_postponed_start_) {
     aof_flush_postponed_start_ = now;
-    context.state(WritePostponed{});
+    context.emit(WritePostponed{});
   }
   return now - *aof_flush_postponed_start_ < aof_flush_postponed_limit;
 }

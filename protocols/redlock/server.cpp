@@ -38,7 +38,7 @@ void Server::on_start(sim::Context& context) {
     serve(context);
     return;
   }
-  context.state(StartDelayed{start_delay_});
+  context.emit(StartDelayed{start_delay_});
   context.set_timer(start_delay_, StartDelayOver{});
 }
 
@@ -46,7 +46,7 @@ void Server::serve(sim::Context& context) {
   serving_ = true;
   cron_origin_ = context.monotonic();
   const std::vector<Key> keys = persistence_.recover(context);
-  context.state(DataLoaded{keys.size(), persistence_.mode()});
+  context.emit(DataLoaded{keys.size(), persistence_.mode()});
   keyspace_.load(context, keys);
   context.listen(redis_port);
   on_serving(context);

@@ -25,7 +25,7 @@ class Server : public sim::Copyable<Server> {
   // For a server that replicates. A replica takes no writes, and leaves expiry to its primary.
   virtual bool is_replica() const { return false; }
   virtual void propagate(sim::Context& /*context*/, std::span<const Change> /*changes*/) {}
-  virtual void on_serving(sim::Context& context) { context.state(facts::Serving{}); }
+  virtual void on_serving(sim::Context& context) { context.emit(facts::Serving{}); }
 
   const Keyspace& keyspace() const { return keyspace_; }
   Persistence& persistence() { return persistence_; }

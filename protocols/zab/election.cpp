@@ -129,7 +129,7 @@ void Election::settle(Host& host, Vote vote, std::int64_t round) {
   host.cancel(timer_);
   const PeerState learning = config_.votes(config_.self) ? PeerState::following : PeerState::observing;
   mine_ = {vote, round, vote.leader == config_.self ? PeerState::leading : learning};
-  host.state(VoteSettled{vote.leader, round});
+  host.emit(VoteSettled{vote.leader, round});
 }
 
 }  // namespace locksim::zab

@@ -32,7 +32,7 @@ void Leader::stop(Host& host) {
     handler.timeout.stop(host);
     host.close(handler.connection);
   }
-  if (serving()) host.state(facts::LeaderSteppedDown{failure_});
+  if (serving()) host.emit(facts::LeaderSteppedDown{failure_});
 }
 
 void Leader::on_message(Host& host, Log& log, ConnectionId connection, NodeId from, sim::View message) {
@@ -170,9 +170,9 @@ void Leader::establish(Host& host, Log& log) {
   const Position last = log.last();
   log.commit_through(host, last.zxid);
   enter(host, Phase::broadcast);
-  host.state(facts::LeaderElected{"epoch", epoch_, last.index, epoch_of(last.zxid)});
+  host.emit(facts::LeaderElected{"epoch", epoch_, last.index, epoch_of(last.zxid)});
   host.start_serving(true);
-  host.state(facts::Serving{});
+  host.emit(facts::Serving{});
 }
 
 void Leader::synchronise(Host& host, const Log& log, const Handler& handler) const {
@@ -183,14 +183,14 @@ void Leader::synchronise(Host& host, const Log& log, const Handler& handler) con
 
   std::int64_t sent = shared.value_or(0);
   if (in_window && log.position(sent).zxid == handler.last_zxid) {
-    host.state(SyncBegan{handler.node, "DIFF", handler.last_zxid});
+    host.emit(SyncBegan{handler.node, "DIFF", handler.last_zxid});
     host.send(handler.connection, Diff{{history.zxid}});
   } else if (handler.last_zxid > last.zxid && epoch_of(handler.last_zxid) == epoch_of(last.zxid)) {
     // Only within one epoch is the shorter log sure to be a prefix of the longer.
-    host.state(SyncBegan{handler.node, "TRUNC", handler.last_zxid});
+    host.emit(SyncBegan{handler.node, "TRUNC", handler.last_zxid});
     host.send(handler.connection, Trunc{{last.zxid}});
   } else {
-    host.state(SyncBegan{handler.node, "SNAP", handler.last_zxid});
+    host.emit(SyncBegan{handler.node, "SNAP", handler.last_zxid});
     host.send(handler.connection, Snap{{log.committed(), host.image()}});
     sent = log.committed().index;
   }
@@ -271,7 +271,7 @@ void Leader::on_half_tick(Host& host) {
 }
 
 void Leader::drop(Host& host, Handler& handler, const char* why) {
-  host.state(LearnerDropped{handler.node, why});
+  host.emit(LearnerDropped{handler.node, why});
   handler.timeout.stop(host);
   host.close(handler.connection);
   handler = {};

@@ -143,7 +143,7 @@ void Learner::on_commit(Host& host, Log& log, Zxid zxid) {
   }
   const std::int64_t next = log.committed().index + 1;
   if (next > log.last().index || log.entry(next).zxid != zxid) {
-    host.state(facts::InvariantBroken{next > log.last().index ? "commit_beyond_log" : "commit_out_of_order"});
+    host.emit(facts::InvariantBroken{next > log.last().index ? "commit_beyond_log" : "commit_out_of_order"});
     host.exit();
     return;
   }
@@ -155,7 +155,7 @@ void Learner::on_up_to_date(Host& host, Log& log) {
   phase_ = Phase::broadcast;
   timeout_.start(host, leader_, config_.sync_timeout);
   host.start_serving(false);
-  host.state(facts::Serving{});
+  host.emit(facts::Serving{});
 }
 
 void Learner::await_disk(Host& host, Log& log, Phase phase) {

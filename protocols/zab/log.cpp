@@ -113,7 +113,7 @@ void Log::commit_through(Host& host, Zxid zxid) {
 bool Log::truncate(Host& host, Zxid zxid) {
   // It takes a lost disk, or quorums that need not meet. ZooKeeper obeys, and reloads its data.
   const bool undoes_commits = zxid < committed().zxid;
-  if (undoes_commits) host.state(facts::InvariantBroken{"committed_entry_dropped"});
+  if (undoes_commits) host.emit(facts::InvariantBroken{"committed_entry_dropped"});
   if (zxid < snapshot_.at.zxid) {
     install(host, {}, {});
     return false;
@@ -121,7 +121,7 @@ bool Log::truncate(Host& host, Zxid zxid) {
   const std::int64_t old_end = last().index;
   pop_after(zxid);
   write(host, TruncateRecord{zxid});
-  host.state(Truncated{zxid, old_end - last().index});
+  host.emit(Truncated{zxid, old_end - last().index});
   if (undoes_commits) load_snapshot(host);
   return true;
 }
@@ -165,7 +165,7 @@ void Log::load_snapshot(Host& host) {
 
 void Log::state_committed(Host& host) const {
   const Position at = committed();
-  host.state(facts::Committed{at.index, epoch_of(at.zxid), current_epoch_, at.history});
+  host.emit(facts::Committed{at.index, epoch_of(at.zxid), current_epoch_, at.history});
 }
 
 void Log::compact(Host& host) {

@@ -90,7 +90,7 @@ void Peer::describe(Fields& out) const {
 
 void Peer::look(Host& host, const char* why) {
   const bool repeats = last_reason_ != nullptr && std::string_view(last_reason_) == why;
-  if (!repeats && config_.votes(config_.self)) host.state(facts::ElectionStarted{why});
+  if (!repeats && config_.votes(config_.self)) host.emit(facts::ElectionStarted{why});
   last_reason_ = why;
   role_ = Looking{};
   election_.look(host, {log_.current_epoch(), log_.last().zxid, config_.self});

@@ -211,11 +211,11 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
   void on_session_up(sim::Context& context) {
     context.cancel(lost_timer_);
-    context.state(facts::Attached{handle_.server()});
+    context.emit(facts::Attached{handle_.server()});
     state_deadline(context);
     // The handle has just restored the watch, which is one more request.
     if (const auto watched = acquire_ ? handle_.watched(acquire_->request.lock) : std::nullopt) {
-      context.state(facts::Asked{acquire_->request.lock, facts::Asked::Operation::watch, *watched});
+      context.emit(facts::Asked{acquire_->request.lock, facts::Asked::Operation::watch, *watched});
     }
     if (standing_ > Standing::lost) {
       standing_ = Standing::connected;
@@ -252,7 +252,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
   void change_standing(sim::Context& context, Standing standing) {
     standing_ = standing;
-    context.state(facts::SessionChanged{name(standing, config_->library)});
+    context.emit(facts::SessionChanged{name(standing, config_->library)});
   }
 
   void report_unavailable() {
@@ -267,11 +267,11 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   }
 
   void state_deadline(sim::Context& context) const {
-    context.state(facts::DeadlineMoved{handle_.session(), handle_.deadline()});
+    context.emit(facts::DeadlineMoved{handle_.session(), handle_.deadline()});
     // A client that won on an abandoned session's node takes its present session to be keeping that alive.
     for (const auto& [key, held] : held_) {
       if (!held.lost && held.node.owner != handle_.session()) {
-        context.state(facts::DeadlineMoved{held.node.owner, handle_.deadline()});
+        context.emit(facts::DeadlineMoved{held.node.owner, handle_.deadline()});
       }
     }
   }

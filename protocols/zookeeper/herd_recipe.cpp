@@ -20,14 +20,14 @@ Progress HerdRecipe::on_reply(const Tools& tools, const Reply& reply) {
   if (std::holds_alternative<Create>(step_)) {
     if (ok) return win(reply);
     if (try_only_ && !unsure_) return Progress::busy;
-    tools.context.state(facts::AttemptFailed{node_.path.lock, "the node exists"});
+    tools.context.emit(facts::AttemptFailed{node_.path.lock, "the node exists"});
     step_ = Watch{};
     return Progress::pending;
   }
   // Only the answer says whose node it watches.
-  tools.context.state(facts::Asked{node_.path.lock, facts::Asked::Operation::watch, reply.data});
+  tools.context.emit(facts::Asked{node_.path.lock, facts::Asked::Operation::watch, reply.data});
   if (ok && unsure_ && reply.stat.ephemeral_owner == tools.handle.session()) {
-    tools.context.state(NodeFound{node_.path});
+    tools.context.emit(NodeFound{node_.path});
     return win(reply);
   }
   unsure_ = false;
@@ -41,13 +41,13 @@ Progress HerdRecipe::on_reply(const Tools& tools, const Reply& reply) {
 
 void HerdRecipe::on_watch(const Tools& tools, const Path& path) {
   if (!std::holds_alternative<Wait>(step_) || path != node_.path) return;
-  tools.context.state(facts::Woken{path.lock});
+  tools.context.emit(facts::Woken{path.lock});
   step_ = Create{};
 }
 
 void HerdRecipe::on_disconnected(const Tools& tools, bool session_ended) {
   if (std::holds_alternative<Create>(step_) && xid_ != 0) {
-    tools.context.state(facts::AttemptFailed{node_.path.lock, "the connection was lost during its create"});
+    tools.context.emit(facts::AttemptFailed{node_.path.lock, "the connection was lost during its create"});
     unsure_ = tools.config.protected_create;
   } else if (std::holds_alternative<Wait>(step_) && wakes_waiter(tools.config, session_ended)) {
     step_ = Create{};

@@ -64,13 +64,13 @@ bool Primary::on_timer(zab::SimulatedHost& host, zab::Peer& peer, sim::View tag)
   sim::Context& context = host.context();
   if (tag.is<ExpiryTick>()) {
     for (const auto [id, client] : tracker_.expire(context.monotonic())) {
-      context.state(facts::LeaseExpired{"session", client, id});
+      context.emit(facts::LeaseExpired{"session", client, id});
       propose(host, peer, {.op = Op::close_session, .session = id, .client = client});
     }
     await_tick(context);
   } else if (tag.is<ContainerCheck>()) {
     for (const LockId lock : proposed_.empty_containers()) {
-      context.state(ContainerSwept{lock});
+      context.emit(ContainerSwept{lock});
       propose(host, peer, {.op = Op::delete_container, .path = {lock}});
     }
   } else {

@@ -50,7 +50,7 @@ Progress QueueRecipe::on_reply(const Tools& tools, const Reply& reply) {
     if (found != nullptr) node_.path = found->path;
     step_ = found != nullptr ? Step(ReadFound{}) : Create{};
   } else if (at<ReadFound>() && still_ours(tools, reply)) {
-    tools.context.state(NodeFound{node_.path});
+    tools.context.emit(NodeFound{node_.path});
     adopt(tools, reply);
   }
   return Progress::pending;
@@ -59,13 +59,13 @@ Progress QueueRecipe::on_reply(const Tools& tools, const Reply& reply) {
 void QueueRecipe::on_watch(const Tools& tools, const Path& path) {
   const auto* wait = std::get_if<Wait>(&step_);
   if (wait == nullptr || wait->blocker != path) return;
-  tools.context.state(facts::Woken{request_.lock});
+  tools.context.emit(facts::Woken{request_.lock});
   step_ = List{};
 }
 
 void QueueRecipe::on_disconnected(const Tools& tools, bool session_ended) {
   if (at<Create>() && xid_ != 0) {
-    tools.context.state(facts::AttemptFailed{request_.lock, "the connection was lost during its create"});
+    tools.context.emit(facts::AttemptFailed{request_.lock, "the connection was lost during its create"});
     if (node_.path.guid != 0) step_ = FindGuid{};
   } else if (at<Wait>() && wakes_waiter(tools.config, session_ended)) {
     step_ = List{};
@@ -109,7 +109,7 @@ void QueueRecipe::begin(const Tools& tools) {
 }
 
 void QueueRecipe::start_over(const Tools& tools, const char* why) {
-  tools.context.state(facts::AttemptFailed{request_.lock, why});
+  tools.context.emit(facts::AttemptFailed{request_.lock, why});
   begin(tools);
 }
 
@@ -152,8 +152,7 @@ Progress QueueRecipe::on_listed(const Tools& tools, const Children& children) {
     step_ = CheckOwner{};
   } else {
     if (!listed || node_.owner != tools.handle.session()) {
-      tools.context.state(
-          WonUnsoundly{request_.lock, listed ? "belongs to an abandoned session" : "is gone"});
+      tools.context.emit(WonUnsoundly{request_.lock, listed ? "belongs to an abandoned session" : "is gone"});
     }
     return Progress::acquired;
   }

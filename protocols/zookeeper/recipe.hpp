@@ -19,7 +19,7 @@ struct Tools {
     Operation operation = is_write(op) ? Operation::write : Operation::read;
     if (op == Op::get_children) operation = Operation::listing;
     if (op == Op::get_data) operation = Operation::watch;
-    context.state(facts::Asked{path.lock, operation, watched});
+    context.emit(facts::Asked{path.lock, operation, watched});
     return handle.submit(context, op, path);
   }
 };

@@ -23,9 +23,9 @@ facts::ClaimAdded claim(const Znode& node, bool recovered) {
 
 void state_change(sim::Context& context, const Request& txn, const Znode& node, bool recovered) {
   using Why = facts::ClaimRemoved::Why;
-  if (txn.op == Op::create) return context.state(claim(node, recovered));
+  if (txn.op == Op::create) return context.emit(claim(node, recovered));
   if (txn.op == Op::set_data) {
-    return context.state(facts::ClaimUpdated{node.path.lock, node.client, node.count, node.version});
+    return context.emit(facts::ClaimUpdated{node.path.lock, node.client, node.count, node.version});
   }
   facts::ClaimRemoved removed{node.path.lock, node.client,    node.stat.ephemeral_owner,
                               node.place,     node.path.mode, Why::lease_ended};
@@ -33,7 +33,7 @@ void state_change(sim::Context& context, const Request& txn, const Znode& node, 
     removed.why = txn.client == node.client ? Why::released : Why::deleted_by_another;
     removed.by = txn.client;
   }
-  context.state(removed);
+  context.emit(removed);
 }
 
 struct State {
@@ -55,7 +55,7 @@ class Turn final : public zab::SimulatedHost {
   void on_connect(ConnectionId connection, NodeId client, const ConnectRequest& request) {
     if (!s_.peer.serving()) return close(connection);
     if (request.last_zxid_seen > s_.tree.last_zxid()) {
-      context().state(ClientRefused{client, request.last_zxid_seen, s_.tree.last_zxid()});
+      context().emit(ClientRefused{client, request.last_zxid_seen, s_.tree.last_zxid()});
       return close(connection);
     }
     const SessionId session = request.session != 0 ? request.session : next_session_id();
@@ -97,9 +97,9 @@ class Turn final : public zab::SimulatedHost {
   std::size_t image_size() const override { return s_.tree.size(); }
 
   void restore(const zab::Image& image) override {
-    if (s_.tree.last_zxid() != 0) context().state(facts::ClaimsCleared{});
+    if (s_.tree.last_zxid() != 0) context().emit(facts::ClaimsCleared{});
     s_.tree = image ? *static_cast<const DataTree*>(image.get()) : DataTree(s_.config->parent);
-    s_.tree.for_each_znode([this](const Znode& node) { context().state(claim(node, true)); });
+    s_.tree.for_each_znode([this](const Znode& node) { context().emit(claim(node, true)); });
   }
 
   void start_serving(bool leading) override {

@@ -48,7 +48,7 @@ void SessionTracker::describe(Fields& out) const {
 
 void SessionTracker::renew(sim::Context& context, SessionId id, Session& session,
                            facts::LeaseRenewed::Why why) {
-  context.state(facts::LeaseRenewed{"session", session.client, why, id, session.timeout});
+  context.emit(facts::LeaseRenewed{"session", session.client, why, id, session.timeout});
   const MonotonicTime deadline = next_tick(context.monotonic() + session.timeout);
   if (deadline == session.deadline) return;
   session.deadline = deadline;

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "analysis/monitor.hpp"
+#include "analysis/checkers/monitor.hpp"
 #include "sim/world.hpp"
 #include "tests/support/play.hpp"
 

@@ -1,4 +1,4 @@
-#include "analysis/statistics.hpp"
+#include "analysis/metrics/statistics.hpp"
 
 #include <doctest/doctest.h>
 
@@ -9,9 +9,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "analysis/metric_table.hpp"
+#include "analysis/metrics/table.hpp"
 #include "analysis/parallel.hpp"
-#include "analysis/sweep/precision.hpp"
+#include "analysis/study/sweep/precision.hpp"
 #include "sim/hash.hpp"
 
 namespace locksim {

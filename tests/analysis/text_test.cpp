@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "analysis/text_table.hpp"
+#include "analysis/report/text_table.hpp"
 
 namespace locksim {
 namespace {

@@ -1,5 +1,5 @@
 // One --require.
-#include "analysis/advice/condition.hpp"
+#include "analysis/study/advice/condition.hpp"
 #include "tests/fuzz/target.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scenarios/reader.hpp"
+#include "scenarios/format/reader.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace locksim::fuzz {

@@ -1,6 +1,6 @@
 // A line with the arguments of samples(...), then the file.
-#include "protocols/distribution_text.hpp"
 #include "tests/fuzz/target.hpp"
+#include "values/distribution_text.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {
   const std::string call = "samples(" + std::string(take_line(input)) + ")";

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "analysis/result.hpp"
-#include "protocols/words.hpp"
-#include "scenarios/reader.hpp"
-#include "scenarios/schema.hpp"
+#include "scenarios/format/reader.hpp"
+#include "scenarios/format/schema.hpp"
+#include "values/words.hpp"
 
 namespace locksim {
 namespace {

@@ -1,5 +1,5 @@
 // A shard or a checkpoint.
-#include "analysis/sweep/saved.hpp"
+#include "analysis/study/sweep/saved.hpp"
 #include "tests/fuzz/target.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {

@@ -1,6 +1,6 @@
 // Durations, distributions and the other values: a letter for the type, then the text.
-#include "protocols/settings.hpp"
 #include "tests/fuzz/target.hpp"
+#include "values/settings.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {
   constexpr std::string_view letters = "binpdDctN";  // In the order of Setting::Type.

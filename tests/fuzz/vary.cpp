@@ -1,6 +1,6 @@
 // One --vary.
-#include "analysis/sweep/axis.hpp"
-#include "scenarios/reader.hpp"
+#include "analysis/study/sweep/axis.hpp"
+#include "scenarios/format/reader.hpp"
 #include "tests/fuzz/target.hpp"
 
 void locksim::fuzz::feed(std::string_view input) {

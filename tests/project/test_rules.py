@@ -5,7 +5,15 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["sim", "protocols", "scenarios", "analysis", "cli"]
+LAYERS = ["sim", "values", "protocols", "scenarios", "analysis", "cli"]
+
+
+def below(layer):
+    return LAYERS[:LAYERS.index(layer)]
+
+
+def above(layer):
+    return LAYERS[LAYERS.index(layer) + 1:]
 
 
 def matches(layers, pattern):
@@ -21,12 +29,16 @@ def matches(layers, pattern):
 
 
 class Rules(unittest.TestCase):
+    def test_every_library_is_a_layer(self):
+        built = re.findall(r"^locksim_layer\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.MULTILINE)
+        self.assertEqual(built, LAYERS)
+
     def test_includes_point_down(self):
-        for depth, layer in enumerate(LAYERS[:-1]):
-            self.assertEqual(matches([layer], rf'#include "({"|".join(LAYERS[depth + 1:])})/'), [])
+        for layer in LAYERS[:-1]:
+            self.assertEqual(matches([layer], rf'#include "({"|".join(above(layer))})/'), [])
 
     def test_nothing_above_the_protocols_knows_one_of_them(self):
-        self.assertEqual(matches(LAYERS[2:], r'#include "protocols/\w+/'), [])
+        self.assertEqual(matches(above("protocols"), r'#include "protocols/\w+/'), [])
 
     def test_a_protocol_cannot_see_true_time(self):
         self.assertEqual(matches(["protocols"], r"TrueTime|sim/world\.hpp|sim/record\.hpp"), [])
@@ -34,7 +46,7 @@ class Rules(unittest.TestCase):
     def test_nothing_that_differs_between_machines_reaches_a_run(self):
         banned = (r"std::(random_device|shuffle|\w+_distribution|exp|log|pow|hash)\b"
                   r"|::(system|steady)_clock::|thread_local|std::unordered_")
-        self.assertEqual(matches(LAYERS[:3], banned), [])
+        self.assertEqual(matches(below("analysis"), banned), [])
 
     def test_only_the_command_line_touches_files(self):
-        self.assertEqual(matches(LAYERS[:4], r"#include <(fstream|iostream|filesystem|unistd\.h)>"), [])
+        self.assertEqual(matches(below("cli"), r"#include <(fstream|iostream|filesystem|unistd\.h)>"), [])

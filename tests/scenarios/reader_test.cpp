@@ -1,9 +1,9 @@
-#include "scenarios/reader.hpp"
+#include "scenarios/format/reader.hpp"
 
 #include <doctest/doctest.h>
 
+#include "scenarios/format/schema.hpp"
 #include "scenarios/library.hpp"
-#include "scenarios/schema.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace locksim {

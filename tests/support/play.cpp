@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "scenarios/format/reader.hpp"
 #include "scenarios/library.hpp"
-#include "scenarios/reader.hpp"
 
 namespace locksim::test {
 namespace {

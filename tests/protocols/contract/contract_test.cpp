@@ -9,7 +9,7 @@
 #include <boost/algorithm/string/split.hpp>
 
 #include "protocols/registry.hpp"
-#include "scenarios/keys.hpp"
+#include "scenarios/format/keys.hpp"
 #include "sim/world.hpp"
 #include "tests/support/play.hpp"
 

@@ -1,0 +1,118 @@
+#include "analysis/checkers/monitor.hpp"
+
+#include <algorithm>
+
+#include "analysis/checkers/data_integrity.hpp"
+#include "scenarios/run/run.hpp"
+
+namespace locksim {
+
+Monitor::Monitor(const Plan& plan, const RunOptions& options, Result& result)
+    : plan_(plan),
+      result_(result),
+      observers_(options.observers),
+      ledger_(plan),
+      service_(plan),
+      findings_(result, options.violations),
+      mutual_exclusion_(ledger_, findings_),
+      progress_(plan, ledger_, service_, findings_),
+      consensus_(findings_),
+      meter_(plan, ledger_, result, options.history) {
+  std::copy_if(observers_.begin(), observers_.end(), std::back_inserter(detailed_),
+               [](const auto* o) { return o->wants_detail(); });
+  result.notes = plan.notes;
+  if (plan.protocol->structure != protocols::Structure::consensus) {
+    result.verdicts[index(Property::consensus)] = Verdict::not_applicable;
+  }
+}
+
+void Monitor::on_begin(const sim::World& world) {
+  world_ = &world;
+  for (sim::Observer* observer : observers_) observer->on_begin(world);
+}
+
+void Monitor::on_record(const sim::Record& record) {
+  const bool detail = record.kind > sim::RecordKind::resume;
+  if (!detail) check(record);
+  for (sim::Observer* observer : detail ? detailed_ : observers_) observer->on_record(record);
+}
+
+void Monitor::on_handled(NodeId node) {
+  for (sim::Observer* observer : detailed_) observer->on_handled(node);
+}
+
+void Monitor::check(const sim::Record& record) {
+  progress_.advance(*world_, record.at);
+  if (record.node == NodeId::none) return on_fault_record(record);
+  if (plan_.is_server(record.node)) return on_server_record(record);
+  if (const auto* change = ledger_.on_record(record)) on_change(record, *change);
+  meter_.on_fact(record.payload);
+  if (const auto* write = record.payload.get_if<facts::WriteAccepted>())
+    checkers::check_data_integrity(record, *write, findings_);
+}
+
+void Monitor::on_change(const sim::Record& record, const checkers::Ledger::Change& change) {
+  mutual_exclusion_.on_change(*world_, record, change);
+  progress_.on_change(record.at, change);
+  meter_.on_change(record.at, change);
+}
+
+void Monitor::on_server_record(const sim::Record& record) {
+  const sim::View fact = record.payload;
+  const bool consensus = plan_.protocol->structure == protocols::Structure::consensus;
+  if (const auto* commit = fact.get_if<facts::Committed>()) {
+    if (consensus) consensus_.on_commit(record, *commit);
+    return;
+  }
+  service_.on_record(record);
+  const int after_boot = record.at >= TrueTime() ? 1 : 0;
+  if (record.kind != sim::RecordKind::fact) {
+    ledger_.on_record(record);
+  } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
+    ledger_.on_claim_removed(record.at, removed->lock);
+  } else if (const auto* renewal = fact.get_if<facts::LeaseRenewed>()) {
+    ledger_.on_renewal(record.at, record.node, *renewal);
+  } else if (fact.is<facts::Serving>()) {
+    ledger_.on_serving(record.node);
+  } else if (fact.is<facts::LeaseExpired>()) {
+    result_.metrics.expiries += after_boot;
+  } else if (const auto* election = fact.get_if<facts::LeaderElected>()) {
+    result_.metrics.elections += after_boot;
+    if (consensus) consensus_.on_election(record, *election);
+  } else if (const auto* broken = fact.get_if<facts::InvariantBroken>()) {
+    consensus_.on_panic(record, *broken);
+  }
+}
+
+void Monitor::on_fault_record(const sim::Record& record) {
+  if (const auto* skipped = record.payload.get_if<facts::FaultSkipped>())
+    return meter_.on_skip(skipped->fault);
+  const auto* began = record.payload.get_if<facts::FaultBegan>();
+  const facts::Firing& firing =
+      began != nullptr ? *began->firing : *record.payload.get_if<facts::FaultEnded>()->firing;
+  if (began != nullptr) meter_.on_fault(firing);
+  if (firing.kind != FaultKind::hang) return;
+  for (const NodeId client : firing.targets) on_change(record, ledger_.on_hang(client, began != nullptr));
+}
+
+void Monitor::on_end(TrueTime end) {
+  progress_.on_end(*world_, end);
+  mutual_exclusion_.on_end(end);
+  meter_.on_end(end);
+  result_.metrics.ephemeral_nodes = service_.most_claims();
+  std::stable_sort(result_.violations.begin(), result_.violations.end(),
+                   [](const Violation& a, const Violation& b) { return a.at < b.at; });
+  for (sim::Observer* observer : observers_) observer->on_end(end);
+}
+
+Result evaluate(const Plan& plan, std::uint64_t seed, const RunOptions& options) {
+  Result result{.seed = seed};
+  Monitor monitor(plan, options, result);
+  const RunTotals totals = run(plan, seed, monitor, options.limits);
+  result.digest = totals.digest;
+  result.metrics.messages = totals.messages;
+  result.metrics.events = totals.events;
+  return result;
+}
+
+}  // namespace locksim

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "analysis/debug/diagnosis/diagnosis.hpp"
+#include "analysis/report/text_table.hpp"
+#include "analysis/story/narration.hpp"
+#include "values/words.hpp"
+
+namespace locksim {
+namespace {
+
+// By property.
+constexpr std::array<std::string_view, 4> symptoms{"overlap", "lost update", "stall", "broken invariant"};
+
+std::string chain_text(const Plan& plan, const Explanation& explanation, const Screen& screen) {
+  std::string out;
+  for (const ExplanationLine& line : explanation.lines) {
+    const bool fault = line.node == NodeId::none;
+    const Style style = line.breaks ? Style::bad : fault ? Style::warning : Style::plain;
+    out += hanging(screen,
+                   time_column(plan, time_text(line.at),
+                               line.breaks ? 'X'
+                               : fault     ? '!'
+                                           : ' '),
+                   line.text, style);
+  }
+  return out;
+}
+
+std::string necessity_text(const Plan& plan, const Explanation& explanation, const Necessity& necessity) {
+  if (!necessity.known) return "Unknown: the run goes otherwise once its faults are written as a fixed list.";
+  if (necessity.needed.empty() && necessity.spare.empty()) return "None came before it.";
+  const std::string_view symptom = symptoms[index(explanation.violation.property)];
+  const auto noun = [&](const facts::Firing& firing) {
+    return fmt::format("{} at {}", fault_noun(plan, firing), time_text(firing.at));
+  };
+  std::vector<std::string> spare;
+  spare.reserve(necessity.spare.size());
+  for (const facts::Firing& firing : necessity.spare) spare.push_back(noun(firing));
+  std::string text;
+  if (necessity.needed.empty()) {
+    return fmt::format("None. It happens without {} too.",
+                       spare.size() > 2 ? fmt::format("all {} faults", spare.size()) : list_text(spare));
+  }
+  if (!spare.empty()) {
+    text = fmt::format("It still happens without {}. Of the rest:\n",
+                       spare.size() > 2 ? fmt::format("{} of the {} before it", spare.size(),
+                                                      spare.size() + necessity.needed.size())
+                                        : list_text(spare));
+  }
+  for (const auto& [firing, otherwise] : necessity.needed) {
+    const std::string outcome = otherwise ? fmt::format("this {} does not happen, though another does at {}",
+                                                        symptom, time_text(otherwise->at))
+                                          : fmt::format("there is no {}", symptom);
+    const bool on_chain = std::ranges::count(explanation.faults, firing.number) > 0;
+    text += fmt::format("Without {}{} {}.\n", noun(firing),
+                        on_chain ? "" : ", which sets the scene or the timing,", outcome);
+  }
+  text.pop_back();
+  return text;
+}
+
+// "lock.ttl=20s". One change to every table of clients is written once.
+std::string remedy_label(const Plan& plan, const Remedy& remedy) {
+  if (remedy.protocol != plan.protocol) return fmt::format("--protocol {}", remedy.protocol->name);
+  const std::string& first = remedy.changes.front();
+  if (remedy.changes.size() > 1 && first.starts_with("clients."))
+    return "clients.N" + first.substr(first.find('.', 8));
+  return first.ends_with('=') ? "no " + first.substr(0, first.size() - 1) : first;
+}
+
+// "yes  3/20"
+std::string outcome_text(const Remedy& remedy, Property property) {
+  const std::uint64_t runs = remedy.other_seeds.runs;
+  const std::string others = fmt::format("{}/{}", remedy.other_seeds.outcome(property).violated.runs, runs);
+  return fmt::format("{:<3} {:>{}}", remedy.same_seed.violated(property) ? "yes" : "no",
+                     runs > 0 ? others : "", 2 * fmt::formatted_size("{}", runs) + 1);
+}
+
+std::vector<TextTable::Cell> remedy_row(std::string label, const Remedy& remedy, const Remedies& remedies) {
+  std::vector<TextTable::Cell> cells{std::move(label)};
+  for (const Property property : remedies.watched) {
+    cells.emplace_back(outcome_text(remedy, property),
+                       remedy.failures(property) == 0 ? Style::good : Style::plain);
+  }
+  if (&remedy == &remedies.unchanged) return cells;
+  const auto costs = std::span(remedy.costs).first(std::min<std::size_t>(remedy.costs.size(), 2));
+  cells.emplace_back(costs.empty() ? "none seen in these runs" : fmt::to_string(fmt::join(costs, "; ")));
+  return cells;
+}
+
+std::string remedies_text(const Plan& plan, const Remedies& remedies, const Screen& screen) {
+  const Property property = remedies.watched.front();
+  const std::uint64_t others = remedies.unchanged.other_seeds.runs;
+  TextTable table(std::string(remedies.watched.size() + 1, 'l') + 'w', 2);
+  std::vector<std::string> titles{"change"};
+  for (const Property watched : remedies.watched) titles.emplace_back(symptoms[index(watched)]);
+  titles.emplace_back("cost");
+  table.add_header(titles);
+  table.add_row(remedy_row("none", remedies.unchanged, remedies));
+
+  // By whether this seed still fails, and on how many others.
+  std::map<std::string, std::vector<std::string>, std::greater<>> useless;
+  std::vector<std::string> refused;
+  for (const Remedy& remedy : remedies.tried) {
+    const std::string label = remedy_label(plan, remedy);
+    if (remedies.helps(remedy)) {
+      table.add_row(remedy_row(label, remedy, remedies));
+    } else if (!remedy.refusal.empty()) {
+      refused.push_back(label);
+    } else {
+      useless[std::string(trimmed(outcome_text(remedy, property)))].push_back(label);
+    }
+  }
+  std::string out = screen.paint("Remedies", Style::bold) +
+                    fmt::format(": does it fail on this seed{}?\n",
+                                others > 0 ? fmt::format(", and on how many of {} others", others) : "") +
+                    table.render(screen);
+  std::vector<std::string> groups;
+  groups.reserve(useless.size());
+  for (const auto& [outcome, labels] : useless)
+    groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), outcome));
+  if (!groups.empty()) out += hanging(screen, "  No clear help: ", fmt::to_string(fmt::join(groups, "; ")));
+  if (!refused.empty())
+    out += hanging(screen, "  Cannot run this scenario: ", fmt::to_string(fmt::join(refused, ", ")));
+  if (others > 0 && remedies.unchanged.failures(property) < 10) {
+    out += hanging(screen, "  ",
+                   "Too few seeds fail to tell a remedy from luck. `explain --seeds N` tries more.");
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string diagnosis_text(const Plan& plan, const Diagnosis& diagnosis, const Screen& screen) {
+  const Explanation& explanation = diagnosis.explanation;
+  std::string out =
+      hanging(screen, "", explanation.headline, Style::bold) + hanging(screen, "", explanation.damage);
+  out += '\n' + chain_text(plan, explanation, screen) + '\n';
+  out += hanging(screen, "Failed assumption: ", explanation.assumption);
+  if (diagnosis.necessity) {
+    out += hanging(screen, "Necessary faults:  ", necessity_text(plan, explanation, *diagnosis.necessity));
+  }
+  if (diagnosis.remedies && !diagnosis.remedies->tried.empty())
+    out += '\n' + remedies_text(plan, *diagnosis.remedies, screen);
+  return out;
+}
+
+}  // namespace locksim

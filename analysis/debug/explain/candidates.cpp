@@ -1,0 +1,166 @@
+// Which changes to try. Whether they help is for the runs to say.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/debug/diagnosis/remedies.hpp"
+#include "scenarios/format/keys.hpp"
+
+namespace locksim {
+namespace {
+
+using protocols::Structure;
+
+// The values of protocols' own settings that are meant to make them safer, or to end a stall.
+struct Hardening {
+  std::string_view key, value;
+  bool for_stalls = false;
+};
+constexpr std::array<Hardening, 8> hardenings{{{"persistence", "aof-always"},
+                                               {"delayed_restart", "true"},
+                                               {"extend", "true"},
+                                               {"clock", "monotonic"},
+                                               {"max_extensions", "3", true},
+                                               {"check_owner", "true"},
+                                               {"sync_before_list", "true"},
+                                               {"keepalive_time", "10s", true}}};
+
+class Candidates {
+ public:
+  explicit Candidates(const Failure& failure) : failure_(failure), plan_(failure.plan) {}
+
+  void add(const Setting& setting, std::string_view value) {
+    if (!already(failure_.scenario.settings, setting, value))
+      push({fmt::format("{}={}", setting.key, value)});
+  }
+  void add_for_clients(const Setting& setting, std::string_view value) { push(for_clients(setting, value)); }
+
+  void add_ttl(Duration ttl) {
+    std::vector<std::string> changes{fmt::format("{}={}", keys::ttl.key, exact_text(ttl))};
+    for (std::size_t i = 0; i < failure_.scenario.clients.size(); ++i) {
+      if (failure_.scenario.clients[i].has(keys::client::ttl)) {
+        changes.push_back(fmt::format("clients.{}.ttl={}", i + 1, exact_text(ttl)));
+      }
+    }
+    push(std::move(changes));
+  }
+
+  // A setting that the user changed goes back to its default, unless the change was itself a hardening.
+  void add_own_settings(bool stall) {
+    const Table& settings = failure_.scenario.settings;
+    for (const Setting* setting : plan_.protocol->settings) {
+      const auto* hardening =
+          std::ranges::find(hardenings, setting->key.substr(setting->key.find('.') + 1), &Hardening::key);
+      if (hardening != hardenings.end() && hardening->for_stalls == stall) {
+        add(*setting, hardening->value);
+      } else if (settings.has(*setting)) {
+        add(*setting, setting->fallback);
+      }
+    }
+  }
+
+  void add_protocols(const protocols::Registry& registry) {
+    for (const protocols::Protocol* other : registry) {
+      const bool rival =
+          other->structure == Structure::independent || other->structure == Structure::consensus;
+      if (rival && other != plan_.protocol) remedies_.push_back({.protocol = other});
+    }
+  }
+
+  std::vector<Remedy> take() { return std::move(remedies_); }
+
+ private:
+  static bool already(const Table& table, const Setting& setting, std::string_view value) {
+    if (!table.has(setting)) return value == setting.fallback;
+    return !value.empty() &&
+           value_text(table.values().find(setting.key)->second) == value_text(parse_value(setting, value));
+  }
+
+  std::vector<std::string> for_clients(const Setting& setting, std::string_view value) const {
+    std::vector<std::string> changes;
+    for (std::size_t i = 0; i < failure_.scenario.clients.size(); ++i) {
+      if (!already(failure_.scenario.clients[i], setting, value)) {
+        changes.push_back(fmt::format("clients.{}.{}={}", i + 1, setting.key, value));
+      }
+    }
+    return changes;
+  }
+
+  void push(std::vector<std::string> changes) {
+    if (!changes.empty()) remedies_.push_back({.protocol = plan_.protocol, .changes = std::move(changes)});
+  }
+
+  const Failure& failure_;
+  const Plan& plan_;
+  std::vector<Remedy> remedies_;
+};
+
+// Twice the longest that a client has, or more if that would not outlast the holders of this overlap.
+Duration longer_ttl(const Failure& failure) {
+  Duration ttl = failure.plan.effective_ttl;
+  for (const NodeId client : failure.violation.clients) {
+    ttl = std::max(ttl, failure.plan.nodes[sim::index(client)].workload->ttl);
+  }
+  Duration longest_hold{};
+  for (const GrantRecord& grant : failure.result.grants) {
+    if (grant.ended && std::ranges::count(failure.violation.clients, grant.client) > 0) {
+      longest_hold = std::max(longest_hold, *grant.ended - grant.requested);
+    }
+  }
+  return std::min(ttl * std::max<std::int64_t>(2, (longest_hold + longest_hold / 3) / ttl + 1), max_duration);
+}
+
+void add_for_safety(Candidates& candidates, const Failure& failure) {
+  if (failure.plan.guard != Guard::version && failure.plan.guard != Guard::owner) {
+    for (const std::string_view guard : {"fence", "version"}) candidates.add(keys::guard, guard);
+  }
+  if (failure.plan.server_count() == 0) return;
+  candidates.add_ttl(longer_ttl(failure));
+  candidates.add_for_clients(keys::client::on_loss, "stop");
+  candidates.add_for_clients(keys::client::when_down, "wait");
+  candidates.add(keys::resource_timeout, "");
+  if (failure.plan.protocol->structure == Structure::independent &&
+      failure.violation.cause == "double_grant") {
+    candidates.add(keys::quorum, "all");
+  }
+}
+
+void add_for_stalls(Candidates& candidates, const Failure& failure) {
+  const Plan& plan = failure.plan;
+  const std::string_view cause = failure.violation.cause;
+  candidates.add_for_clients(keys::client::clean_up, "true");
+  candidates.add_for_clients(keys::client::lock_order, "sorted");
+  if (plan.server_count() == 0) return;
+  const Duration shorter =
+      std::chrono::ceil<std::chrono::milliseconds>(std::min(plan.ttl, plan.max_stall) / 2);
+  if (shorter > 0s) candidates.add_ttl(shorter);
+  if (cause == "deadlock" && shorter > 0s)
+    candidates.add_for_clients(keys::client::acquire_timeout, exact_text(shorter));
+  if (cause == "blocked_holder" && shorter > 0s) candidates.add(keys::resource_timeout, exact_text(shorter));
+  if (cause == "no_quorum" || cause == "no_leader")
+    candidates.add(keys::servers, std::to_string(std::min(plan.cluster.servers + 2, 51)));
+}
+
+}  // namespace
+
+std::vector<Remedy> candidate_remedies(const Failure& failure, const protocols::Registry& registry) {
+  const Property property = failure.violation.property;
+  Candidates candidates(failure);
+  if (property == Property::progress) {
+    add_for_stalls(candidates, failure);
+  } else if (property != Property::consensus) {
+    add_for_safety(candidates, failure);
+  }
+  if (failure.plan.cluster.quorum != failure.plan.cluster.servers / 2 + 1 &&
+      failure.plan.server_count() > 0) {
+    candidates.add(keys::quorum, "majority");
+  }
+  candidates.add_own_settings(property == Property::progress);
+  // Another protocol has other invariants, or none.
+  if (property != Property::consensus) candidates.add_protocols(registry);
+  return candidates.take();
+}
+
+}  // namespace locksim

@@ -1,0 +1,115 @@
+#pragma once
+
+// One violation's evidence, and the lines that are drawn from it.
+
+#include <optional>
+#include <string>
+
+#include "analysis/debug/explain/causal_graph.hpp"
+#include "analysis/debug/explain/explanation.hpp"
+#include "analysis/debug/explain/mechanism.hpp"
+
+namespace locksim::explaining {
+
+// When there are too many lines, those of a lower rank go first.
+enum class Rank : std::uint8_t { context, supporting, essential, violation };
+
+// One stay of a client in a critical section.
+struct Section {
+  const Event* requested = nullptr;  // Null if it is too long ago to be kept.
+  const Event* granted = nullptr;
+  const Event* ended = nullptr;  // Its Left or its stop. Null if the run ended first.
+
+  NodeId client() const { return granted->node; }
+  const facts::Granted& grant() const { return granted->as<facts::Granted>(); }
+};
+
+// What kept a message from arriving in time.
+struct Obstacle {
+  const Fault* fault = nullptr;  // Null if it was the network's own loss or latency.
+  std::string clause;            // "the partition of c1 holds it up"
+};
+
+class Explainer {
+ public:
+  Explainer(const Plan& of_plan, const Violation& of_violation, const Recording& of_recording);
+
+  const Plan& plan;
+  const Violation& violation;
+  const Recording& recording;
+  const CausalGraph graph;
+
+  // ---- Evidence (evidence.cpp) ----
+
+  const std::string& name(NodeId node) const { return plan.name(node); }
+  bool is(protocols::Structure structure) const { return plan.protocol->structure == structure; }
+  // What the protocol calls a lease ("session"), and a claim under it ("znode").
+  std::string_view lease_noun() const { return lease_noun_; }
+  std::string_view claim_noun() const { return lease_noun_ == "session" ? "znode" : "key"; }
+
+  // The client's latest on the violation's lock that began before the event.
+  std::optional<Section> section(NodeId client, EventId before) const;
+  // The faults of these kinds on the node that are in force at some moment from `first` to `last`.
+  std::vector<const Fault*> faults_on(NodeId node, std::initializer_list<FaultKind> kinds, TrueTime first,
+                                      TrueTime last) const;
+  // How much of that time they cover.
+  Duration time_under(NodeId node, FaultKind kind, TrueTime first, TrueTime last) const;
+  // Whether a partition or a delay applies to what `from` sends to `to`.
+  bool separates(const Fault& fault, NodeId from, NodeId to) const;
+  // For a send, a stalled attempt to connect, or a reset. Absent if nothing held it up before `by`.
+  std::optional<Obstacle> obstacle(const Event& event, const Event& by) const;
+
+  // ---- Telling (explainer.cpp) ----
+
+  void tell(const Event& event, std::string text, Rank rank);
+  // For a moment at which no event falls.
+  void tell(TrueTime at, const Event& near, std::string text, Rank rank);
+  // A fact in its own words.
+  void tell(const Event& fact, Rank rank);
+  void tell(const Fault& fault, Rank rank);
+  // "c1 sends Ping to s2, but ...", with the fault.
+  void tell(const Event& event, const Obstacle& obstacle, Rank rank);
+  // The steps and drifts that moved the node's clocks in that time.
+  void tell_clock_faults(NodeId node, TrueTime first, TrueTime last, Rank rank);
+  // The client's request that led to the event, if something held it up on its way.
+  void tell_late_request(const Event& event);
+  // The notable facts from `first` on of the violation's clients, and of the servers: with `causal`, only of
+  // those in the event's causal past. With an election come the faults of the leader before.
+  void tell_context(TrueTime first, const Event& event, bool causal);
+  // No line from now on ranks higher than this.
+  void limit_rank(Rank rank) { highest_rank_ = rank; }
+  // Adds the messages that led to the event, back to `earliest`, to the chain's events.
+  void show_messages(const Event& event, EventId earliest);
+
+  Explanation finish(const Mechanism& mechanism, std::string damage);
+
+ private:
+  struct Line : ExplanationLine {
+    Rank rank = Rank::context;
+    const Fault* fault = nullptr;
+  };
+
+  void add(Line line);
+  ChainEvent chain_event(const Line& line) const;
+
+  std::string_view lease_noun_ = "lease";
+  Rank highest_rank_ = Rank::violation;
+  std::vector<Line> lines_;
+  std::vector<const Event*> messages_;
+};
+
+// Each of these tells the chain of one kind of violation, and names what failed.
+
+// `later` got the lock while `earlier` had it. (overlap.cpp)
+Mechanism tell_overlap(Explainer& explainer, const Section& earlier, const Section& later);
+// Why the lease was not renewed between its timer's last `start` and its `expiry`. (renewal.cpp)
+Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry);
+// (data.cpp)
+Explanation explain_overlap(Explainer& explainer);
+Explanation explain_lost_update(Explainer& explainer);
+// (stall.cpp)
+Explanation explain_stall(Explainer& explainer);
+// (invariant.cpp)
+Explanation explain_invariant(Explainer& explainer);
+
+}  // namespace locksim::explaining

@@ -1,0 +1,210 @@
+// How two clients came to hold one lock.
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/debug/explain/claim.hpp"
+#include "analysis/story/narration.hpp"
+
+namespace locksim::explaining {
+namespace {
+
+using protocols::Structure;
+
+// Without a leader it matters which servers a holder has, and what kept it from the others.
+std::string where_granted(Explainer& explainer, const Claim& claim) {
+  const Section& section = claim.section;
+  if (!explainer.is(Structure::independent) || claim.copies.empty() || section.grant().cached) return "";
+  const int quorum = explainer.plan.cluster.quorum;
+  if (std::ssize(claim.copies) >= quorum && std::ssize(claim.servers_at(section.granted->id)) < quorum) {
+    const Event& first = *claim.copies.front().added;
+    explainer.tell(first,
+                   fmt::format("{}'s key is set on {}", explainer.name(section.client()),
+                               counted(claim.copies.size(), "server")),
+                   Rank::essential);
+    return fmt::format(" on replies that are {} old", rounded_text(section.granted->at - first.at));
+  }
+  std::vector<NodeId> servers;
+  servers.reserve(claim.copies.size());
+  for (const Claim::Copy& copy : claim.copies) servers.push_back(copy.server);
+  if (servers.size() == explainer.plan.server_count())
+    return servers.size() > 1 ? fmt::format(" on all {} servers", servers.size()) : "";
+  for (const Fault& fault : explainer.recording.faults) {
+    if (!fault.during(section.granted->at, section.granted->at)) continue;
+    for (std::size_t i = 0; i < explainer.plan.server_count(); ++i) {
+      const NodeId server = sim::node_id(i);
+      const bool on_link = fault.kind == FaultKind::partition || fault.kind == FaultKind::delay;
+      const bool stops = fault.kind == FaultKind::pause || fault.kind == FaultKind::crash ||
+                         fault.kind == FaultKind::power_loss;
+      const bool keeps_away =
+          on_link ? explainer.separates(fault, section.client(), server) : stops && fault.hits(server);
+      if (keeps_away && std::ranges::count(servers, server) == 0) explainer.tell(fault, Rank::supporting);
+    }
+  }
+  return " on " + names_text(explainer.plan, servers);
+}
+
+// What a holder's own clock says of its lease at one moment.
+struct Belief {
+  std::string_view clock;
+  Duration left{};
+  TrueTime reckoned;  // When the library worked that out.
+  Duration behind{};  // How much the clock has lost since.
+
+  bool misled() const { return left > 0s && behind >= left; }
+};
+
+Belief belief_at(const Explainer& explainer, const Section& section, const Event& moment) {
+  const NodeId client = section.client();
+  const protocols::Grant& grant = section.grant().grant;
+  const Event* moved =
+      explainer.graph.last<facts::DeadlineMoved>(moment.id, [&](const Event& event, const auto& fact) {
+        return event.node == client && fact.lease == grant.lease && event.id > section.granted->id;
+      });
+  const Deadline deadline =
+      moved != nullptr ? moved->as<facts::DeadlineMoved>().deadline : grant.deadline.value();
+  // A Redis client reads its clock as it asks, which may be long before it has the answer.
+  const Event* asked = explainer.graph.last<facts::Asked>(
+      section.granted->id, [&](const Event& event, const auto&) { return event.node == client; });
+  const Event& reckoned = moved != nullptr                                          ? *moved
+                          : asked != nullptr && !explainer.is(Structure::consensus) ? *asked
+                                                                                    : *section.granted;
+  const Clocks &then = reckoned.stated->clocks, &now = moment.stated->rivals.at(client);
+  if (const auto* wall = std::get_if<WallTime>(&deadline))
+    return {"wall clock", *wall - now.wall, reckoned.at, then.wall_error - now.wall_error};
+  return {"monotonic clock", std::get<MonotonicTime>(deadline) - now.monotonic, reckoned.at,
+          then.monotonic_error - now.monotonic_error};
+}
+
+void tell_belief(Explainer& explainer, const Claim& claim, const Belief& belief, const Event& moment) {
+  const NodeId client = claim.section.client();
+  const std::string lease =
+      explainer.is(Structure::consensus)
+          ? fmt::format(
+                "{}{}",
+                claim.new_lease != nullptr && claim.new_lease->id < claim.section.granted->id ? "new " : "",
+                explainer.lease_noun())
+          : "validity";
+  std::string text = fmt::format("by {}'s own {}, its {} ", explainer.name(client), belief.clock, lease);
+  if (belief.left <= 0s) {
+    text += fmt::format("ran out {} ago", rounded_text(-belief.left));
+    if (!explainer.faults_on(client, {FaultKind::pause}, moment.at, moment.at).empty() &&
+        claim.section.granted != &moment)
+      text += ", but it is paused";
+  } else {
+    text += fmt::format("has {} left", rounded_text(belief.left));
+  }
+  if (belief.misled()) {
+    text += fmt::format(", because that clock has fallen {} behind", rounded_text(belief.behind));
+    explainer.tell_clock_faults(client, belief.reckoned, moment.at, Rank::essential);
+  }
+  explainer.tell(moment, text, Rank::essential);
+}
+
+// Says whether the library reported the loss along with the grant itself.
+bool tell_warning(Explainer& explainer, const Section& section, const Event& moment) {
+  const Event* told = explainer.graph.first<facts::LossReported>(
+      section.granted->id, moment.id, [&](const Event& event, const auto& fact) {
+        return event.node == section.client() && fact.lock == explainer.violation.lock;
+      });
+  if (told == nullptr) return false;
+  const bool heeds = explainer.plan.nodes[sim::index(section.client())].workload->stop_on_loss;
+  explainer.tell(*told,
+                 record_text(explainer.plan, *told) +
+                     (heeds ? ", but is already past its last check" : ", and carries on (on_loss = ignore)"),
+                 Rank::essential);
+  return told->at == section.granted->at;
+}
+
+// How one of the two lost its claim, if it did, and what it knew of that.
+std::optional<Mechanism> tell_holder(Explainer& explainer, const Claim& claim, const Event& moment) {
+  if (explainer.is(Structure::independent) && std::ssize(claim.copies) < explainer.plan.cluster.quorum) {
+    explainer.tell(moment,
+                   fmt::format("{} never had a quorum, which is {} servers",
+                               explainer.name(claim.section.client()), explainer.plan.cluster.quorum),
+                   Rank::essential);
+    return mechanisms::short_of_quorum;
+  }
+  const Belief belief = belief_at(explainer, claim.section, moment);
+  const std::optional<Mechanism> cause = tell_loss(explainer, claim, moment, belief.left <= 0s);
+  if (!cause) return std::nullopt;
+  const auto is = [&](const Mechanism& other) { return cause->name == other.name; };
+  const bool lost_at_once = tell_warning(explainer, claim.section, moment);
+  tell_belief(explainer, claim, belief, moment);
+  if (is(mechanisms::late_grant) && claim.section.requested != nullptr)
+    explainer.tell(*claim.section.requested, Rank::supporting);
+  if (belief.misled() &&
+      (is(mechanisms::long_work) || is(mechanisms::late_grant) || is(mechanisms::renewal_missed)))
+    return mechanisms::client_clock;
+  return lost_at_once && explainer.is(Structure::consensus) && !is(mechanisms::late_grant)
+             ? mechanisms::dead_lease_grant
+             : cause;
+}
+
+// The service honours both claims.
+Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const Claim& later,
+                             const Event& moment) {
+  const protocols::Cluster& cluster = explainer.plan.cluster;
+  if (explainer.is(Structure::independent)) {
+    explainer.tell(
+        moment, fmt::format("both have a quorum, which is {} of {} servers", cluster.quorum, cluster.servers),
+        Rank::essential);
+    return mechanisms::disjoint_quorums;
+  }
+  const auto& [first, second] =
+      earlier.order <= later.order ? std::tie(earlier, later) : std::tie(later, earlier);
+  explainer.tell(
+      moment,
+      fmt::format("the service still has both {}s, and {}'s stands before {}'s", explainer.claim_noun(),
+                  explainer.name(first.section.client()), explainer.name(second.section.client())),
+      Rank::essential);
+  return 2 * cluster.quorum <= cluster.servers && explainer.is(Structure::consensus)
+             ? mechanisms::disjoint_quorums
+             : mechanisms::out_of_turn;
+}
+
+// The faults that kept a client with a cached grant from the service.
+Mechanism tell_cached(Explainer& explainer, const Section& section) {
+  for (const Fault& fault : explainer.recording.faults) {
+    const bool near = fault.hits(section.client()) || explainer.plan.is_server(fault.targets.front());
+    if (near && fault.during(section.granted->at, section.granted->at))
+      explainer.tell(fault, Rank::essential);
+  }
+  return mechanisms::cached_grant;
+}
+
+}  // namespace
+
+Mechanism tell_overlap(Explainer& explainer, const Section& earlier, const Section& later) {
+  const Event& moment = *later.granted;
+  const std::array claims{Claim(explainer, earlier, moment.id), Claim(explainer, later, moment.id)};
+  explainer.tell(*earlier.granted,
+                 record_text(explainer.plan, *earlier.granted) + where_granted(explainer, claims[0]),
+                 Rank::essential);
+  explainer.tell(
+      moment,
+      fmt::format("{}{}, while {} is still in its critical section", record_text(explainer.plan, moment),
+                  where_granted(explainer, claims[1]), explainer.name(earlier.client())),
+      Rank::violation);
+  if (explainer.is(Structure::serverless)) return mechanisms::no_lock;
+  for (const Section& section : {later, earlier}) {
+    if (section.grant().cached) return tell_cached(explainer, section);
+  }
+
+  std::optional<Mechanism> mechanism;
+  TrueTime first = earlier.granted->at;
+  for (const Claim& claim : claims) {
+    const std::optional<Mechanism> cause = tell_holder(explainer, claim, moment);
+    if (!cause || mechanism) continue;
+    mechanism = cause;
+    if (claim.section.requested != nullptr) first = std::min(first, claim.section.requested->at);
+    // If the other has lost its claim too, that is an aside.
+    explainer.limit_rank(Rank::context);
+  }
+  explainer.limit_rank(Rank::violation);
+  explainer.tell_context(first, moment, true);
+  return mechanism ? *mechanism : tell_both_standing(explainer, claims[0], claims[1], moment);
+}
+
+}  // namespace locksim::explaining

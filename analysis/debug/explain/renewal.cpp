@@ -1,0 +1,179 @@
+// An expiry is caused by a renewal that did not come. This finds what kept it away.
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/debug/explain/explainer.hpp"
+#include "analysis/story/narration.hpp"
+
+namespace locksim::explaining {
+namespace {
+
+constexpr std::size_t most_obstacles = 3;
+
+bool is_renewal(const Event& event) {
+  return event.payload && event.payload.type().traffic == sim::Traffic::renewal;
+}
+
+// Tells the first event that each obstacle held up, among those that pass the test. Says whether there was
+// one.
+template <class Test>
+bool tell_obstacles(Explainer& explainer, EventId since, const Event& expiry, const Test& test) {
+  std::set<const Fault*> told;
+  for (const Event& event : explainer.graph.between(since, expiry.id)) {
+    if (event.peer == NodeId::none || !test(event)) continue;
+    const std::optional<Obstacle> obstacle = explainer.obstacle(event, expiry);
+    if (!obstacle || (obstacle->fault == nullptr && !told.empty()) || !told.insert(obstacle->fault).second)
+      continue;
+    explainer.tell(event, *obstacle, told.size() <= most_obstacles ? Rank::essential : Rank::context);
+  }
+  return !told.empty();
+}
+
+// A server that got the client's renewals could not pass them on.
+bool tell_relays(Explainer& explainer, NodeId client, EventId since, const Event& expiry) {
+  std::map<NodeId, std::vector<const Event*>> received;
+  for (const Event& event : explainer.graph.between(since, expiry.id)) {
+    if (event.kind == RecordKind::deliver && event.peer == client && is_renewal(event))
+      received[event.node].push_back(&event);
+  }
+  bool blocked = false;
+  for (const auto& [relay, renewals] : received) {
+    const NodeId server = relay;
+    // ZooKeeper's followers report their clients only in answer to the leader's ping.
+    const bool held_up = tell_obstacles(explainer, since, expiry, [&](const Event& event) {
+      if (event.kind != RecordKind::send || !explainer.plan.is_server(event.peer)) return false;
+      const bool ping =
+          event.payload.type().traffic == sim::Traffic::heartbeat && explainer.lease_noun() == "session";
+      return (event.node == server && is_renewal(event)) ||
+             (ping && event.node == expiry.node && event.peer == server);
+    });
+    blocked |= held_up;
+    if (!held_up && server == expiry.node) continue;
+    explainer.tell(
+        *renewals.back(),
+        fmt::format("{} has had {} from {}, but only the leader keeps the {}'s timer", explainer.name(server),
+                    counted(renewals.size(), renewals.front()->payload.type().kind), explainer.name(client),
+                    explainer.lease_noun()),
+        held_up ? Rank::essential : Rank::supporting);
+  }
+  return blocked;
+}
+
+// Two servers took themselves for the leader, and the client's renewals went to the other one.
+std::optional<Mechanism> tell_other_timer(Explainer& explainer, const Event& start, const Event& expiry) {
+  const auto& expired = expiry.as<facts::LeaseExpired>();
+  const Event* renewal =
+      explainer.graph.last<facts::LeaseRenewed>(expiry.id, [&](const Event& event, const auto& fact) {
+        return event.id > start.id && fact.client == expired.client && fact.lease == expired.lease;
+      });
+  if (renewal == nullptr || expiry.at - renewal->at >= renewal->as<facts::LeaseRenewed>().ttl)
+    return std::nullopt;
+  const auto term_of = [&](NodeId server) {
+    const Event* election = explainer.graph.last<facts::LeaderElected>(
+        expiry.id, [&](const Event& event, const auto&) { return event.node == server; });
+    return election != nullptr ? election->as<facts::LeaderElected>().term : 0;
+  };
+  const bool deposed = term_of(expiry.node) < term_of(renewal->node);
+  const Event& stale = deposed ? expiry : *renewal;
+  explainer.tell(*renewal,
+                 fmt::format("{}, {}, restarts its own timer for {}'s {}; {} does not hear of it",
+                             explainer.name(renewal->node),
+                             deposed ? "the new leader" : "which still thinks that it leads",
+                             explainer.name(expired.client), expired.noun, explainer.name(expiry.node)),
+                 Rank::essential);
+  for (const Fault* fault : explainer.faults_on(
+           stale.node, {FaultKind::pause, FaultKind::slow_disk, FaultKind::partition}, start.at, stale.at)) {
+    explainer.tell(*fault, Rank::essential);
+  }
+  return deposed ? mechanisms::deposed_leader : mechanisms::renewal_not_relayed;
+}
+
+// The trouble began no later than the last renewal that went both ways. A new leader restarts the timer
+// unasked, and so may a renewal that arrives after the library has given up.
+const Event* last_contact(const Explainer& explainer, const Event& start) {
+  const auto& lease = start.as<facts::LeaseRenewed>();
+  if (!explainer.is(protocols::Structure::consensus)) return &start;
+  const Event* asked =
+      explainer.graph.last<facts::LeaseRenewed>(next(start.id), [&](const Event&, const auto& fact) {
+        return fact.client == lease.client && fact.lease == lease.lease &&
+               fact.why != facts::LeaseRenewed::Why::new_leader;
+      });
+  if (asked == nullptr) return &start;
+  const Event* heard =
+      explainer.graph.last<facts::DeadlineMoved>(end_of_run, [&](const Event& event, const auto& fact) {
+        return event.node == lease.client && fact.lease == lease.lease;
+      });
+  return heard != nullptr && heard->id < asked->id ? heard : asked;
+}
+
+// The library's last word on the lease, if it sent no renewal after that.
+void tell_giving_up(Explainer& explainer, NodeId client, EventId since, const Event& expiry) {
+  const Event* last_word = nullptr;
+  for (const Event& event : explainer.graph.between(since, expiry.id)) {
+    if (event.node != client) continue;
+    if (event.payload.is<facts::SessionChanged>()) last_word = &event;
+    if (event.kind == RecordKind::send && is_renewal(event)) last_word = nullptr;
+  }
+  if (last_word != nullptr)
+    explainer.tell(*last_word,
+                   record_text(explainer.plan, *last_word) + ", and sends no renewal from then on",
+                   Rank::supporting);
+}
+
+void tell_faults(Explainer& explainer, NodeId node, std::initializer_list<FaultKind> kinds, TrueTime first,
+                 TrueTime last, Rank rank) {
+  for (const Fault* fault : explainer.faults_on(node, kinds, first, last)) explainer.tell(*fault, rank);
+}
+
+}  // namespace
+
+Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry) {
+  const NodeId client = expiry.as<facts::LeaseExpired>().client;
+  const Event& contact = *last_contact(explainer, start);
+  const TrueTime first = contact.at;
+  const Duration paused = explainer.time_under(client, FaultKind::pause, first, expiry.at);
+  const bool mostly_paused = 2 * paused > start.as<facts::LeaseRenewed>().ttl;
+  tell_faults(explainer, client, {FaultKind::pause}, first, expiry.at,
+              mostly_paused ? Rank::essential : Rank::supporting);
+
+  const bool replicated = explainer.is(protocols::Structure::consensus);
+  if (const auto two_leaders = replicated ? tell_other_timer(explainer, start, expiry) : std::nullopt)
+    return *two_leaders;
+  tell_giving_up(explainer, client, contact.id, expiry);
+  const bool cut_off = tell_obstacles(explainer, contact.id, expiry, [&](const Event& event) {
+    const auto serves = [&](NodeId node) {
+      return explainer.is(protocols::Structure::independent) ? node == expiry.node
+                                                             : explainer.plan.is_server(node);
+    };
+    if (event.kind != RecordKind::send) return event.node == client && serves(event.peer);
+    // A library that gets no answer gives the lease up.
+    return is_renewal(event) &&
+           ((event.node == client && serves(event.peer)) || (event.peer == client && serves(event.node)));
+  });
+  if (mostly_paused) return mechanisms::paused_holder;
+  if (cut_off) return mechanisms::holder_cut_off;
+  if (replicated && tell_relays(explainer, client, contact.id, expiry))
+    return mechanisms::renewal_not_relayed;
+
+  // No message was held up, so the client or the server was busy with something else.
+  for (const NodeId node : {client, expiry.node}) {
+    tell_faults(explainer, node,
+                {FaultKind::pause, FaultKind::slow_disk, FaultKind::partition, FaultKind::delay,
+                 FaultKind::clock_drift},
+                first, expiry.at, Rank::supporting);
+  }
+  // A write that does not commit holds up a ZooKeeper client's pings, and an election every renewal.
+  for (std::size_t i = 0; replicated && i < explainer.plan.server_count(); ++i) {
+    tell_faults(explainer, sim::node_id(i),
+                {FaultKind::pause, FaultKind::slow_disk, FaultKind::partition, FaultKind::crash,
+                 FaultKind::power_loss},
+                first, expiry.at, Rank::supporting);
+  }
+  const bool paused_at_expiry =
+      !explainer.faults_on(client, {FaultKind::pause}, expiry.at, expiry.at).empty();
+  return paused_at_expiry ? mechanisms::paused_holder : mechanisms::renewal_missed;
+}
+
+}  // namespace locksim::explaining

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/expect/bound.hpp"
+#include "analysis/metrics/summary.hpp"
+
+namespace locksim::advice {
+
+// One --require: a bound on a property's chance per run, or on a metric.
+struct Condition {
+  std::string name;  // As typed.
+  std::optional<Property> property;
+  const Metric* metric = nullptr;
+  Bound bound;
+
+  // "data_integrity<1%". Throws InputError, also if no number of runs could show it.
+  static Condition parse(std::string_view text);
+
+  Metric::Unit unit() const { return metric != nullptr ? metric->unit : Metric::Unit::share; }
+  std::string limit_text() const;
+  std::string text() const { return name + limit_text(); }
+  bool concerns_data() const;
+  bool concerns_safety() const;
+};
+
+struct Judgement {
+  enum class Standing : std::uint8_t { meets, open, fails };
+
+  Standing standing = Standing::open;
+  std::optional<double> figure;
+  // For a percentile, it is that of the share of the values beyond the limit. A largest value has none.
+  std::optional<Interval> interval;
+  std::string found;  // In words: "<0.918%".
+  // Fewer runs cannot show the condition, however well they go.
+  double runs_needed = 0;
+  std::optional<std::uint64_t> seed;  // The lowest that counts against it, if single runs do.
+};
+
+// What the runs of one candidate say about one condition.
+class Evidence {
+ public:
+  explicit Evidence(Condition condition) : condition_(std::move(condition)) {}
+
+  // Show it every run of the summary.
+  void add(const Result& result);
+  // It meets the condition if its whole interval does, and fails if none of it does.
+  Judgement judge(const Summary& summary, double alpha) const;
+
+ private:
+  Judgement judge_property(const Summary& summary, double alpha) const;
+  Judgement judge_percentile(const Summary& summary, double alpha) const;
+  Judgement judge_largest(const Summary& summary, double alpha) const;
+  Judgement judge_ratio(double alpha) const;
+
+  Condition condition_;
+  RatioSums sums_;
+  Tally against_;
+};
+
+}  // namespace locksim::advice

@@ -1,0 +1,265 @@
+#include "analysis/study/advice/contest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "analysis/study/sweep/precision.hpp"
+#include "analysis/study/sweep/wording.hpp"
+
+namespace locksim::advice {
+namespace {
+
+using Standing = Candidate::Standing;
+using sweep::Row;
+
+// Lower is better.
+struct Merit {
+  std::string_view name;
+  double (*cost)(const Summary&) = nullptr;
+  std::string (*text)(double cost) = nullptr;
+};
+
+template <Property property>
+double chance_of(const Summary& summary) {
+  return static_cast<double>(summary.outcome(property).violated.runs) / static_cast<double>(summary.runs);
+}
+
+// To a tenth of a percent, so that the time which a handover takes does not decide.
+double downtime(const Summary& summary) {
+  return std::round(1000 * (1 - metric("availability").value(summary.metrics).value_or(0))) / 1000;
+}
+
+double slow_acquire(const Summary& summary) {
+  return metric("acquire_p99").value(summary.metrics).value_or(0);
+}
+
+// Whatever the user left open comes first: if the conditions settle safety, the rest is about recovery.
+std::vector<Merit> merits_for(std::span<const Condition> conditions) {
+  std::vector<Merit> merits{
+      {"chance of a lost update", chance_of<Property::data_integrity>, percent_text},
+      {"chance of two holders", chance_of<Property::mutual_exclusion>, percent_text},
+      {"availability", downtime, [](double cost) { return fmt::format("{:.1f}%", 100 * (1 - cost)); }},
+      {"acquire p99", slow_acquire, [](double cost) { return metric("acquire_p99").text(cost); }}};
+  if (std::any_of(conditions.begin(), conditions.end(),
+                  [](const Condition& c) { return c.concerns_safety(); })) {
+    std::rotate(merits.begin(), merits.begin() + 2, merits.begin() + 3);
+  }
+  return merits;
+}
+
+// One row under test.
+class Trial {
+ public:
+  Trial(Row& row, const Rules& rules)
+      : row_(&row), conditions_(rules.conditions), excused_(rules.excused_faults) {
+    for (const Condition& condition : conditions_) evidence_.emplace_back(condition);
+  }
+
+  const Row& row() const { return *row_; }
+
+  // Takes it to `runs` runs.
+  sweep::Batch batch(std::uint64_t first_seed, std::uint64_t runs) {
+    const auto watch = [this](const Result& result) {
+      for (Evidence& evidence : evidence_) evidence.add(result);
+    };
+    return {row_, {first_seed + row_->summary.runs, runs - row_->summary.runs}, watch};
+  }
+
+  // Its standing is `pick` if it meets every condition.
+  Candidate judge(double alpha) const {
+    if (!row_->ok())
+      return {.standing = Standing::no_figures, .reason = row_->problem, .seed = row_->problem_seed};
+    const Summary& summary = row_->summary;
+    std::vector<std::size_t> skipped = summary.never_fired();
+    std::erase_if(skipped, [&](std::size_t fault) {
+      return std::find(excused_.begin(), excused_.end(), fault) != excused_.end();
+    });
+    Candidate candidate{Standing::pick};
+    for (const Evidence& evidence : evidence_) candidate.judgements.push_back(evidence.judge(summary, alpha));
+    if (blame(candidate, Judgement::Standing::fails, "not")) {
+      candidate.standing = Standing::fails;
+    } else if (summary.without_grant.runs > 0) {
+      candidate.standing = Standing::unexercised;
+      candidate.reason =
+          fmt::format("{} of {} runs granted no lock", summary.without_grant.runs, summary.runs);
+      candidate.seed = summary.without_grant.seed;
+    } else if (!skipped.empty()) {
+      candidate.standing = Standing::unexercised;
+      candidate.reason = row_->fault_labels[skipped.front()] + " was skipped on every seed";
+    } else if (blame(candidate, Judgement::Standing::open, "which does not show")) {
+      candidate.standing = Standing::unproven;
+    }
+    return candidate;
+  }
+
+ private:
+  bool blame(Candidate& candidate, Judgement::Standing standing, std::string_view link) const {
+    for (std::size_t i = 0; i < conditions_.size(); ++i) {
+      const Judgement& judgement = candidate.judgements[i];
+      if (judgement.standing != standing) continue;
+      candidate.reason +=
+          fmt::format("{}{} is {}, {} {}", candidate.reason.empty() ? "" : "; ", conditions_[i].name,
+                      judgement.found, link, conditions_[i].limit_text());
+      if (!candidate.seed) candidate.seed = judgement.seed;
+    }
+    return !candidate.reason.empty();
+  }
+
+  Row* row_;
+  std::span<const Condition> conditions_;
+  std::span<const std::size_t> excused_;
+  std::vector<Evidence> evidence_;
+};
+
+double runs_needed(const Candidate& candidate) {
+  double runs = 0;
+  for (const Judgement& judgement : candidate.judgements) {
+    if (judgement.standing == Judgement::Standing::open) runs = std::max(runs, judgement.runs_needed);
+  }
+  return std::ceil(runs);
+}
+
+class Referee {
+ public:
+  Referee(Contest& contest, const Rules& rules, const sweep::Execution& execution)
+      : contest_(contest),
+        design_(contest.sweep.design),
+        rules_(rules),
+        execution_(execution),
+        merits_(merits_for(rules.conditions)) {}
+
+  void decide() {
+    for (const std::size_t place : screen()) {
+      Candidate& candidate = contest_.candidates[place];
+      if (candidate.standing != Standing::pick && candidate.standing != Standing::unproven) continue;
+      if (contest_.pick) {
+        outrank(place);
+        continue;
+      }
+      pursue(place);
+      if (candidate.standing == Standing::pick) confirm(place);
+    }
+  }
+
+ private:
+  void run(const sweep::Batch& batch) const { sweep::run_batches({&batch, 1}, design_.limits, execution_); }
+
+  // Returns the rows' places, best first.
+  std::vector<std::size_t> screen() {
+    for (Row& row : contest_.sweep.rows) trials_.emplace_back(row, rules_);
+    std::vector<sweep::Batch> batches;
+    batches.reserve(trials_.size());
+    for (Trial& trial : trials_)
+      batches.push_back(trial.batch(design_.seeds.first, sweep::next_look(0, design_.seeds.count)));
+    sweep::run_batches(batches, design_.limits, execution_);
+    for (const Trial& trial : trials_) {
+      contest_.candidates.push_back(trial.judge(usual_alpha));
+      std::vector<double>& costs = costs_.emplace_back();
+      for (const Merit& merit : merits_)
+        costs.push_back(trial.row().ok() ? merit.cost(trial.row().summary) : HUGE_VAL);
+      // Of equals, prefer the one that asks for the TTL that it gets.
+      costs.push_back(trial.row().ttl_s == trial.row().effective_ttl_s ? 0 : 1);
+    }
+    std::vector<std::size_t> order(trials_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(),
+              [&](std::size_t a, std::size_t b) { return std::tie(costs_[a], a) < std::tie(costs_[b], b); });
+    for (std::size_t rank = 0; rank < order.size(); ++rank) contest_.candidates[order[rank]].rank = rank;
+    return order;
+  }
+
+  void pursue(std::size_t place) {
+    Candidate& candidate = contest_.candidates[place];
+    Trial& trial = trials_[place];
+    const std::uint64_t most = design_.seeds.count;
+    while (candidate.standing == Standing::unproven) {
+      const std::uint64_t runs = trial.row().summary.runs;
+      if (const double needed = runs_needed(candidate); needed > static_cast<double>(most)) {
+        candidate.reason += fmt::format("; showing it would take --seeds {} or more", number_text(needed));
+        return;
+      }
+      if (runs == most) {
+        candidate.reason += "; more --seeds may settle it";
+        return;
+      }
+      run(trial.batch(design_.seeds.first, sweep::next_look(runs, most)));
+      const std::size_t rank = candidate.rank;
+      candidate = trial.judge(usual_alpha);
+      candidate.rank = rank;
+    }
+  }
+
+  // The search looks often and at many rows, so a row can pass it by luck. This is one look at new seeds.
+  // Each is allowed half the chance of error of the one before, so together they pass a wrong row less than
+  // 5% of the time; and each has more seeds, to make up for that.
+  void confirm(std::size_t place) {
+    Row row = contest_.sweep.rows[place];
+    const std::uint64_t runs = row.summary.runs;
+    const sweep::Seeds seeds{design_.seeds.first + design_.seeds.count, 2 * runs + runs * confirmations_ / 4};
+    const double alpha =
+        std::ldexp(usual_alpha, -static_cast<int>(std::min<std::uint64_t>(confirmations_++, 40)));
+    row.summary = {};
+    Trial trial(row, rules_);
+    run(trial.batch(seeds.first, seeds.count));
+    Candidate fresh = trial.judge(alpha);
+    Candidate& candidate = contest_.candidates[place];
+    if (fresh.standing == Standing::pick) {
+      candidate.reason = "confirmed on " + sweep::seeds_text(seeds);
+      contest_.pick = {place, seeds, std::move(row), std::move(fresh.judgements)};
+      return;
+    }
+    candidate.standing = Standing::unconfirmed;
+    candidate.reason = fmt::format("on the fresh {}, {}", sweep::seeds_text(seeds), fresh.reason);
+    candidate.seed = fresh.seed;
+  }
+
+  void outrank(std::size_t place) {
+    Candidate& candidate = contest_.candidates[place];
+    const std::vector<double>&own = costs_[place], &best = costs_[contest_.pick->place];
+    const std::size_t i = std::mismatch(own.begin(), own.end(), best.begin()).first - own.begin();
+    candidate.reason =
+        candidate.standing == Standing::pick ? "it meets the conditions, but " : "not ruled out, but ";
+    candidate.reason += i < merits_.size()
+                            ? fmt::format("its {} is {} against the pick's {}", merits_[i].name,
+                                          merits_[i].text(own[i]), merits_[i].text(best[i]))
+                            : "no better than the pick";
+    candidate.standing = Standing::outranked;
+    candidate.seed.reset();
+  }
+
+  Contest& contest_;
+  const sweep::Design& design_;
+  const Rules& rules_;
+  const sweep::Execution& execution_;
+  std::vector<Merit> merits_;
+  std::vector<Trial> trials_;
+  std::vector<std::vector<double>> costs_;  // On the first seeds, which all rows share.
+  std::uint64_t confirmations_ = 0;
+};
+
+}  // namespace
+
+std::string_view name(Standing standing) {
+  constexpr std::array names{"pick",        "outranked",   "fails",     "unproven",
+                             "unconfirmed", "unexercised", "no figures"};
+  return names[static_cast<std::size_t>(standing)];
+}
+
+std::string ranking_text(std::span<const Condition> conditions) {
+  std::string text;
+  for (const Merit& merit : merits_for(conditions))
+    text += (text.empty() ? "" : ", then ") + std::string(merit.name);
+  return text;
+}
+
+Contest hold_contest(sweep::Sweep sweep, const Rules& rules, const sweep::Execution& execution) {
+  Contest contest{std::move(sweep)};
+  Referee(contest, rules, execution).decide();
+  return contest;
+}
+
+}  // namespace locksim::advice

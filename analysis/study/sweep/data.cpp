@@ -1,0 +1,165 @@
+#include "analysis/study/sweep/data.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/report/result_json.hpp"
+#include "analysis/study/sweep/precision.hpp"
+
+namespace locksim::sweep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+// The last digits of a quantile depend on the machine's libm.
+double steady(double number) { return Json::parse(fmt::format("{:.8e}", number)).get<double>(); }
+
+Json value_json(const Value& value) { return {{"text", value.text}, {"number", or_null(value.number)}}; }
+
+Json property_json(const Row& row, Property property, double alpha, const Replay& replay) {
+  const Summary::Outcome& outcome = row.summary.outcome(property);
+  Json json;
+  json["verdict"] = row.summary.verdict(property);
+  for (const char* key : {"violated", "low", "high", "seed", "replay"}) json[key] = nullptr;
+  json["causes"] = Json::object();
+  if (!outcome.applies) return json;
+  const Interval interval = clopper_pearson(outcome.violated.runs, row.summary.runs, alpha);
+  json["violated"] = outcome.violated.runs;
+  json["low"] = steady(interval.low);
+  json["high"] = steady(interval.high);
+  json["seed"] = or_null(outcome.violated.seed);
+  if (outcome.violated.seed) json["replay"] = replay(row, *outcome.violated.seed);
+  for (const auto& [cause, tally] : outcome.causes) {
+    json["causes"][cause] = {{"runs", tally.runs}, {"seed", or_null(tally.seed)}};
+  }
+  return json;
+}
+
+void add_figures(Json& json, const Row& row, double alpha, const Replay& replay) {
+  json["runs"] = row.summary.runs;
+  json["runs_without_grant"] = row.summary.without_grant.runs;
+  for (const Property property : properties) {
+    json["properties"][std::string(name(property))] = property_json(row, property, alpha, replay);
+  }
+  json["metrics"] = metrics_json(row.summary.metrics);
+  for (const std::string_view rate : rate_names) {
+    Json& cell = json["intervals"][std::string(rate)];
+    if (const auto interval = row.summary.interval(rate, alpha)) {
+      cell = {{"low", steady(interval->low)}, {"high", steady(interval->high)}};
+    }
+  }
+}
+
+// A spreadsheet takes text that begins with one of these signs for a formula, unless an apostrophe leads.
+std::string csv_text(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string csv_cell(const Json& json) {
+  if (json.is_null()) return "";
+  if (json.is_string()) return csv_text(json.get_ref<const std::string&>());
+  return json.is_number_float() ? fmt::format("{}", json.get<double>()) : json.dump();
+}
+
+// Titles and cells. A row without figures has the same columns, since looking into a null gives null.
+std::vector<std::pair<std::string, Json>> csv_columns(const Design& design, const Row& row) {
+  Json json = row_json(design, row, [](const Row& /*row*/, std::uint64_t /*seed*/) { return ""; });
+  std::vector<std::pair<std::string, Json>> columns;
+  columns.emplace_back("protocol", row.protocol);
+  for (std::size_t i = 0; i < design.axes.size(); ++i) {
+    const Value& value = row.values[i];
+    columns.emplace_back(design.axes[i].key, value.number ? Json(*value.number) : Json(value.text));
+  }
+  for (const char* key : {"status", "effective_ttl_s", "runs", "runs_without_grant"})
+    columns.emplace_back(key, json[key]);
+  for (const Property property : properties) {
+    const std::string key(name(property));
+    for (const char* part : {"violated", "low", "high", "seed"}) {
+      columns.emplace_back(key + "_" + part, json["properties"][key][part]);
+    }
+  }
+  for (const Metric& metric : metric_table()) {
+    const std::string key(metric.name);
+    columns.emplace_back(key, json["metrics"][key]);
+    if (std::find(rate_names.begin(), rate_names.end(), key) == rate_names.end()) continue;
+    for (const char* end : {"low", "high"})
+      columns.emplace_back(key + "_" + end, json["intervals"][key][end]);
+  }
+  std::string notes;
+  for (const std::string& note : row.notes()) notes += (notes.empty() ? "" : " ") + note;
+  columns.emplace_back("notes", notes);
+  return columns;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> failing_seed(const Row& row) {
+  Tally any{0, row.problem_seed};
+  for (const Summary::Outcome& outcome : row.summary.outcomes) any.merge(outcome.violated);
+  return any.seed;
+}
+
+Json row_json(const Design& design, const Row& row, const Replay& replay) {
+  Json json;
+  json["protocol"] = row.protocol;
+  json["values"] = Json::object();
+  for (std::size_t i = 0; i < design.axes.size(); ++i)
+    json["values"][design.axes[i].key] = value_json(row.values[i]);
+  json["status"] = row.ok() ? "ok" : row.problem;
+  json["ttl_s"] = or_null(row.ttl_s);
+  json["effective_ttl_s"] = or_null(row.effective_ttl_s);
+  for (const char* key : {"runs", "runs_without_grant", "properties", "metrics", "intervals"})
+    json[key] = nullptr;
+  if (row.ok()) add_figures(json, row, alpha_of(design), replay);
+  json["never_fired"] = Json::array();
+  for (const std::size_t fault : row.summary.never_fired())
+    json["never_fired"].push_back(row.fault_labels[fault]);
+  json["notes"] = row.notes();
+  json["replay"] = replay(row, failing_seed(row).value_or(design.seeds.first));
+  return json;
+}
+
+Json sweep_json(const Sweep& sweep, const Replay& replay) {
+  const Design& design = sweep.design;
+  Json json;
+  json["model"] = design.model;
+  json["title"] = sweep.origin.title;
+  json["protocols"] = design.protocols;
+  json["first_seed"] = design.seeds.first;
+  json["seeds"] = design.seeds.count;
+  json["precision"] = or_null(design.precision);
+  json["varied"] = Json::array();
+  for (const Axis& axis : design.axes) {
+    Json values = Json::array();
+    for (const Value& value : axis.values) values.push_back(value_json(value));
+    json["varied"].push_back(
+        {{"key", axis.key}, {"unit", axis.is_time ? Json("s") : Json()}, {"values", values}});
+  }
+  json["rows"] = Json::array();
+  for (const Row& row : sweep.rows) json["rows"].push_back(row_json(design, row, replay));
+  return json;
+}
+
+std::string sweep_csv(const Sweep& sweep) {
+  std::string csv;
+  for (const Row& row : sweep.rows) {
+    const auto columns = csv_columns(sweep.design, row);
+    if (csv.empty()) {
+      for (const auto& [title, cell] : columns) csv += csv_text(title) + ',';
+      csv.back() = '\n';
+    }
+    for (const auto& [title, cell] : columns) csv += csv_cell(cell) + ',';
+    csv.back() = '\n';
+  }
+  return csv;
+}
+
+}  // namespace locksim::sweep

@@ -1,0 +1,18 @@
+#pragma once
+
+// A finished sweep for programs to read.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "analysis/study/sweep/sweep.hpp"
+
+namespace locksim::sweep {
+
+nlohmann::ordered_json row_json(const Design& design, const Row& row, const Replay& replay);
+nlohmann::ordered_json sweep_json(const Sweep& sweep, const Replay& replay);
+std::string sweep_csv(const Sweep& sweep);
+
+// The lowest seed that violates any property, or on which a limit was hit.
+std::optional<std::uint64_t> failing_seed(const Row& row);
+
+}  // namespace locksim::sweep

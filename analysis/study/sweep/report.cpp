@@ -1,0 +1,92 @@
+#include "analysis/study/sweep/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/study/sweep/precision.hpp"
+#include "analysis/study/sweep/wording.hpp"
+
+namespace locksim::sweep {
+namespace {
+
+bool any_row(const Sweep& sweep, const auto& test) {
+  return std::any_of(sweep.rows.begin(), sweep.rows.end(), test);
+}
+
+std::string rate_text(const Row& row, std::string_view rate, double alpha) {
+  const auto interval = row.summary.interval(rate, alpha);
+  if (!interval) return "-";
+  return estimate_text(metric(rate).unit, *metric(rate).value(row.summary.metrics), *interval);
+}
+
+std::string rates_text(const Sweep& sweep, const Screen& screen) {
+  const RowHeads heads(sweep, false);
+  const double alpha = alpha_of(sweep.design);
+  TextTable table;
+  table.add_header(heads.titles({"overlaps a month", "lost updates a month", "availability", "exposure"}));
+  for (const Row& row : sweep.rows) {
+    if (!row.ok()) continue;
+    Cells cells = heads.cells(row);
+    for (const char* rate : {"overlaps_per_month", "lost_updates_per_month", "availability"}) {
+      cells.emplace_back(rate_text(row, rate, alpha));
+    }
+    cells.emplace_back(metric_text(row, "simulated_s") + ", " + counted(row.summary.metrics.grants, "grant"));
+    table.add_row(std::move(cells));
+  }
+  return wrap(
+             "Rates, if all 30 days of a month were like these runs. --csv and --json also give them per "
+             "acquire.",
+             screen.width) +
+         '\n' + table.render(screen);
+}
+
+}  // namespace
+
+std::string chances_text(const Sweep& sweep, const Screen& screen) {
+  const bool idle = any_row(sweep, [](const Row& row) { return row.summary.without_grant.runs > 0; });
+  std::vector<Property> shown{Property::mutual_exclusion, Property::data_integrity, Property::progress};
+  if (any_row(sweep,
+              [](const Row& row) { return row.summary.outcome(Property::consensus).violated.runs > 0; })) {
+    shown.push_back(Property::consensus);
+  }
+  std::vector<std::string> titles;
+  if (sweep.design.precision) titles.emplace_back("runs");
+  if (idle) titles.emplace_back("no grant");
+  for (const Property property : shown) titles.push_back(words_of(name(property)));
+  titles.insert(titles.end(), {"longest stall", "acquire p99"});
+
+  const RowHeads heads(sweep, true);
+  TextTable table;
+  table.add_header(heads.titles(titles));
+  for (const Row& row : sweep.rows) {
+    Cells cells = heads.cells(row);
+    if (row.ok()) {
+      if (sweep.design.precision) cells.emplace_back(with_commas(row.summary.runs));
+      if (idle) cells.emplace_back(with_commas(row.summary.without_grant.runs));
+      for (const Property property : shown)
+        cells.push_back(chance_cell(row, property, alpha_of(sweep.design)));
+      for (const char* figure : {"longest_stall_s", "acquire_p99_s"})
+        cells.emplace_back(metric_text(row, figure));
+    } else {
+      cells.emplace_back("no figures", Style::warning);
+    }
+    table.add_row(std::move(cells));
+  }
+  const std::string seeds = sweep.design.precision
+                                ? fmt::format("from seed {} on until within ±{}", sweep.design.seeds.first,
+                                              percent_text(*sweep.design.precision))
+                                : "on " + seeds_text(sweep.design.seeds);
+  return wrap(fmt::format("The chance of a violation in one run, {}, with its 95% interval and # the lowest "
+                          "failing seed.",
+                          seeds),
+              screen.width) +
+         '\n' + table.render(screen);
+}
+
+std::string sweep_text(const Sweep& sweep, const Replay& replay, const Screen& screen) {
+  return title_text(sweep, screen) + chances_text(sweep, screen) + '\n' + rates_text(sweep, screen) +
+         notes_text(sweep, screen) + replays_text(sweep, replay, screen);
+}
+
+}  // namespace locksim::sweep

@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "analysis/expect/expectations.hpp"
+#include "analysis/study/sweep/wording.hpp"
+#include "cli/sweeping.hpp"
+#include "cli/terminal.hpp"
+#include "scenarios/library.hpp"
+
+namespace locksim::cli {
+namespace {
+
+constexpr Flag scenarios{
+    .name = "SCENARIO", .help = "TOML files, or names of built-in scenarios.", .repeats = true};
+constexpr Flag built_in{.name = "--built-in", .help = "Check every built-in scenario."};
+constexpr Flag only{.name = "--protocol",
+                    .value = "P,...",
+                    .help = "Check only these. The default is all that the [expect] tables name.",
+                    .repeats = true};
+constexpr Flag verbose{.name = "--verbose",
+                       .help = "Also show the notes, and what was found for the expectations that are met."};
+
+// One scenario, with a row of the sweep and findings for each protocol's expectations.
+struct Checked {
+  sweep::Sweep sweep;
+  std::vector<Expectations> expectations;
+  sweep::Replay replay;
+  std::vector<std::vector<Finding>> findings{};
+
+  bool passed(std::size_t row) const {
+    return sweep.rows[row].ok() &&
+           std::all_of(findings[row].begin(), findings[row].end(), [](const Finding& f) { return f.met; });
+  }
+};
+
+std::vector<Expectations> expectations_of(const Arguments& arguments, const Source& source) {
+  std::vector<Expectations> found;
+  try {
+    found = Expectations::of(source.scenario, arguments.registry());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", source.name, error.what()));
+  }
+  if (found.empty()) {
+    throw InputError(
+        fmt::format("{}: there is nothing to check; add a table such as\n  [expect.all]\n  "
+                    "mutual_exclusion = \"held\"",
+                    source.name));
+  }
+  if (arguments.has(only)) {
+    const auto chosen = chosen_protocols(arguments);
+    std::erase_if(found, [&](const Expectations& each) {
+      return std::find(chosen.begin(), chosen.end(), &each.protocol()) == chosen.end();
+    });
+    if (found.empty() && !arguments.has(built_in)) {
+      throw InputError(
+          fmt::format("{}: it expects nothing of the protocols that --protocol names", source.name));
+    }
+  }
+  return found;
+}
+
+// Reads every file before any runs, so that a slip in the last one shows at once.
+std::vector<Checked> prepare(const Arguments& arguments) {
+  if (arguments.has(scenarios) == arguments.has(built_in)) {
+    throw InputError("name the scenarios to check, or else give --built-in");
+  }
+  std::vector<std::string> names = arguments.texts(scenarios);
+  if (arguments.has(built_in)) {
+    for (const EmbeddedFile& file : built_in_scenarios()) names.emplace_back(file.name);
+  }
+  const ChosenSeeds seeds = chosen_seeds(arguments);
+  std::vector<Checked> all;
+  for (const std::string& name : names) {
+    const Source source = load_scenario(arguments, name);
+    std::vector<Expectations> expectations = expectations_of(arguments, source);
+    if (expectations.empty()) continue;
+    sweep::Design design{.seeds = {seeds.first, seeds.count}, .limits = chosen_limits(arguments)};
+    for (const Expectations& each : expectations) design.protocols.emplace_back(each.protocol().name);
+    sweep::Sweep sweep = plan_sweep(arguments, source, std::move(design));
+    sweep::Replay replay = replay_of(arguments, sweep);
+    all.push_back({std::move(sweep), std::move(expectations), std::move(replay)});
+  }
+  if (all.empty()) throw InputError("no scenario expects anything of the protocols that --protocol names");
+  return all;
+}
+
+void run_check(const Arguments& arguments, Checked& checked) {
+  std::vector<sweep::Row>& rows = checked.sweep.rows;
+  std::vector<sweep::Batch> batches;
+  batches.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    batches.push_back({&rows[i], checked.sweep.design.seeds,
+                       [&checked, i](const Result& result) { checked.expectations[i].add(result); }});
+  }
+  execute(arguments, checked.replay, [&](const sweep::Execution& execution) {
+    run_batches(batches, checked.sweep.design.limits, execution);
+  });
+  checked.findings.resize(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].ok())
+      checked.findings[i] = checked.expectations[i].judge(rows[i].summary, rows[i].fault_labels);
+  }
+}
+
+std::string findings_text(const Checked& checked, std::size_t place, bool all, const Screen& screen) {
+  const sweep::Row& row = checked.sweep.rows[place];
+  std::string text;
+  const auto add = [&](const std::string& line, std::optional<std::uint64_t> seed) {
+    text += wrap(row.protocol + ": " + line, screen.width, "      ", "        ");
+    if (seed) text += "        " + screen.paint(checked.replay(row, *seed), Style::dim) + '\n';
+  };
+  if (!row.ok()) add(row.problem, row.problem_seed);
+  for (const Finding& finding : checked.findings[place]) {
+    if (!finding.met) {
+      add(fmt::format("{}: expected {}, but found {}", finding.key, finding.expected, finding.found),
+          finding.seed);
+    } else if (all) {
+      add(fmt::format("{}: expected {}, and found {}", finding.key, finding.expected, finding.found),
+          finding.seed);
+    }
+  }
+  // A pass that could not have been a failure must say so.
+  const bool expects_progress = std::any_of(checked.findings[place].begin(), checked.findings[place].end(),
+                                            [](const Finding& finding) { return finding.key == "progress"; });
+  for (const std::string& note : row.notes()) {
+    const bool voids_pass =
+        expects_progress && note.find("too short to break `progress`") != std::string::npos;
+    if (all || voids_pass || !checked.passed(place)) add("note: " + note, std::nullopt);
+  }
+  return text;
+}
+
+std::string checked_text(const Checked& checked, bool all, const Screen& screen) {
+  std::string details;
+  bool passed = true;
+  for (std::size_t row = 0; row < checked.sweep.rows.size(); ++row) {
+    details += findings_text(checked, row, all, screen);
+    passed = passed && checked.passed(row);
+  }
+  return (passed ? screen.paint("ok    ", Style::good) : screen.paint("FAIL  ", Style::bad)) +
+         printable(checked.sweep.origin.name) +
+         screen.paint(" on " + sweep::joined(checked.sweep.design.protocols), Style::dim) + '\n' + details;
+}
+
+nlohmann::ordered_json checked_json(const Checked& checked, std::size_t place) {
+  using Json = nlohmann::ordered_json;
+  const sweep::Row& row = checked.sweep.rows[place];
+  Json json;
+  json["scenario"] = checked.sweep.origin.name;
+  json["protocol"] = row.protocol;
+  json["passed"] = checked.passed(place);
+  json["status"] = row.ok() ? "ok" : row.problem;
+  json["runs"] = row.summary.runs;
+  json["runs_without_grant"] = row.summary.without_grant.runs;
+  json["skipped_faults"] = row.summary.metrics.skipped_faults;
+  json["notes"] = row.notes();
+  json["findings"] = Json::array();
+  for (const Finding& finding : checked.findings[place]) {
+    json["findings"].push_back(
+        {{"key", finding.key},
+         {"expected", finding.expected},
+         {"found", finding.found},
+         {"met", finding.met},
+         {"seed", finding.seed ? Json(*finding.seed) : Json()},
+         {"replay", finding.seed ? Json(checked.replay(row, *finding.seed)) : Json()}});
+  }
+  return json;
+}
+
+Exit check(const Arguments& arguments) {
+  std::vector<Checked> all = prepare(arguments);
+  nlohmann::ordered_json results;
+  std::string problem;
+  std::size_t failed = 0, skipped = 0;
+  for (Checked& checked : all) {
+    run_check(arguments, checked);
+    if (!arguments.has(flags::json)) print(checked_text(checked, arguments.has(verbose), screen()));
+    for (std::size_t place = 0; place < checked.sweep.rows.size(); ++place) {
+      const sweep::Row& row = checked.sweep.rows[place];
+      results.push_back(checked_json(checked, place));
+      failed += checked.passed(place) ? 0 : 1;
+      skipped += row.summary.metrics.skipped_faults;
+      if (!row.ok() && problem.empty())
+        problem = fmt::format("{} on {}: {}", checked.sweep.origin.name, row.protocol, row.problem);
+    }
+  }
+  const sweep::Seeds seeds = all.front().sweep.design.seeds;
+  if (arguments.has(flags::json)) {
+    print_json(
+        {{"passed", failed == 0}, {"first_seed", seeds.first}, {"seeds", seeds.count}, {"results", results}});
+  } else {
+    print(fmt::format("{} of {} passed on {}{}.\n", results.size() - failed, counted(results.size(), "check"),
+                      sweep::seeds_text(seeds),
+                      skipped == 0 ? "" : ", with " + counted(skipped, "skipped fault")));
+  }
+  if (!problem.empty()) throw InputError(problem);
+  return failed == 0 ? Exit::done : Exit::unmet;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {.name = "check",
+          .summary = "Hold each scenario to its [expect] tables.",
+          .details =
+              "It exits 1 if an expectation is unmet, if a run granted no lock, or if a fault was skipped on "
+              "every seed. A scenario without expectations is an error.",
+          .example = "locksim check gc-pause fencing\nlocksim check review/*.toml --seeds 1000",
+          .flags = {scenarios, built_in, only, flags::set, flags::seeds, flags::first_seed, verbose,
+                    flags::json, flags::jobs, flags::max_events},
+          .run = check};
+}
+
+}  // namespace locksim::cli

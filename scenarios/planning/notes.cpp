@@ -1,0 +1,106 @@
+// What a reader must know so as not to take a result for more than it is.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "scenarios/format/keys.hpp"
+#include "scenarios/planning/steps.hpp"
+
+namespace locksim::planning {
+namespace {
+
+using protocols::Structure;
+
+void note_ttls(Plan& plan) {
+  std::set<Duration> asked;
+  for (const NodePlan& node : plan.nodes) {
+    if (node.workload) asked.insert(node.workload->ttl);
+  }
+  const std::string rule = plan.service->ttl_rule();
+  for (const Duration ttl : asked) {
+    const Duration granted = plan.service->effective_ttl(ttl);
+    if (granted == ttl) continue;
+    plan.notes.push_back(fmt::format("{} grants a TTL of {}, not the {} asked for{}{}.", plan.protocol->title,
+                                     exact_text(granted), exact_text(ttl), rule.empty() ? "" : ": ", rule));
+  }
+}
+
+void note_quorum(Plan& plan) {
+  const auto [servers, quorum, longest_ttl] = plan.cluster;
+  if (servers == 0 || quorum == servers / 2 + 1) return;
+  if (plan.protocol->structure == Structure::consensus) {
+    plan.notes.push_back(fmt::format("A quorum of {} in {} is a what-if: the real {} always uses a majority.",
+                                     quorum, servers, plan.protocol->title));
+  } else if (plan.protocol->structure == Structure::independent && 2 * quorum <= servers) {
+    plan.notes.push_back(fmt::format(
+        "Two quorums of {} in {} need not share a server, so two holders need no fault.", quorum, servers));
+  }
+}
+
+void note_faults(Plan& plan) {
+  const auto any_fault = [&plan](const auto& test) {
+    return std::any_of(plan.faults.begin(), plan.faults.end(), test);
+  };
+  const auto needs_leader = [](const FaultPlan& fault) {
+    const auto leader_role = [](Role r) {
+      return r == Role::leader || r == Role::follower || r == Role::holder_server;
+    };
+    return std::any_of(fault.target.roles.begin(), fault.target.roles.end(), leader_role) ||
+           std::any_of(fault.from.roles.begin(), fault.from.roles.end(), leader_role);
+  };
+  if (plan.protocol->structure == Structure::independent && any_fault(needs_leader)) {
+    plan.notes.push_back(
+        fmt::format("{} has no leader: `leader` and `holder-server` stand for s1, and `follower` for s2.",
+                    plan.protocol->title));
+  }
+  const auto spoils_disk = [](const FaultPlan& f) {
+    return f.kind == FaultKind::disk_loss || f.kind == FaultKind::restore;
+  };
+  if (plan.protocol->structure == Structure::consensus && any_fault(spoils_disk)) {
+    plan.notes.push_back(fmt::format(
+        "A lost or restored disk is outside what {}'s consensus promises to survive.", plan.protocol->title));
+  }
+}
+
+void note_samples(const Table& table, const std::string& prefix, Plan& plan) {
+  for (const auto& [key, value] : table.values()) {
+    const auto* distribution = std::get_if<sim::Distribution>(&value);
+    if (distribution == nullptr || distribution->sample_values().empty()) continue;
+    plan.notes.push_back(
+        fmt::format("{}{} never draws above {}, the largest of its {} samples; a longer tail goes untested.",
+                    prefix, key, exact_text(distribution->highest()), distribution->sample_values().size()));
+  }
+}
+
+}  // namespace
+
+void write_notes(const Scenario& scenario, Plan& plan) {
+  if (plan.ttl != scenario.settings.duration(keys::ttl)) {
+    plan.notes.emplace_back(
+        "Every client has a TTL of its own, so lock.ttl has no effect. The TTL shown is the shortest.");
+  }
+  note_ttls(plan);
+  note_quorum(plan);
+  if ((plan.guard == Guard::fence || plan.guard == Guard::fence_writes) && !plan.service->features().tokens) {
+    plan.notes.push_back(fmt::format("There is no fencing token with `{}`, so the guard `{}` does nothing.",
+                                     plan.protocol->name, scenario.settings.text(keys::guard)));
+  }
+  if (plan.duration <= plan.max_stall) {
+    plan.notes.push_back(
+        fmt::format("The run ({}) is too short to break `progress`, whose bound lock.max_stall is {}.",
+                    exact_text(plan.duration), exact_text(plan.max_stall)));
+  }
+  note_faults(plan);
+  note_samples(scenario.settings, "", plan);
+  for (const auto& [array, tables] :
+       {std::pair{"clients", &scenario.clients}, std::pair{"faults", &scenario.faults},
+        std::pair{"sites", &scenario.sites}, std::pair{"links", &scenario.links}}) {
+    for (std::size_t i = 0; i < tables->size(); ++i)
+      note_samples((*tables)[i], fmt::format("{}.{}.", array, i + 1), plan);
+  }
+  for (std::string& note : plan.service->notes()) plan.notes.push_back(std::move(note));
+}
+
+}  // namespace locksim::planning

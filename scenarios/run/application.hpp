@@ -1,0 +1,170 @@
+#pragma once
+
+// A client's program. One round:
+//
+//   1. Acquire each of the round's locks in turn.
+//   2. Read each lock's counter from the resource.
+//   3. Work for `hold`.
+//   4. Re-enter the first lock and leave it again, if asked to.
+//   5. With on_loss = "stop", ask the library once more whether the locks are held.
+//   6. Write counter + 1, unless the round only reads.
+//   7. To downgrade: acquire the read lock, release the write lock, and work again.
+//   8. Release.
+//
+// After each step that a fault can wait for, the next action is an event of its own. Otherwise nothing could
+// come between checking a lock and using it.
+
+#include <map>
+#include <variant>
+#include <vector>
+
+#include "scenarios/run/facts.hpp"
+#include "scenarios/run/resource.hpp"
+
+namespace locksim {
+
+class Application : public sim::Copyable<Application> {
+ public:
+  // At time zero, and after each restart.
+  struct Begin {
+    static constexpr std::string_view kind = "Begin";
+    Duration delay{};
+    std::int64_t rounds_done = 0;
+    std::uint64_t restarts = 0;
+  };
+  struct Hang {
+    static constexpr std::string_view kind = "Hang";
+    bool hung = false;
+  };
+
+  struct Finish {
+    static constexpr std::string_view kind = "Finish";
+  };
+
+  Application(const NodePlan& node, NodeId resource, std::unique_ptr<protocols::LockClient> library);
+
+  void on_start(sim::Context& context) override;
+  void on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
+                  sim::View message) override;
+  void on_timer(sim::Context& context, sim::View tag) override;
+  void on_connected(sim::Context& context, sim::ConnectionId connection) override;
+  void on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason reason) override;
+  void on_signal(sim::Context& context, sim::View signal) override;
+  void describe(sim::Fields& out) const override;
+
+ private:
+  using How = facts::RoundEnded::How;
+  using Outcome = protocols::Outcome;
+
+  // Each names what the program is waiting out.
+  enum class Phase : std::uint8_t {
+    idle,
+    acquiring,
+    granted,
+    between_locks,
+    reading,
+    read,
+    working,
+    counting,
+    checked,
+    writing,
+    downgrading,
+    dropping_write_lock,
+    working_as_reader,
+    leaving,
+    releasing,
+  };
+  static std::string_view phase_name(Phase phase);
+
+  // Ends the present phase: its time is up, or its wait has timed out.
+  struct Due {
+    static constexpr std::string_view kind = "Application";
+    Phase phase = Phase::idle;
+    std::uint64_t turn = 0;
+    void describe(sim::Fields& out) const { out.add("after", phase_name(phase)); }
+  };
+  struct Reconnect {
+    static constexpr std::string_view kind = "ReconnectToResource";
+  };
+  struct BackgroundWrite {
+    static constexpr std::string_view kind = "BackgroundWrite";
+  };
+
+  struct Held {
+    LockId lock{};
+    Mode mode = Mode::write;
+    std::optional<Token> token;
+    bool cached = false;
+    bool lost = false;
+    bool awaited = false;  // The resource has yet to answer.
+    Resource::Reply read;
+  };
+  struct Round {
+    RoundMode mode = RoundMode::write;
+    std::vector<LockId> locks;
+    std::vector<Held> held;
+    Duration queued{};
+    int reentry_moves = 0;
+    std::size_t releases = 0;
+    How how = How::completed;
+  };
+
+  void pump(sim::Context& context);
+  void enter(sim::Context& context, Phase phase, std::optional<Duration> due = std::nullopt);
+  void set_due(sim::Context& context, Duration delay);
+  void handle(sim::Context& context, const Begin& begin);
+  void handle(sim::Context& context, const Hang& hang);
+  void handle(sim::Context& context, const Finish& finish);
+  void handle(sim::Context& context, const Due& due);
+  void handle(sim::Context& context, const Outcome& outcome);
+  void handle(sim::Context& context, const Resource::Reply& reply);
+
+  void begin_round(sim::Context& context);
+  void choose_locks();
+  protocols::Request wanted() const;
+  void acquire(sim::Context& context);
+  void take(sim::Context& context, const protocols::Grant& grant, bool cached);
+  void service_down(sim::Context& context);
+  bool stop_waiting(sim::Context& context);
+  void give_up(sim::Context& context, const char* why);
+  void lose(sim::Context& context, const Outcome& outcome);
+  void access_resource(sim::Context& context, Phase phase);
+  void send_awaited(sim::Context& context, bool resent);
+  void reenter(sim::Context& context);
+  bool vouched_for(const sim::Context& context, const Held& held) const;
+  void check(sim::Context& context);
+  void drop_write_lock(sim::Context& context);
+  void leave(sim::Context& context, How how);
+  void release(sim::Context& context, const Held& held);
+  void release_all(sim::Context& context);
+  void released(sim::Context& context);
+  void end_round(sim::Context& context);
+  void schedule_round(sim::Context& context, Duration delay);
+
+  bool waiting() const { return phase_ == Phase::acquiring || phase_ == Phase::downgrading; }
+  bool blocked() const { return phase_ == Phase::reading || phase_ == Phase::writing; }
+
+  std::shared_ptr<const Workload> workload_;
+  std::vector<LockId> fixed_locks_;
+  NodeId resource_;
+  sim::Owned<protocols::LockClient> library_;
+  sim::ConnectionId connection_ = sim::ConnectionId::none;
+  sim::Random holds_, gaps_, choices_, background_;
+
+  Phase phase_ = Phase::idle;
+  std::uint64_t turn_ = 1;  // Counts phases, so that a Due which a hang kept waiting cannot end a later one.
+  sim::TimerId timer_ = sim::TimerId::none;
+  MonotonicTime due_;
+  bool hung_ = false;
+  std::optional<Duration> work_left_;  // When the hang began.
+  std::vector<std::variant<Due, Outcome, Resource::Reply>> inbox_;
+
+  Round round_;
+  Resource::RoundId round_id_ = 0;
+  bool retrying_ = false;
+  std::int64_t rounds_done_ = 0;
+  MonotonicTime arrival_;
+  std::map<LockId, protocols::Grant> last_grants_;
+};
+
+}  // namespace locksim

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <variant>
+#include <vector>
+
+#include "scenarios/run/facts.hpp"
+#include "scenarios/run/roles.hpp"
+#include "sim/world.hpp"
+
+namespace locksim {
+
+// Plays a plan's faults on a world, and sets the applications going. It acts only when one of its alarms
+// rings, never from inside a node's event.
+class FaultDriver {
+ public:
+  FaultDriver(const Plan& plan, std::uint64_t seed);
+
+  // For facts and life-cycle records.
+  void on_record(sim::World& world, const sim::Record& record);
+  // At time zero.
+  void begin(sim::World& world);
+  void on_alarm(sim::World& world, std::uint64_t token);
+  void finish(sim::World& world) const;
+
+ private:
+  // A fault, or one node's copy of an each-server or each-client fault.
+  struct Copy {
+    std::size_t fault = 0;
+    NodeId node = NodeId::none;
+    sim::Random timing;
+    sim::Random draws;
+    std::uint64_t firings = 0;
+  };
+  struct Fire {
+    std::size_t copy = 0;
+    std::vector<NodeId> inherited;  // The default target: from the step or the fault that set it off.
+  };
+  struct End {
+    facts::Firing firing;
+  };
+  struct Backup {
+    std::size_t fault = 0;
+  };
+  struct StartWork {
+    NodeId client = NodeId::none;
+    std::uint64_t restarts = 0;
+  };
+  using Action = std::variant<Fire, End, Backup, StartWork>;
+
+  struct Client {
+    std::int64_t rounds_done = 0;
+    std::uint64_t restarts = 0;
+    int hangs = 0;
+    std::optional<LockId> unapplied;  // Its acquire has not yet taken effect on any server.
+    std::int64_t last_order = 0;
+  };
+
+  void schedule(sim::World& world, TrueTime at, Action action);
+  void trigger(sim::World& world, std::size_t fault, const std::vector<NodeId>& inherited);
+  void schedule_firing(sim::World& world, Duration delay, Fire fire);
+  void count_step(sim::World& world, Step step, NodeId client);
+  void note_claim(sim::World& world, const facts::ClaimAdded& claim);
+  bool select(const Selection& selection, sim::Random random, const std::vector<NodeId>& taken,
+              std::vector<NodeId>& out) const;
+  bool resolve(const Fire& fire, const sim::Random& draws, facts::Firing& firing) const;
+
+  void act(sim::World& world, const Fire& fire);
+  void act(sim::World& world, const End& end);
+  void act(sim::World& world, const Backup& backup);
+  void act(sim::World& world, const StartWork& start);
+  void apply(sim::World& world, const facts::Firing& firing);
+  void apply(sim::World& world, const facts::Firing& firing, NodeId target);
+  void undo(sim::World& world, const facts::Firing& firing, NodeId target);
+
+  const Plan* plan_;
+  sim::Random random_;
+  Roles roles_;
+  bool begun_ = false;
+  std::vector<Copy> copies_;
+  std::vector<std::size_t> first_copy_;  // By fault, and one past the last.
+  std::vector<std::vector<std::size_t>> after_begin_, after_end_;
+  std::multimap<std::pair<Step, std::int64_t>, std::size_t> on_step_;
+  std::array<std::int64_t, 6> steps_{};
+  std::vector<Client> clients_;                                            // By node.
+  std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
+  std::map<std::uint64_t, Action> actions_;
+  std::uint64_t alarms_ = 0;
+  std::uint64_t firings_ = 0;
+};
+
+}  // namespace locksim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "scenarios/planning/plan.hpp"
+
+namespace locksim {
+
+// The store that the locks protect: a counter for each lock, behind a guard.
+class Resource : public sim::Copyable<Resource> {
+ public:
+  static constexpr sim::Port port = 0;
+
+  // Rises with each round of one client, across its restarts too.
+  using RoundId = std::uint64_t;
+
+  struct Read {
+    static constexpr std::string_view kind = "Read";
+    static constexpr sim::Traffic traffic = sim::Traffic::request;
+    RoundId round = 0;
+    LockId lock{};
+    Mode mode = Mode::write;  // Of the lock that the client holds.
+    std::optional<Token> token;
+    void describe(sim::Fields& out) const { out.add("lock", lock).add("token", token); }
+  };
+  struct Write {
+    static constexpr std::string_view kind = "Write";
+    static constexpr sim::Traffic traffic = sim::Traffic::request;
+    RoundId round = 0;
+    LockId lock{};
+    bool resent = false;
+    std::optional<Token> token;
+    std::int64_t value = 0;
+    std::int64_t version = 0, mark = 0;  // As the read returned them.
+    void describe(sim::Fields& out) const { out.add("lock", lock).add("value", value).add("token", token); }
+  };
+  struct Reply {
+    static constexpr std::string_view kind = "ResourceReply";
+    RoundId round = 0;
+    LockId lock{};
+    Mode access = Mode::read;
+    bool accepted = false;
+    std::int64_t value = 0, version = 0, mark = 0;
+    void describe(sim::Fields& out) const {
+      out.add("lock", lock).add("access", name(access)).add("accepted", accepted).add("value", value);
+    }
+  };
+
+  explicit Resource(Guard guard) : guard_(guard) {}
+
+  void on_start(sim::Context& context) override { context.listen(port); }
+  void on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
+                  sim::View message) override;
+  void describe(sim::Fields& out) const override;
+
+ private:
+  struct Counter {
+    std::int64_t value = 0, version = 0, mark = 0;
+    NodeId writer = NodeId::none;
+    std::optional<Token> highest_token;
+    // Readers share a lock, so one reader's token must not fence off another.
+    std::optional<Token> highest_writer_token;
+  };
+
+  Reply serve(sim::Context& context, NodeId client, const Read& read);
+  Reply serve(sim::Context& context, NodeId client, const Write& write);
+  Reply apply(sim::Context& context, NodeId client, const Write& write);
+  const char* objection(const Counter& counter, const Write& write) const;
+
+  Guard guard_;
+  std::map<LockId, Counter> counters_;
+  // So that a resent write applies once: the answers to each client's latest round, and the resent writes
+  // whose first copy may still be on its way.
+  std::map<NodeId, std::vector<Reply>> latest_writes_;
+  std::set<std::tuple<NodeId, RoundId, LockId>> overtaken_;
+};
+
+}  // namespace locksim

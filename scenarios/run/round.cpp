@@ -1,0 +1,321 @@
+// The steps of a round, as numbered in application.hpp.
+
+#include <algorithm>
+
+#include "scenarios/run/application.hpp"
+
+namespace locksim {
+
+void Application::handle(sim::Context& context, const Due& due) {
+  if (due.turn != turn_) return;
+  switch (phase_) {
+    case Phase::idle:
+      return begin_round(context);
+    case Phase::acquiring:
+    case Phase::downgrading:
+      if (stop_waiting(context)) give_up(context, "its acquire timed out");
+      return;
+    case Phase::granted:
+      if (round_.held.size() > round_.locks.size()) return drop_write_lock(context);
+      if (round_.held.size() == round_.locks.size()) return access_resource(context, Phase::reading);
+      return enter(context, Phase::between_locks, workload_->between_locks.draw(holds_));
+    case Phase::between_locks:
+      return acquire(context);
+    case Phase::reading:
+    case Phase::writing:
+      return leave(context, How::resource_timeout);
+    case Phase::read:
+      return enter(context, Phase::working, workload_->hold.draw(holds_));
+    case Phase::working:
+      return reenter(context);
+    case Phase::checked:
+      return access_resource(context, Phase::writing);
+    case Phase::working_as_reader:
+      return leave(context, How::completed);
+    case Phase::leaving:
+      return release_all(context);
+    default:
+      LOCKSIM_ASSERT(false);
+  }
+}
+
+void Application::handle(sim::Context& context, const Outcome& outcome) {
+  const bool answers_wait = waiting() && outcome.lock == wanted().lock;
+  switch (outcome.kind) {
+    case Outcome::Kind::ready:
+      return context.emit(facts::ClientReady{});
+    case Outcome::Kind::acquired:
+      LOCKSIM_ASSERT(answers_wait);
+      return take(context, outcome.grant, false);
+    case Outcome::Kind::busy:
+      LOCKSIM_ASSERT(answers_wait);
+      return give_up(context, "the lock is busy");
+    case Outcome::Kind::unavailable:
+      if (answers_wait) service_down(context);
+      return;
+    case Outcome::Kind::lost:
+      return lose(context, outcome);
+    case Outcome::Kind::released:
+      return released(context);
+    case Outcome::Kind::counted:
+      if (phase_ == Phase::counting) reenter(context);
+      return;
+    case Outcome::Kind::not_counted:
+      if (phase_ == Phase::counting) leave(context, How::lost);
+      return;
+  }
+}
+
+// ---- 1. Acquire ----
+
+void Application::schedule_round(sim::Context& context, Duration delay) {
+  const bool finished = workload_->rounds && rounds_done_ >= *workload_->rounds;
+  enter(context, Phase::idle, finished ? std::nullopt : std::optional(delay));
+}
+
+void Application::begin_round(sim::Context& context) {
+  ++round_id_;
+  round_.reentry_moves = 0;
+  round_.queued = workload_->arrival_gap && !retrying_ ? context.monotonic() - arrival_ : 0s;
+  if (!retrying_) {
+    const bool reads = workload_->read_chance > 0 && choices_.chance(workload_->read_chance);
+    round_.mode = reads ? RoundMode::read : workload_->mode;
+    choose_locks();
+  }
+  acquire(context);
+}
+
+void Application::choose_locks() {
+  std::vector<LockId>& locks = round_.locks;
+  locks = fixed_locks_;
+  if (!locks.empty()) return;
+  const std::vector<double>& totals = *workload_->popularity;
+  const auto chosen = [&locks](std::size_t lock) {
+    return std::count(locks.begin(), locks.end(), static_cast<LockId>(lock)) > 0;
+  };
+  for (int n = 0; n < workload_->locks_per_round; ++n) {
+    // Draw again on a repeat. Under a steep skew that could go on for ever, so then take the next that is
+    // free.
+    std::size_t lock = 0;
+    for (int tries = 0; tries < 100; ++tries) {
+      const double point = choices_.fraction() * totals.back();
+      lock = static_cast<std::size_t>(std::upper_bound(totals.begin(), totals.end() - 1, point) -
+                                      totals.begin());
+      if (!chosen(lock)) break;
+    }
+    while (chosen(lock)) lock = (lock + 1) % totals.size();
+    locks.push_back(static_cast<LockId>(lock));
+  }
+  if (workload_->sort_locks) {
+    std::sort(locks.begin(), locks.end());
+  } else {
+    choices_.shuffle(locks);
+  }
+}
+
+protocols::Request Application::wanted() const {
+  if (round_.held.size() == round_.locks.size()) return {round_.locks.front(), Mode::read};
+  const Mode mode = round_.mode == RoundMode::read ? Mode::read : Mode::write;
+  return {round_.locks[round_.held.size()], mode, workload_->try_lock, workload_->clean_up};
+}
+
+void Application::acquire(sim::Context& context) {
+  const protocols::Request request = wanted();
+  const bool downgrade = round_.held.size() == round_.locks.size();
+  enter(context, downgrade ? Phase::downgrading : Phase::acquiring, workload_->acquire_timeout);
+  context.emit(facts::Requested{request.lock, request.mode, std::exchange(round_.queued, 0s)});
+  library_->acquire(context, request);
+  context.emit(facts::Stepped{Step::request});
+}
+
+void Application::take(sim::Context& context, const protocols::Grant& grant, bool cached) {
+  const protocols::Request request = wanted();
+  round_.held.push_back({request.lock, request.mode, grant.token, cached});
+  if (workload_->when_down == WhenDown::cached) last_grants_[request.lock] = grant;
+  context.emit(facts::Granted{request.lock, request.mode, cached, grant});
+  context.emit(facts::Stepped{Step::grant});
+  enter(context, Phase::granted, 0s);
+}
+
+void Application::service_down(sim::Context& context) {
+  if (workload_->when_down == WhenDown::fail_fast) {
+    if (stop_waiting(context)) give_up(context, "the service is down");
+  } else if (const auto last = last_grants_.find(wanted().lock); last != last_grants_.end()) {
+    if (stop_waiting(context)) take(context, last->second, true);
+  }
+}
+
+// False if it is too late: the acquire has ended, and its outcome is in the inbox.
+bool Application::stop_waiting(sim::Context& context) {
+  const auto is = [](Outcome::Kind kind) {
+    return [kind](const auto& input) {
+      return std::holds_alternative<Outcome>(input) && std::get<Outcome>(input).kind == kind;
+    };
+  };
+  if (std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::acquired)) ||
+      std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::busy))) {
+    return false;
+  }
+  std::erase_if(inbox_, is(Outcome::Kind::unavailable));
+  library_->abandon(context, wanted().lock, workload_->clean_up);
+  return true;
+}
+
+void Application::give_up(sim::Context& context, const char* why) {
+  context.emit(facts::GaveUp{wanted().lock, why});
+  leave(context, How::not_acquired);
+}
+
+void Application::lose(sim::Context& context, const Outcome& outcome) {
+  const auto held = std::find_if(round_.held.begin(), round_.held.end(), [&outcome](const Held& h) {
+    return h.lock == outcome.lock && h.mode == outcome.mode && !h.cached;
+  });
+  if (held == round_.held.end() || held->lost) return;
+  held->lost = true;
+  context.emit(facts::LossReported{held->lock});
+  // Once the last check has passed, the write goes out whatever the library finds next.
+  if (!workload_->stop_on_loss || phase_ == Phase::checked) return;
+  if (waiting()) {
+    if (!stop_waiting(context)) return;
+    context.emit(facts::GaveUp{wanted().lock, "it has lost a lock that it held"});
+  }
+  if (phase_ != Phase::leaving) round_.how = How::lost;
+  release_all(context);
+}
+
+// ---- 2 and 6. Read and write ----
+
+void Application::access_resource(sim::Context& context, Phase phase) {
+  enter(context, phase, workload_->resource_timeout);
+  for (Held& held : round_.held) held.awaited = true;
+  send_awaited(context, false);
+}
+
+void Application::send_awaited(sim::Context& context, bool resent) {
+  for (const Held& held : round_.held) {
+    if (!held.awaited) continue;
+    if (phase_ == Phase::reading) {
+      context.send(connection_, Resource::Read{round_id_, held.lock, held.mode, held.token});
+    } else {
+      context.send(connection_, Resource::Write{round_id_, held.lock, resent, held.token, held.read.value + 1,
+                                                held.read.version, held.read.mark});
+    }
+  }
+}
+
+void Application::handle(sim::Context& context, const Resource::Reply& reply) {
+  if (reply.round != round_id_ || phase_ != (reply.access == Mode::read ? Phase::reading : Phase::writing))
+    return;
+  if (!reply.accepted) return leave(context, How::refused);
+  for (Held& held : round_.held) {
+    if (held.lock != reply.lock) continue;
+    held.awaited = false;
+    held.read = reply;
+  }
+  if (std::any_of(round_.held.begin(), round_.held.end(), [](const Held& held) { return held.awaited; }))
+    return;
+  if (phase_ == Phase::reading) {
+    context.emit(facts::Stepped{Step::read});
+    enter(context, Phase::read, 0s);
+  } else if (round_.mode == RoundMode::downgrade) {
+    acquire(context);
+  } else {
+    leave(context, How::completed);
+  }
+}
+
+// ---- 4. Re-enter ----
+
+// Counts up to 1 + `reenter` and back down to 1. A count in the node takes a round trip for each move.
+void Application::reenter(sim::Context& context) {
+  const Held& held = round_.held.front();
+  const int depth = workload_->reenter;
+  while (round_.reentry_moves < 2 * depth) {
+    if (!vouched_for(context, held)) return leave(context, How::lost);
+    const int moves = ++round_.reentry_moves;
+    const int count = 1 + std::min(moves, 2 * depth - moves);
+    context.emit(facts::Reentered{held.lock, count});
+    if (workload_->count_in_node && !held.cached) {
+      enter(context, Phase::counting);
+      return library_->store_count(context, held.lock, held.mode, count);
+    }
+  }
+  check(context);
+}
+
+// ---- 5. Check ----
+
+bool Application::vouched_for(const sim::Context& context, const Held& held) const {
+  return held.cached || (!held.lost && library_->holds(context, held.lock, held.mode));
+}
+
+void Application::check(sim::Context& context) {
+  if (workload_->stop_on_loss) {
+    for (const Held& held : round_.held) {
+      if (vouched_for(context, held)) continue;
+      if (!held.lost) context.emit(facts::LossReported{held.lock});
+      round_.how = How::lost;
+      return release_all(context);
+    }
+  }
+  if (round_.mode == RoundMode::read) return leave(context, How::completed);
+  context.emit(facts::Stepped{Step::write});
+  enter(context, Phase::checked, 0s);
+}
+
+// ---- 7. Downgrade ----
+
+void Application::drop_write_lock(sim::Context& context) {
+  const Held write_lock = round_.held.front();
+  round_.held.erase(round_.held.begin());
+  enter(context, Phase::dropping_write_lock);
+  ++round_.releases;
+  release(context, write_lock);
+  released(context);
+}
+
+// ---- 8. Release ----
+
+void Application::leave(sim::Context& context, How how) {
+  round_.how = how;
+  if (round_.held.empty()) return end_round(context);
+  context.emit(facts::Stepped{Step::release});
+  enter(context, Phase::leaving, 0s);
+}
+
+void Application::release(sim::Context& context, const Held& held) {
+  context.emit(facts::Left{held.lock, held.mode});
+  if (held.cached) return;
+  ++round_.releases;
+  library_->release(context, held.lock, held.mode);
+}
+
+void Application::release_all(sim::Context& context) {
+  // One more than the library will answer, so that the round goes on even if it is asked for none.
+  ++round_.releases;
+  for (; !round_.held.empty(); round_.held.pop_back()) release(context, round_.held.back());
+  enter(context, Phase::releasing);
+  released(context);
+}
+
+void Application::released(sim::Context& context) {
+  LOCKSIM_ASSERT(round_.releases > 0);
+  if (--round_.releases > 0) return;
+  if (phase_ == Phase::dropping_write_lock) {
+    enter(context, Phase::working_as_reader, workload_->hold.draw(holds_));
+  } else {
+    end_round(context);
+  }
+}
+
+void Application::end_round(sim::Context& context) {
+  retrying_ = round_.how == How::refused && workload_->retry_refused;
+  context.emit(facts::RoundEnded{round_.how, retrying_});
+  if (retrying_) return schedule_round(context, 0s);
+  ++rounds_done_;
+  if (!workload_->arrival_gap) return schedule_round(context, workload_->think.draw(gaps_));
+  arrival_ += workload_->arrival_gap->draw(gaps_);
+  schedule_round(context, arrival_ - context.monotonic());
+}
+
+}  // namespace locksim

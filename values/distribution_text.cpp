@@ -1,0 +1,95 @@
+#include "values/distribution_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/error.hpp"
+#include "values/quantity.hpp"
+#include "values/samples.hpp"
+#include "values/words.hpp"
+
+namespace locksim {
+namespace {
+
+using sim::Distribution;
+
+constexpr std::array<std::string_view, 5> forms{"uniform(low, high)", "exp(mean)", "lognormal(median, p99)",
+                                                "pareto(minimum, shape)", "samples(FILE)"};
+
+std::vector<Duration> inline_samples(std::string_view list) {
+  if (!list.ends_with(']')) throw InputError("samples([...]) lacks its closing ]");
+  check_sample_count(std::count(list.begin(), list.end(), ',') + 1);
+  std::vector<Duration> values;
+  for (const std::string_view item : split_list(list.substr(1, list.size() - 2))) {
+    values.push_back(parse_duration(item));
+  }
+  return values;
+}
+
+// "column=NAME" or "unit=UNIT"; or either alone, since few columns are named like a unit.
+void read_option(std::string_view option, SampleOptions& options) {
+  const std::size_t equals = option.find('=');
+  const std::string label =
+      equals == std::string_view::npos ? "" : lower_case(trimmed(option.substr(0, equals)));
+  const std::string_view value = unquoted(option.substr(equals + 1));
+  if (label == "unit" || (label.empty() && !options.unit && find_unit(value))) {
+    if (options.unit) throw InputError("samples(...) is given two units");
+    options.unit = find_unit(value);
+    if (!options.unit) throw InputError(in_quotes(value) + " is not a unit; write ns, us, ms, s, m, h or d");
+  } else if ((label == "column" || label.empty()) && options.column.empty() && !value.empty()) {
+    options.column = value;
+  } else {
+    throw InputError(fmt::format("samples(...) cannot take {}; write samples(FILE, column=NAME, unit=ms)",
+                                 in_quotes(option)));
+  }
+}
+
+std::vector<Duration> file_samples(std::string_view arguments, const FileReader& files) {
+  std::vector<std::string> words = split_names(arguments);
+  if (words.empty() || words[0].empty()) throw InputError("samples(FILE) needs the name of a file");
+  // The system would stop reading the name there, and open another file.
+  if (words[0].find('\0') != std::string::npos)
+    throw InputError("the name of the file has a NUL character in it");
+  SampleOptions options;
+  for (std::size_t i = 1; i < words.size(); ++i) read_option(words[i], options);
+  if (!files) throw InputError("no files can be read here; list the values, as in samples([1ms, 2ms])");
+  return read_samples(files(words[0]), words[0], options);
+}
+
+Distribution call(std::string_view form, std::string_view inside, const FileReader& files) {
+  if (form.starts_with("samples")) {
+    return Distribution::samples(inside.starts_with('[') ? inline_samples(inside)
+                                                         : file_samples(inside, files));
+  }
+  const std::vector<std::string_view> arguments = split_list(inside);
+  if (arguments.size() != split(form, ',').size()) {
+    throw InputError(fmt::format("{} cannot take {}; check the commas, and write decimals with a point", form,
+                                 in_quotes(inside)));
+  }
+  const Duration first = parse_duration(arguments[0]);
+  if (form.starts_with("exp")) return Distribution::exponential(first);
+  if (form.starts_with("pareto")) return Distribution::pareto(first, parse_number(arguments[1]));
+  const Duration second = parse_duration(arguments[1]);
+  return form.starts_with("uniform") ? Distribution::uniform(first, second)
+                                     : Distribution::lognormal(first, second);
+}
+
+}  // namespace
+
+Distribution parse_distribution(std::string_view text, const FileReader& files) {
+  text = unquoted(text);
+  if (starts_with_number(text)) return parse_duration(text);
+  const std::size_t open = text.find('(');
+  const std::string name = lower_case(trimmed(text.substr(0, open))) + "(";
+  for (const std::string_view form : forms) {
+    if (open == std::string_view::npos || !form.starts_with(name == "exponential(" ? "exp(" : name)) continue;
+    if (!text.ends_with(')')) throw InputError(in_quotes(text) + " does not end with its closing bracket");
+    return call(form, trimmed(text.substr(open + 1, text.size() - open - 2)), files);
+  }
+  throw InputError(fmt::format("{} is not a distribution; write a duration such as 500ms, or {}",
+                               in_quotes(text), listed(forms)));
+}
+
+}  // namespace locksim

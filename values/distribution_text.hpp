@@ -1,0 +1,10 @@
+#pragma once
+
+#include "values/settings.hpp"
+
+namespace locksim {
+
+// A duration, or a call such as "exp(1s)" or "samples(pauses.csv, ms)". Throws InputError.
+sim::Distribution parse_distribution(std::string_view text, const FileReader& files = {});
+
+}  // namespace locksim
