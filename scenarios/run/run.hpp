@@ -9,7 +9,7 @@
 namespace locksim {
 
 // Rises whenever a release changes any digest.
-inline constexpr int model_version = 1;
+inline constexpr int model_version = 2;
 
 struct RunTotals {
   std::uint64_t digest = 0;
