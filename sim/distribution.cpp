@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "sim/error.hpp"
 
@@ -11,6 +12,7 @@ namespace locksim::sim {
 namespace {
 
 constexpr double normal_p99 = 2.3263478740408408;
+constexpr std::int64_t most_measurements = 1'000'000'000'000'000;
 
 Duration times(Duration duration, double factor) {
   constexpr auto cap = static_cast<double>(max_duration.count());
@@ -19,6 +21,14 @@ Duration times(Duration duration, double factor) {
 }
 
 }  // namespace
+
+struct Distribution::Samples {
+  std::vector<Duration> values;
+  std::vector<std::int64_t> up_to;  // The sum of the counts up to and including each value.
+  std::string remark;
+
+  std::int64_t count(std::size_t index) const { return up_to[index] - (index == 0 ? 0 : up_to[index - 1]); }
+};
 
 Distribution::Distribution(Shape shape, Duration first, Duration second, double parameter)
     : shape_(shape), first_(first), second_(second), parameter_(parameter) {}
@@ -46,10 +56,27 @@ Distribution Distribution::pareto(Duration minimum, double shape) {
 }
 
 Distribution Distribution::samples(std::vector<Duration> values) {
+  std::vector<WeightedSample> once(values.size());
+  std::transform(values.begin(), values.end(), once.begin(), [](Duration d) { return WeightedSample{d}; });
+  return weighted(std::move(once));
+}
+
+Distribution Distribution::weighted(std::vector<WeightedSample> values, std::string remark) {
+  std::erase_if(values, [](const WeightedSample& sample) { return sample.count == 0; });
   if (values.empty()) throw InputError("samples(...) needs at least one duration");
-  std::sort(values.begin(), values.end());
-  Distribution result(Shape::samples, values.front(), values.back(), 0);
-  result.samples_ = std::make_shared<const std::vector<Duration>>(std::move(values));
+  std::sort(values.begin(), values.end(), [](const WeightedSample& a, const WeightedSample& b) {
+    return std::pair(a.value, a.count) < std::pair(b.value, b.count);
+  });
+  Samples all{.remark = std::move(remark)};
+  std::int64_t total = 0;
+  for (const auto& [value, count] : values) {
+    if (count < 0 || count > most_measurements - total)
+      throw InputError("the weights in samples(...) cannot be negative, or add up to more than 1e15");
+    all.values.push_back(value);
+    all.up_to.push_back(total += count);
+  }
+  Distribution result(Shape::samples, values.front().value, values.back().value, 0);
+  result.samples_ = std::make_shared<const Samples>(std::move(all));
   return result;
 }
 
@@ -64,7 +91,7 @@ Duration Distribution::draw_varying(Random& random) const {
     case Shape::pareto:
       return times(first_, portable_exp(random.exponential() / parameter_));
     case Shape::samples:
-      return (*samples_)[random.below(samples_->size())];
+      return sample_at(random.between(0, sample_count() - 1));
     case Shape::constant:
       break;
   }
@@ -79,7 +106,7 @@ Duration Distribution::median() const {
   if (shape_ == Shape::uniform) return (first_ + second_) / 2;
   if (shape_ == Shape::exponential) return times(first_, std::numbers::ln2);
   if (shape_ == Shape::pareto) return times(first_, portable_exp(std::numbers::ln2 / parameter_));
-  if (shape_ == Shape::samples) return (*samples_)[samples_->size() / 2];
+  if (shape_ == Shape::samples) return sample_at(sample_count() / 2);
   return first_;
 }
 
@@ -89,8 +116,18 @@ Duration Distribution::highest() const {
 }
 
 std::span<const Duration> Distribution::sample_values() const {
-  return samples_ ? std::span<const Duration>(*samples_) : std::span<const Duration>();
+  return samples_ ? std::span<const Duration>(samples_->values) : std::span<const Duration>();
 }
+
+std::int64_t Distribution::sample_count() const { return samples_ ? samples_->up_to.back() : 0; }
+
+Duration Distribution::sample_at(std::int64_t rank) const {
+  LOCKSIM_ASSERT(rank >= 0 && rank < sample_count());
+  const std::vector<std::int64_t>& up_to = samples_->up_to;
+  return samples_->values[std::upper_bound(up_to.begin(), up_to.end(), rank) - up_to.begin()];
+}
+
+std::string_view Distribution::remark() const { return samples_ ? samples_->remark : std::string_view(); }
 
 Distribution Distribution::scaled(double factor) const {
   LOCKSIM_ASSERT(factor > 0);
@@ -99,9 +136,10 @@ Distribution Distribution::scaled(double factor) const {
   };
   if (shape_ == Shape::lognormal) return lognormal(scale(first_), scale(second_));
   if (shape_ != Shape::samples) return {shape_, scale(first_), scale(second_), parameter_};
-  std::vector<Duration> values = *samples_;
-  for (Duration& value : values) value = scale(value);
-  return samples(std::move(values));
+  std::vector<WeightedSample> values(samples_->values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = {scale(samples_->values[i]), samples_->count(i)};
+  return weighted(std::move(values), samples_->remark);
 }
 
 std::string Distribution::text() const {
@@ -116,7 +154,10 @@ std::string Distribution::text() const {
       return fmt::format("pareto({}, {})", exact_text(first_), parameter_);
     case Shape::samples: {
       std::string list;
-      for (const Duration value : *samples_) list += (list.empty() ? "" : ", ") + exact_text(value);
+      for (std::size_t i = 0; i < samples_->values.size(); ++i) {
+        list += (i == 0 ? "" : ", ") + exact_text(samples_->values[i]);
+        if (samples_->count(i) > 1) list += fmt::format(" x {}", samples_->count(i));
+      }
       return fmt::format("samples([{}])", list);
     }
     case Shape::constant:

@@ -18,17 +18,24 @@ using sim::Distribution;
 constexpr std::array<std::string_view, 5> forms{"uniform(low, high)", "exp(mean)", "lognormal(median, p99)",
                                                 "pareto(minimum, shape)", "samples(FILE)"};
 
-std::vector<Duration> inline_samples(std::string_view list) {
+// "1ms x 90" stands for 90 samples of 1ms.
+Distribution inline_samples(std::string_view list) {
   if (!list.ends_with(']')) throw InputError("samples([...]) lacks its closing ]");
   check_sample_count(std::count(list.begin(), list.end(), ',') + 1);
-  std::vector<Duration> values;
+  std::vector<sim::WeightedSample> values;
+  bool after_weight = false;
   for (const std::string_view item : split_list(list.substr(1, list.size() - 2))) {
-    values.push_back(parse_duration(item));
+    if (after_weight && item == "000") throw InputError("write a weight without commas, as in 1ms x 1000");
+    const std::size_t times = item.find_first_of("xX*");
+    after_weight = times != std::string_view::npos;
+    const Duration value = parse_duration(item.substr(0, times));
+    values.push_back({value, after_weight ? parse_integer(item.substr(times + 1)) : 1});
   }
-  return values;
+  return Distribution::weighted(std::move(values));
 }
 
-// "column=NAME" or "unit=UNIT"; or either alone, since few columns are named like a unit.
+// "weight=NAME", "column=NAME" or "unit=UNIT"; or one of the last two alone, since few columns are named like
+// a unit.
 void read_option(std::string_view option, SampleOptions& options) {
   const std::size_t equals = option.find('=');
   const std::string label =
@@ -40,13 +47,15 @@ void read_option(std::string_view option, SampleOptions& options) {
     if (!options.unit) throw InputError(in_quotes(value) + " is not a unit; write ns, us, ms, s, m, h or d");
   } else if ((label == "column" || label.empty()) && options.column.empty() && !value.empty()) {
     options.column = value;
+  } else if (label == "weight" && options.weight.empty() && !value.empty()) {
+    options.weight = value;
   } else {
     throw InputError(fmt::format("samples(...) cannot take {}; write samples(FILE, column=NAME, unit=ms)",
                                  in_quotes(option)));
   }
 }
 
-std::vector<Duration> file_samples(std::string_view arguments, const FileReader& files) {
+Distribution file_samples(std::string_view arguments, const FileReader& files) {
   std::vector<std::string> words = split_names(arguments);
   if (words.empty() || words[0].empty()) throw InputError("samples(FILE) needs the name of a file");
   // The system would stop reading the name there, and open another file.
@@ -55,14 +64,13 @@ std::vector<Duration> file_samples(std::string_view arguments, const FileReader&
   SampleOptions options;
   for (std::size_t i = 1; i < words.size(); ++i) read_option(words[i], options);
   if (!files) throw InputError("no files can be read here; list the values, as in samples([1ms, 2ms])");
-  return read_samples(files(words[0]), words[0], options);
+  SampleColumn column = read_sample_column(files(words[0]), words[0], options);
+  return Distribution::weighted(std::move(column.samples), std::move(column.passed_over));
 }
 
 Distribution call(std::string_view form, std::string_view inside, const FileReader& files) {
-  if (form.starts_with("samples")) {
-    return Distribution::samples(inside.starts_with('[') ? inline_samples(inside)
-                                                         : file_samples(inside, files));
-  }
+  if (form.starts_with("samples"))
+    return inside.starts_with('[') ? inline_samples(inside) : file_samples(inside, files);
   const std::vector<std::string_view> arguments = split_list(inside);
   if (arguments.size() != split(form, ',').size()) {
     throw InputError(fmt::format("{} cannot take {}; check the commas, and write decimals with a point", form,

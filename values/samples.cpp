@@ -105,24 +105,25 @@ class SampleFile {
   SampleFile(std::string_view content, std::string_view source, const SampleOptions& options)
       : content_(plain_text(content, source)), rest_(content_), source_(source), options_(options) {}
 
-  std::vector<Duration> read() {
+  SampleColumn read() {
     const Line first = read_header();
-    choose_column(first);
+    column_ = choose_column(options_.column, first);
+    if (!options_.weight.empty()) weight_ = choose_column(options_.weight, first);
     choose_unit();
     for (std::optional<Line> line = first; line; line = next_line()) read_row(*line);
     if (cells_.empty()) throw InputError(fmt::format("{}: the column is empty", source_));
     Marks marks;
     for (const Cell& cell : cells_) marks.learn(cell.text);
-    std::vector<Duration> values;
-    values.reserve(cells_.size());
-    for (const Cell& cell : cells_) values.push_back(value_of(cell, marks));
-    return values;
+    SampleColumn column;
+    for (const Cell& cell : cells_) column.samples.push_back({value_of(cell, marks), cell.count});
+    return column;
   }
 
  private:
   struct Cell {
     std::size_t line = 0;
     std::string text;
+    std::int64_t count = 1;
   };
 
   [[noreturn]] void refuse(std::size_t line, std::string_view cause) const {
@@ -169,50 +170,47 @@ class SampleFile {
     return std::nullopt;
   }
 
-  bool is_wanted(std::string_view title) const {
-    const std::string wanted = bare_title(options_.column);
+  bool is_wanted(std::string_view title, std::string_view column) const {
+    const std::string wanted = bare_title(column);
     return !wanted.empty() && bare_title(title) == wanted;
   }
 
   bool names_the_column(const Line& line) const {
     const Row fields = fields_of(line.text, separator_of(line.text));
-    return !column_number() &&
-           std::any_of(fields.begin(), fields.end(), [this](const auto& field) { return is_wanted(field); });
+    return !column_number(options_.column) &&
+           std::any_of(fields.begin(), fields.end(),
+                       [this](const auto& field) { return is_wanted(field, options_.column); });
   }
 
-  std::optional<std::size_t> column_number() const {
-    const std::string& column = options_.column;
+  std::optional<std::size_t> column_number(const std::string& column) const {
     if (column.empty() || column.size() > 6 || column.find_first_not_of("0123456789") != std::string::npos)
       return {};
     return std::stoul(column);
   }
 
-  void choose_column(const Line& first) {
+  std::size_t choose_column(const std::string& column, const Line& first) {
     const Row row = fields_of(first.text, separator_);
     columns_ = header_ ? titles_.size() : row.size();
     const std::size_t line = header_.value_or(first).number;
     std::vector<std::size_t> fitting;
     for (std::size_t i = 0; i < columns_; ++i) {
       const std::string& title = header_ ? titles_[i] : row[i];
-      const bool fits = options_.column.empty() ? !title.empty()
-                        : column_number()       ? *column_number() == i + 1
-                                                : header_ && is_wanted(title);
+      const bool fits = column.empty()          ? !title.empty()
+                        : column_number(column) ? *column_number(column) == i + 1
+                                                : header_ && is_wanted(title, column);
       if (fits) fitting.push_back(i);
     }
-    if (fitting.size() == 1) {
-      column_ = fitting[0];
-      return;
-    }
+    if (fitting.size() == 1) return fitting[0];
     const std::string known =
         header_ ? "the header is " + in_quotes(trimmed(header_->text)) : std::string("there is no header");
-    if (options_.column.empty()) {
+    if (column.empty()) {
       refuse(line,
              fmt::format("there are {} columns, and {}; choose one, as in samples({}, column={}){}", columns_,
                          known, source_, header_ && columns_ > 0 ? titles_.back() : std::to_string(columns_),
                          header_ || separator_ != "," ? "" : ", or write decimals with a point"));
     }
     refuse(line, fmt::format("{} column is {}; {}", fitting.empty() ? "no" : "more than one",
-                             in_quotes(options_.column), known));
+                             in_quotes(column), known));
   }
 
   void choose_unit() {
@@ -239,7 +237,8 @@ class SampleFile {
         refuse(line.number, in_quotes(fields[0]) + " is not a measurement; remove the line");
     }
     check_sample_count(cells_.size() + 1);
-    cells_.push_back({line.number, std::move(fields[column_])});
+    fields.resize(columns_);
+    cells_.push_back({line.number, fields[column_], weight_ ? parse_integer(fields[*weight_]) : 1});
   }
 
   Duration value_of(const Cell& cell, const Marks& marks) const {
@@ -276,15 +275,24 @@ class SampleFile {
   Row titles_;
   std::string_view separator_;
   std::size_t columns_ = 0, column_ = 0;
+  std::optional<std::size_t> weight_;
   std::optional<Duration> unit_;
   std::vector<Cell> cells_;
 };
 
 }  // namespace
 
+SampleColumn read_sample_column(std::string_view content, std::string_view source,
+                                const SampleOptions& options) {
+  return SampleFile(content, source, options).read();
+}
+
 std::vector<Duration> read_samples(std::string_view content, std::string_view source,
                                    const SampleOptions& options) {
-  return SampleFile(content, source, options).read();
+  const std::vector<sim::WeightedSample> samples = read_sample_column(content, source, options).samples;
+  std::vector<Duration> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), [](const auto& one) { return one.value; });
+  return values;
 }
 
 void check_sample_count(std::size_t count) {

@@ -70,7 +70,8 @@ void note_samples(const Table& table, const std::string& prefix, Plan& plan) {
     if (distribution == nullptr || distribution->sample_values().empty()) continue;
     plan.notes.push_back(
         fmt::format("{}{} never draws above {}, the largest of its {} samples; a longer tail goes untested.",
-                    prefix, key, exact_text(distribution->highest()), distribution->sample_values().size()));
+                    prefix, key, exact_text(distribution->highest()), distribution->sample_count()));
+    if (!distribution->remark().empty()) plan.notes.emplace_back(distribution->remark());
   }
 }
 

@@ -38,6 +38,22 @@ TEST_CASE("sample files as people save them give the clean file's values") {
   }
 }
 
+TEST_CASE("a weight stands for that many equal samples") {
+  const sim::Distribution weighted = parse_distribution("samples([4ms, 1ms x 3, 9s x 0, 2 ms*2])");
+  CHECK(weighted.text() == "samples([1ms x 3, 2ms x 2, 4ms])");
+  CHECK(weighted.scaled(2).text() == "samples([2ms x 3, 4ms x 2, 8ms])");
+  CHECK(weighted.median() == 2ms);
+  CHECK(weighted.highest() == 4ms);
+  const std::vector<Duration> listed{1ms, 1ms, 1ms, 2ms, 2ms, 4ms};
+  sim::Random one(1), other(1);
+  for (int i = 0; i < 100; ++i) CHECK(weighted.draw(one) == listed[other.below(listed.size())]);
+  CHECK(read("le_ms,n\n1,3\n2,2\n4,1\n8,0\n", ", le_ms, weight=n") == weighted.text());
+  CHECK_REFUSED(parse_distribution("samples([1ms x 0.5])"), "not a whole number");
+  CHECK_REFUSED(parse_distribution("samples([1ms x -1])"), "cannot be negative");
+  CHECK_REFUSED(parse_distribution("samples([1ms x 1,000])"), "without commas");
+  CHECK_REFUSED(parse_distribution("samples([1ms x 9e18, 2ms x 9e18])"), "more than 1e15");
+}
+
 TEST_CASE("a value with both marks settles what they mean in its column") {
   CHECK(read("Pause (ms)\n1,250.5\n2,000\n", ", pause_ms") == "samples([1.2505s, 2s])");
   CHECK(read("pause_ms\n1.250,5\n2.000\n") == "samples([1.2505s, 2s])");
