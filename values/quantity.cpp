@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <cmath>
+#include <cstdlib>
 
 #include "sim/error.hpp"
 #include "values/words.hpp"
@@ -95,9 +96,9 @@ std::optional<double> to_double(std::string_view text, int shift) {
   if (!number || !text.empty()) return std::nullopt;
   if (number->digits.empty()) return 0.0;
   const std::string plain = fmt::format("{}e{}", number->digits, number->exponent + shift);
-  double value = 0;
-  if (std::from_chars(plain.data(), plain.data() + plain.size(), value).ec != std::errc())
-    return std::nullopt;
+  // libc++ has no from_chars for a double. The text has no decimal point, so the locale plays no part.
+  const double value = std::strtod(plain.c_str(), nullptr);
+  if (value == 0 || std::isinf(value)) return std::nullopt;
   return negative ? -value : value;
 }
 

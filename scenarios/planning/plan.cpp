@@ -21,8 +21,8 @@ std::string_view choice_at(const Setting& setting, std::size_t position) {
 
 std::optional<int> whole_number(std::string_view text) {
   int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 protocols::Cluster read_cluster(const Scenario& scenario, const protocols::Protocol& protocol) {

@@ -51,7 +51,7 @@ class Candidates {
   void add_own_settings(bool stall) {
     const Table& settings = failure_.scenario.settings;
     for (const Setting* setting : plan_.protocol->settings) {
-      const auto* hardening =
+      const auto hardening =
           std::ranges::find(hardenings, setting->key.substr(setting->key.find('.') + 1), &Hardening::key);
       if (hardening != hardenings.end() && hardening->for_stalls == stall) {
         add(*setting, hardening->value);

@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/report/page/escape.hpp"
 #include "analysis/story/narration.hpp"
+#include "sim/hash.hpp"
 #include "sim/world.hpp"
 
 namespace locksim::page {
 namespace {
 
+// Rows are told apart by their hashes alone, and std::hash has only 32 bits in WebAssembly.
 struct ValueHash {
   template <class T>
   std::uint64_t operator()(const T& value) const {
@@ -18,8 +21,14 @@ struct ValueHash {
       return (*this)(value.time_since_epoch());
     } else if constexpr (requires { value.count(); }) {
       return static_cast<std::uint64_t>(value.count());
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return sim::hash_text(value);
+    } else if constexpr (std::is_same_v<T, double>) {
+      return std::bit_cast<std::uint64_t>(value);
+    } else if constexpr (std::is_same_v<T, std::monostate>) {
+      return 0;
     } else {
-      return std::hash<T>()(value);
+      return static_cast<std::uint64_t>(value);
     }
   }
 };
@@ -27,7 +36,7 @@ struct ValueHash {
 std::uint64_t hash_of_row(const sim::Fields& fields) {
   std::uint64_t hash = 0;
   for (const auto& [name, value] : fields.items()) {
-    hash = sim::scramble(hash + std::hash<std::string_view>()(name) + value.index());
+    hash = sim::scramble(hash + sim::hash_text(name) + value.index());
     hash = sim::scramble(hash + std::visit(ValueHash(), value));
   }
   return hash;
