@@ -63,6 +63,8 @@ locksim_embed(locksim_scenarios scenarios/library.hpp built_in_scenarios ${libra
 
 locksim_layer(analysis locksim_scenarios nlohmann_json::nlohmann_json Threads::Threads)
 include(cmake/page.cmake)
+file(GLOB challenges CONFIGURE_DEPENDS challenges/*.toml)
+locksim_embed(locksim_analysis analysis/challenge/library.hpp built_in_challenges ${challenges})
 
 locksim_layer(cli locksim_analysis)
 target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "analysis/challenge/library.hpp"
 #include "analysis/report/text.hpp"
 #include "cli/files.hpp"
 #include "scenarios/format/keys.hpp"
@@ -28,8 +29,10 @@ bool may_exist(const fs::path& path) {
 }
 
 const EmbeddedFile* find_built_in(std::string_view name) {
-  for (const EmbeddedFile& file : built_in_scenarios()) {
-    if (file.name == lower_case(name)) return &file;
+  for (const auto files : {built_in_scenarios(), built_in_challenges()}) {
+    for (const EmbeddedFile& file : files) {
+      if (file.name == lower_case(name)) return &file;
+    }
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "scenarios/format/challenge_keys.hpp"
 #include "sim/error.hpp"
 #include "values/words.hpp"
 
@@ -77,6 +78,7 @@ std::vector<const Setting*> plain_settings(const protocols::Registry& registry) 
   for (const protocols::Protocol* protocol : registry) {
     settings.insert(settings.end(), protocol->settings.begin(), protocol->settings.end());
   }
+  settings.insert(settings.end(), keys::challenge::all.begin(), keys::challenge::all.end());
   return settings;
 }
 
