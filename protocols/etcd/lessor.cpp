@@ -102,10 +102,11 @@ void Lessor::schedule(LeaseId id, Lease& lease, MonotonicTime check) {
 void Lessor::describe(Fields& out) const {
   std::size_t rows = 0;
   for (const auto& [id, lease] : leases_) {
-    if (++rows > shown_rows) return;
+    if (++rows > shown_rows) break;
     Fields& row = out.row("leases").add("lease", id).add("client", lease.client).add("ttl", lease.ttl);
     row.add("deadline", primary_ ? std::optional(lease.expiry) : std::nullopt);
   }
+  count_the_rest(out, "leases", leases_.size());
 }
 
 }  // namespace locksim::etcd

@@ -163,16 +163,18 @@ Store::Key Store::erase(LockId lock, Revision created) {
 
 void Store::describe(Fields& out) const {
   out.add("applied", applied_.index).add("revision", revision_);
-  std::size_t rows = 0;
+  std::size_t rows = 0, all = 0;
   for (const std::vector<Key>& queue : queues_) {
+    all += queue.size();
     for (const Key& key : queue) {
-      if (++rows > shown_rows) return;
+      if (++rows > shown_rows) break;
       Fields& row = out.row("keys");
       key.name.describe(row);
       row.add("owner", key.client).add("create_revision", key.created).add("mode", name(key.mode));
       row.add("count", key.count).add("version", key.version);
     }
   }
+  count_the_rest(out, "keys", all);
 }
 
 }  // namespace locksim::etcd

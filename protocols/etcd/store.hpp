@@ -6,6 +6,7 @@
 
 #include "protocols/etcd/messages.hpp"
 #include "protocols/raft/types.hpp"
+#include "protocols/shown_rows.hpp"
 
 namespace locksim::etcd {
 
@@ -82,7 +83,6 @@ class Store {
   std::vector<std::vector<Key>> queues_;
 };
 
-// Rows of any one table that a process shows.
-inline constexpr std::size_t shown_rows = 24;
+using locksim::shown_rows;
 
 }  // namespace locksim::etcd

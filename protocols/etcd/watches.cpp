@@ -74,11 +74,12 @@ bool Watches::on_timer(sim::Context& context, const Store& store, sim::View tag)
 void Watches::describe(Fields& out) const {
   std::size_t rows = 0;
   for (const auto& [id, watcher] : watchers_) {
-    if (++rows > shown_rows) return;
+    if (++rows > shown_rows) break;
     Fields& row = out.row("watches").add("client", id.second);
     id.first.describe(row);
     row.add("synced", watcher.synced);
   }
+  count_the_rest(out, "watches", watchers_.size());
 }
 
 }  // namespace locksim::etcd

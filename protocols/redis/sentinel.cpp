@@ -118,7 +118,7 @@ void Sentinel::on_closed(sim::Context& context, sim::ConnectionId connection, si
 }
 
 void Sentinel::describe(sim::Fields& out) const {
-  out.add("role", "sentinel").add("term", config_.current_epoch).add("primary", config_.primary);
+  out.add("role", "sentinel").add("epoch", config_.current_epoch).add("primary", config_.primary);
   constexpr std::array steps{"asks for votes", "selects a replica", "waits for the promotion"};
   out.add("failover", failover_ ? steps[static_cast<std::size_t>(failover_->step)] : "none");
   out.add("tilt", tilt_since_.has_value());

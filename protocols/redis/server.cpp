@@ -54,7 +54,7 @@ void Server::lose_link(sim::Context& context) {
 
 void Server::describe(sim::Fields& out) const {
   redlock::Server::describe(out);
-  out.add("term", config_.epoch).add("offset", offset_).add("replicas", replicas_.size());
+  out.add("epoch", config_.epoch).add("offset", offset_).add("replicas", replicas_.size());
   if (is_replica()) out.add("replica_of", config_.primary).add("link", link_up_ ? "up" : "down");
 }
 

@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "protocols/redlock/constants.hpp"
+#include "protocols/shown_rows.hpp"
 #include "sim/error.hpp"
 
 namespace locksim::redlock {
-namespace {
-
-constexpr std::size_t rows_shown = 24;
-
-}  // namespace
 
 bool is_expired(const Key& key, WallTime now) { return whole_milliseconds(now) > key.deadline; }
 
@@ -85,11 +81,12 @@ void Keyspace::load(sim::Context& context, const std::vector<Key>& keys) {
 
 void Keyspace::describe(sim::Fields& out) const {
   out.add("key_count", keys_.size());
-  for (const Key& key : std::span(keys_).first(std::min(keys_.size(), rows_shown))) {
+  for (const Key& key : std::span(keys_).first(std::min(keys_.size(), shown_rows))) {
     sim::Fields& row = out.row("keys");
     row.add("lock", key.lock).add("client", key.value.client).add("value", key.value.random);
     row.add("deadline", key.deadline);
   }
+  count_the_rest(out, "keys", keys_.size());
 }
 
 Key* Keyspace::find(LockId lock) {

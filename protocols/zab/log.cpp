@@ -136,7 +136,7 @@ void Log::install(Host& host, const Snapshot& snapshot, const std::vector<Entry>
 }
 
 void Log::describe(Fields& out) const {
-  out.add("term", current_epoch_).add("accepted_epoch", accepted_epoch_);
+  out.add("epoch", current_epoch_).add("accepted_epoch", accepted_epoch_);
   out.add("last_zxid", hex(last().zxid)).add("committed_zxid", hex(committed().zxid));
   const std::int64_t end = last().index;
   for (std::int64_t index = std::max(before_.index, end - entries_shown) + 1; index <= end; ++index) {

@@ -1,11 +1,8 @@
 #include "protocols/zookeeper/data_tree.hpp"
 
+#include "protocols/shown_rows.hpp"
+
 namespace locksim::zookeeper {
-namespace {
-
-constexpr int znodes_shown = 24;
-
-}  // namespace
 
 Children& DataTree::ParentNode::edit() {
   if (children.use_count() > 1) children = std::make_shared<Children>(*children);
@@ -82,14 +79,15 @@ std::vector<LockId> DataTree::empty_containers() const {
 }
 
 void DataTree::describe(Fields& out) const {
-  int count = 0;
+  std::size_t count = 0;
   for_each_znode([&](const Znode& node) {
-    if (++count > znodes_shown) return;
+    if (++count > shown_rows) return;
     Fields& row = out.row("znodes");
     node.path.describe(row);
     row.add("owner", node.client).add("session", zab::hex(node.stat.ephemeral_owner));
     row.add("czxid", zab::hex(node.stat.czxid)).add("version", node.version).add("count", node.count);
   });
+  count_the_rest(out, "znodes", count);
   out.add("ephemeral_nodes", count).add("open_sessions", sessions_.size());
 }
 

@@ -1,11 +1,8 @@
 #include "protocols/zookeeper/front_end.hpp"
 
+#include "protocols/shown_rows.hpp"
+
 namespace locksim::zookeeper {
-namespace {
-
-constexpr int rows_shown = 24;
-
-}  // namespace
 
 void FrontEnd::attach(sim::Context& context, ConnectionId connection, NodeId client, SessionId session) {
   Attachment& attachment = attachments_[session];
@@ -85,13 +82,14 @@ void FrontEnd::on_synced(sim::Context& context, const DataTree& tree, const Sync
 
 void FrontEnd::describe(Fields& out) const {
   out.add("connections", sessions_.size()).add("watch_count", watches_.size());
-  int count = 0;
+  std::size_t count = 0;
   for (const auto& [path, session] : watches_) {
-    if (++count > rows_shown) break;
+    if (++count > shown_rows) break;
     Fields& row = out.row("watches");
     path.describe(row);
     row.add("client", attachments_.at(session).client);
   }
+  count_the_rest(out, "watches", watches_.size());
 }
 
 void FrontEnd::complete(sim::Context& context, const DataTree& tree, const Request& result) {

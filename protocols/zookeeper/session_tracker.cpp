@@ -1,11 +1,8 @@
 #include "protocols/zookeeper/session_tracker.hpp"
 
+#include "protocols/shown_rows.hpp"
+
 namespace locksim::zookeeper {
-namespace {
-
-constexpr int sessions_shown = 24;
-
-}  // namespace
 
 void SessionTracker::track(sim::Context& context, SessionId id, NodeId client, Duration timeout,
                            facts::LeaseRenewed::Why why) {
@@ -37,13 +34,14 @@ std::vector<SessionTracker::Expired> SessionTracker::expire(MonotonicTime now) {
 }
 
 void SessionTracker::describe(Fields& out) const {
-  int count = 0;
+  std::size_t count = 0;
   for (const auto& [id, session] : sessions_) {
-    if (++count > sessions_shown) break;
+    if (++count > shown_rows) break;
     Fields& row = out.row("sessions");
     row.add("session", zab::hex(id)).add("client", session.client);
     row.add("timeout", session.timeout).add("deadline", session.deadline);
   }
+  count_the_rest(out, "sessions", sessions_.size());
 }
 
 void SessionTracker::renew(sim::Context& context, SessionId id, Session& session,

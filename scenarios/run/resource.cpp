@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocols/shown_rows.hpp"
 #include "scenarios/run/facts.hpp"
 
 namespace locksim {
@@ -77,15 +78,15 @@ Resource::Reply Resource::apply(sim::Context& context, NodeId client, const Writ
 }
 
 void Resource::describe(sim::Fields& out) const {
-  constexpr std::size_t most_rows = 24;
   for (const auto& [lock, counter] : counters_) {
-    if (out.rows().size() == most_rows) break;
+    if (out.rows().size() == shown_rows) break;
     out.row("counters")
         .add("lock", lock)
         .add("value", counter.value)
         .add("writes", counter.version)
         .add("highest token", counter.highest_token);
   }
+  count_the_rest(out, "counters", counters_.size());
 }
 
 }  // namespace locksim
