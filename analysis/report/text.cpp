@@ -12,10 +12,11 @@
 namespace locksim {
 namespace {
 
-// Control codes, the marks that reorder text, and what the decoder returns for broken input.
+// Control codes, the marks that reorder text, two codes that XML forbids, and what the decoder returns for
+// broken input.
 bool is_harmful(boost::locale::utf::code_point c) {
   return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
-         (c >= 0x2066 && c <= 0x2069) || c > 0x10ffff;
+         (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff || c > 0x10ffff;
 }
 
 }  // namespace
