@@ -31,6 +31,7 @@ Explainer::Explainer(const Plan& of_plan, const Violation& of_violation, const R
 // An event may have several lines, but its bare words give way to any other line about it.
 void Explainer::add(Line line) {
   line.rank = std::min(line.rank, highest_rank_);
+  line.aside = line.rank == Rank::context;
   const auto same = std::ranges::find_if(lines_, [&](const Line& other) {
     if (other.at == line.at && other.text == line.text) return true;
     return other.event == line.event &&
@@ -120,6 +121,12 @@ void Explainer::tell_context(TrueTime first, const Event& event, bool causal) {
       tell(*fault, Rank::context);
   }
   for (const auto& [gist, fact] : gists) tell(*fact, Rank::context);
+}
+
+void Explainer::note_unrenewed(const Event& start, const Event& expiry) {
+  for (Line& line : lines_) {
+    if (line.event == expiry.id) line.unrenewed_since = start.at;
+  }
 }
 
 void Explainer::show_messages(const Event& event, EventId earliest) {

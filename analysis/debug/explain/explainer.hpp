@@ -76,6 +76,8 @@ class Explainer {
   // The notable facts from `first` on of the violation's clients, and of the servers: with `causal`, only of
   // those in the event's causal past. With an election come the faults of the leader before.
   void tell_context(TrueTime first, const Event& event, bool causal);
+  // The lines that tell of the expiry get to know since when a renewal was missing.
+  void note_unrenewed(const Event& start, const Event& expiry);
   // No line from now on ranks higher than this.
   void limit_rank(Rank rank) { highest_rank_ = rank; }
   // Adds the messages that led to the event, back to `earliest`, to the chain's events.

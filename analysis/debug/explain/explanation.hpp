@@ -18,6 +18,9 @@ struct ExplanationLine {
   // A clause with no capital and no full stop, since it may begin with a node's name.
   std::string text;
   bool breaks = false;  // It tells of a violation itself.
+  bool aside = false;   // It sets the scene, and is no link in the chain.
+  // For the expiry of a lease that should have been renewed: when its timer was last started.
+  std::optional<TrueTime> unrenewed_since{};
 };
 
 // An event of the causal chain, for a sequence diagram.

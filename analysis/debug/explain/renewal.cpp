@@ -131,6 +131,7 @@ void tell_faults(Explainer& explainer, NodeId node, std::initializer_list<FaultK
 
 Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry) {
   const NodeId client = expiry.as<facts::LeaseExpired>().client;
+  explainer.note_unrenewed(start, expiry);
   const Event& contact = *last_contact(explainer, start);
   const TrueTime first = contact.at;
   const Duration paused = explainer.time_under(client, FaultKind::pause, first, expiry.at);
