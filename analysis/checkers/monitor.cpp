@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/checkers/data_integrity.hpp"
-#include "scenarios/run/run.hpp"
 
 namespace locksim {
 
@@ -103,16 +102,6 @@ void Monitor::on_end(TrueTime end) {
   std::stable_sort(result_.violations.begin(), result_.violations.end(),
                    [](const Violation& a, const Violation& b) { return a.at < b.at; });
   for (sim::Observer* observer : observers_) observer->on_end(end);
-}
-
-Result evaluate(const Plan& plan, std::uint64_t seed, const RunOptions& options) {
-  Result result{.seed = seed};
-  Monitor monitor(plan, options, result);
-  const RunTotals totals = run(plan, seed, monitor, options.limits);
-  result.digest = totals.digest;
-  result.metrics.messages = totals.messages;
-  result.metrics.events = totals.events;
-  return result;
 }
 
 }  // namespace locksim

@@ -42,6 +42,7 @@ class Boot : public sim::Observer {
   }
 
   void run() {
+    world_.watch(this);
     const Duration server_period = std::min(plan_.service->periods(plan_.ttl).server, longest_period);
     world_.launch(plan_.resource, std::make_unique<Resource>(plan_.guard));
     for (std::size_t i = 0; i < plan_.server_count(); ++i) {
@@ -144,8 +145,12 @@ void boot(const Plan& plan, std::uint64_t seed, sim::World& world, sim::Observer
     if (options.durable) options.service_time = plan.resource_service_time;
     world.add_node(plan.nodes[i].name, options);
   }
+  if (observer.wants_detail()) {
+    // A boot that never ends would fill the memory with its messages, so it is tried without them first.
+    sim::World trial = world;
+    Boot(plan, trial, seed, false).run();
+  }
   Boot boot(plan, world, seed, observer.wants_detail());
-  world.watch(&boot);
   boot.run();
   const Duration length = world.now().time_since_epoch();
   world.begin_time();

@@ -1,5 +1,7 @@
 #include "scenarios/run/run.hpp"
 
+#include <algorithm>
+
 #include "scenarios/run/boot.hpp"
 #include "scenarios/run/fault_driver.hpp"
 #include "sim/world.hpp"
@@ -29,17 +31,48 @@ class Tee : public sim::Observer {
 
 }  // namespace
 
-RunTotals run(const Plan& plan, std::uint64_t seed, sim::Observer& observer, const sim::Limits& limits) {
-  sim::World world({seed, plan.routes, plan.loss, plan.fsync, limits});
-  FaultDriver driver(plan, seed);
-  Tee tee(world, driver, observer);
-  boot(plan, seed, world, tee);
-  driver.begin(world);
-  const TrueTime end(plan.duration);
-  while (const auto alarm = world.run(end)) driver.on_alarm(world, *alarm);
-  driver.finish(world);
-  observer.on_end(end);
+struct Simulation::Parts {
+  Parts(const Plan& plan, std::uint64_t seed, sim::Observer& watcher, const sim::Limits& limits)
+      : end(plan.duration),
+        observer(watcher),
+        world({seed, plan.routes, plan.loss, plan.fsync, limits}),
+        driver(plan, seed),
+        tee(world, driver, watcher) {}
+
+  TrueTime end;
+  sim::Observer& observer;
+  sim::World world;
+  FaultDriver driver;
+  Tee tee;
+};
+
+Simulation::Simulation(const Plan& plan, std::uint64_t seed, sim::Observer& observer,
+                       const sim::Limits& limits)
+    : parts_(std::make_unique<Parts>(plan, seed, observer, limits)) {
+  boot(plan, seed, parts_->world, parts_->tee);
+  parts_->driver.begin(parts_->world);
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::advance_to(TrueTime time) {
+  while (const auto alarm = parts_->world.run(std::min(time, parts_->end)))
+    parts_->driver.on_alarm(parts_->world, *alarm);
+}
+
+const sim::World& Simulation::world() const { return parts_->world; }
+
+RunTotals Simulation::finish() {
+  sim::World& world = parts_->world;
+  parts_->driver.finish(world);
+  parts_->observer.on_end(world.now());
   return {world.digest(), world.messages(), world.events()};
+}
+
+RunTotals run(const Plan& plan, std::uint64_t seed, sim::Observer& observer, const sim::Limits& limits) {
+  Simulation simulation(plan, seed, observer, limits);
+  simulation.advance_to(TrueTime(plan.duration));
+  return simulation.finish();
 }
 
 }  // namespace locksim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "scenarios/planning/plan.hpp"
 #include "sim/limits.hpp"
@@ -18,7 +19,26 @@ struct RunTotals {
   std::uint64_t events = 0;
 };
 
-// Boots the cluster, then plays the work and the faults. Throws LimitExceeded, or Bug.
+// A plan being played on one seed, with no checkers. Its calls throw LimitExceeded, or Bug.
+class Simulation {
+ public:
+  // Boots the cluster. The plan and the observer must outlive it.
+  Simulation(const Plan& plan, std::uint64_t seed, sim::Observer& observer, const sim::Limits& limits = {});
+  ~Simulation();
+
+  // Plays the work and the faults up to that time, or to the plan's end if that comes first. The steps taken
+  // change nothing in the run.
+  void advance_to(TrueTime time);
+  const sim::World& world() const;
+  // Ends the run at the present time.
+  RunTotals finish();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// A whole simulation.
 RunTotals run(const Plan& plan, std::uint64_t seed, sim::Observer& observer, const sim::Limits& limits = {});
 
 }  // namespace locksim
