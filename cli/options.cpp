@@ -110,7 +110,8 @@ std::vector<const protocols::Protocol*> chosen_protocols(const Arguments& argume
   std::vector<const protocols::Protocol*> chosen;
   for (const std::string& list : arguments.has(flags::protocols)
                                      ? arguments.texts(flags::protocols)
-                                     : std::vector<std::string>{"redlock,zookeeper,etcd"}) {
+                                     : std::vector<std::string>(protocols::default_protocols.begin(),
+                                                                protocols::default_protocols.end())) {
     for (const std::string_view name : split(list, ',')) {
       const protocols::Protocol* protocol = &protocols::find_protocol(arguments.registry(), unquoted(name));
       if (std::find(chosen.begin(), chosen.end(), protocol) == chosen.end()) chosen.push_back(protocol);

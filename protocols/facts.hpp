@@ -73,9 +73,20 @@ struct InvariantBroken {
   void describe(Fields& out) const { out.add("name", name); }
 };
 
+// The client has seen more of the history than this server has, so the server turns it away.
+struct ClientRefused {
+  static constexpr std::string_view kind = "ClientRefused";
+  static constexpr std::string_view text = "refuses {client}, which has seen zxid {seen}: its own is {zxid}";
+  NodeId client = NodeId::none;
+  std::int64_t seen = 0;
+  std::int64_t zxid = 0;
+  void describe(Fields& out) const;
+};
+
 // ---- Servers: leases ----
 
-// Stated by the server that keeps the lease's timer, whenever it starts that timer afresh.
+// Stated by the node that keeps the lease's timer (see Semantics::Expiry), whenever it starts that timer
+// afresh.
 struct LeaseRenewed {
   static constexpr std::string_view kind = "LeaseRenewed";
   static constexpr std::string_view text = "gives {client}'s {noun} another {ttl} ({why})";
@@ -92,7 +103,7 @@ struct LeaseRenewed {
   }
 };
 
-// The server that keeps the timer finds that it has run out.
+// The node that keeps the timer finds that it has run out, or a server gives a silent connection up.
 struct LeaseExpired {
   static constexpr std::string_view kind = "LeaseExpired";
   static constexpr std::string_view text = "expires {client}'s {noun}";

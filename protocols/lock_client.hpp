@@ -20,9 +20,8 @@ struct Request {
 
 struct Grant {
   std::optional<Token> token;
-  // Both are absent only where there is no service.
-  std::optional<LeaseId> lease;
-  std::optional<Deadline> deadline;
+  std::optional<LeaseId> lease;      // Absent only where there is no service.
+  std::optional<Deadline> deadline;  // Absent if the lease has no end that the client could know.
 };
 
 // What the library tells the application.

@@ -37,6 +37,54 @@ struct Periods {
   Duration server{};   // The longest among the servers' own timers that bear on a lock.
 };
 
+// What a service is. Checkers, stories, explanations and remedies know this and its facts, and nothing else.
+struct Semantics {
+  // Who ends a claim that its client does not release.
+  enum class Expiry : std::uint8_t {
+    each_server,  // Each server, by a timer of its own.
+    primary,      // The primary, by a deadline that is replicated with the claim.
+    leader,      // The leader alone keeps a timer. The others relay renewals, and a new leader starts afresh.
+    rivals,      // Each waiting client times the holder's silence, and states LeaseRenewed and LeaseExpired.
+    connection,  // There is no deadline. A claim lasts until the server finds its connection closed.
+  };
+  enum class Clock : std::uint8_t { wall, monotonic };
+
+  // The service's own nouns. They point at literals.
+  struct Words {
+    std::string_view lease = "lease";        // What a lock is held under: "session", "connection".
+    std::string_view claim = "key";          // What the service stores for it: "znode".
+    std::string_view validity = "validity";  // What runs out by the holder's own reckoning.
+    std::string_view token = "token";        // "epoch"
+    std::string_view observer = "observer";  // A server beyond those of the cluster.
+  };
+
+  // A change of the protocol's own settings that is meant to prevent a failure. Runs tell whether it does.
+  struct Remedy {
+    struct Change {
+      const Setting* setting = nullptr;
+      std::string value;  // As --set takes it.
+    };
+    std::vector<Change> set;
+    std::vector<std::string_view> against;  // Mechanisms, by their names in docs/debugging.md.
+  };
+
+  bool servers = true;
+  bool leader = false;     // One server at a time decides who holds a lock. Otherwise a quorum of them does.
+  bool consensus = false;  // The leader decides with a quorum, and the invariants of a replicated log apply.
+  bool sessions =
+      false;           // A client's lease outlasts its attempts and rounds. Otherwise each try has its own.
+  bool queue = false;  // Waiters have claims too, which the service keeps in order.
+  Expiry expiry = Expiry::each_server;
+  Clock clock = Clock::wall;        // That of whoever ends the claim.
+  bool relay_on_heartbeat = false;  // A follower passes renewals on only in answer to the leader's heartbeat.
+  Words words;
+  std::vector<Remedy> remedies;
+
+  bool by_quorum() const { return servers && !leader; }
+  bool by_primary() const { return leader && !consensus; }
+  bool has_ttl() const { return servers && expiry != Expiry::connection; }
+};
+
 // A protocol with its settings read. Immutable, and shared by all runs and threads.
 class Service {
  public:
@@ -55,6 +103,8 @@ class Service {
   virtual std::string ttl_rule() const { return {}; }
   // Sentences for the result, on settings that a reader might take for more than they are.
   virtual std::vector<std::string> notes() const { return {}; }
+  // It is handed what is usual for the protocol's Structure, and changes whatever differs.
+  virtual void declare(Semantics& /*semantics*/) const {}
 };
 
 enum class Structure : std::uint8_t {
@@ -63,6 +113,21 @@ enum class Structure : std::uint8_t {
   primary,      // One leader decides, and replicates without consensus.
   consensus,
 };
+
+inline Semantics usual_semantics(Structure structure) {
+  if (structure == Structure::consensus) {
+    return {.leader = true,
+            .consensus = true,
+            .sessions = true,
+            .queue = true,
+            .expiry = Semantics::Expiry::leader,
+            .clock = Semantics::Clock::monotonic,
+            .words = {.validity = "lease"}};
+  }
+  if (structure == Structure::primary)
+    return {.leader = true, .expiry = Semantics::Expiry::primary, .words = {.observer = "monitor"}};
+  return {.servers = structure != Structure::serverless};
+}
 
 struct Protocol {
   std::string_view name;

@@ -7,10 +7,10 @@ namespace locksim {
 std::span<const std::string_view> causes(Property property) {
   static constexpr std::array<std::string_view, 3> overlap{"stale_holder", "unaware_holder", "double_grant"};
   static constexpr std::array<std::string_view, 1> integrity{"lost_update"};
-  static constexpr std::array<std::string_view, 13> stall{
-      "deadlock",       "hung_holder", "no_quorum",   "cut_off",     "paused_holder",
-      "blocked_holder", "no_leader",   "dead_holder", "orphan_node", "silent_server",
-      "missed_wake_up", "contention",  "slow_service"};
+  static constexpr std::array<std::string_view, 14> stall{
+      "deadlock",       "hung_holder", "no_quorum",    "cut_off",     "paused_holder",
+      "blocked_holder", "no_leader",   "dead_holder",  "orphan_node", "silent_server",
+      "missed_wake_up", "contention",  "slow_service", "client_ahead"};
   static constexpr std::array<std::string_view, 6> consensus{
       "election_safety",         "leader_completeness", "state_machine_safety",
       "committed_entry_dropped", "commit_beyond_log",   "commit_out_of_order"};

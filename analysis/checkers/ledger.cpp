@@ -5,6 +5,8 @@
 namespace locksim::checkers {
 namespace {
 
+using Expiry = protocols::Semantics::Expiry;
+
 constexpr std::size_t remembered_leases = 32;
 
 void erase_party(std::vector<Ledger::Party>& parties, Ledger::Party party) {
@@ -15,9 +17,9 @@ void erase_party(std::vector<Ledger::Party>& parties, Ledger::Party party) {
 
 }  // namespace
 
-Ledger::Ledger(const Plan& plan) : nodes_(plan.nodes.size()), locks_(plan.locks.size()) {
-  if (plan.protocol->structure == protocols::Structure::independent)
-    independent_quorum_ = plan.cluster.quorum;
+Ledger::Ledger(const Plan& plan)
+    : nodes_(plan.nodes.size()), locks_(plan.locks.size()), expiry_(plan.semantics.expiry) {
+  if (plan.semantics.by_quorum()) independent_quorum_ = plan.cluster.quorum;
   for (std::size_t i = plan.first_client(); i < nodes_.size(); ++i)
     nodes_[i].rounds_left = plan.nodes[i].workload->rounds;
 }
@@ -56,6 +58,7 @@ const Ledger::Change* Ledger::on_record(const sim::Record& record) {
     ++node.life;
     node.blocked = node.serving = false;
     node.attached = NodeId::none;
+    node.refused_by.clear();
     node.release.reset();
     if (node.wait) end_wait(node);
     while (!node.holds.empty()) end_hold(node, node.holds.back().lock, node.holds.back().mode);
@@ -103,6 +106,7 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
       }
     } else if (const auto* attached = fact.get_if<facts::Attached>()) {
       node.attached = attached->server;
+      node.refused_by.clear();
     } else if (const auto* asked = fact.get_if<facts::Asked>(); asked != nullptr && node.wait) {
       node.wait->watched = asked->watched;
       node.wait->watched_since = record.id;
@@ -127,10 +131,16 @@ void Ledger::end_hold(Node& node, LockId lock, Mode mode) {
   if (mode == Mode::write) --locks_[sim::index(lock)].writers;
 }
 
-void Ledger::on_renewal(TrueTime at, NodeId server, const facts::LeaseRenewed& renewal) {
-  Node& client = nodes_[sim::index(renewal.client)];
-  Lease lease{.id = renewal.lease, .life = client.life};
-  if (const Lease* known = client.lease(renewal.lease)) {
+void Ledger::on_refusal(NodeId server, NodeId client) {
+  std::vector<NodeId>& servers = nodes_[sim::index(client)].refused_by;
+  if (!std::ranges::binary_search(servers, server))
+    servers.insert(std::ranges::upper_bound(servers, server), server);
+}
+
+Ledger::Lease& Ledger::touch(NodeId id, LeaseId lease_id) {
+  Node& client = nodes_[sim::index(id)];
+  Lease lease{.id = lease_id, .lasts_until = TrueTime::max(), .life = client.life};
+  if (const Lease* known = client.lease(lease_id)) {
     const auto place = client.leases.begin() + (known - client.leases.data());
     lease = std::move(*place);
     client.leases.erase(place);
@@ -141,14 +151,40 @@ void Ledger::on_renewal(TrueTime at, NodeId server, const facts::LeaseRenewed& r
                               [&old](const Hold& h) { return h.grant.lease == old.id; });
         }));
   }
-  lease.lasts_until = at + renewal.ttl;
-  if (independent_quorum_ > 0) {
-    std::erase_if(lease.by_server, [server](const auto& entry) { return entry.second == server; });
-    lease.by_server.reserve(2 * independent_quorum_);
-    lease.by_server.emplace(lease.by_server.begin(), lease.lasts_until, server);
+  return client.leases.emplace_back(std::move(lease));
+}
+
+// Where no server keeps a timer, a claim is the first word of its lease.
+void Ledger::on_claim_added(const facts::ClaimAdded& claim) {
+  if (expiry_ != Expiry::rivals && expiry_ != Expiry::connection) return;
+  if (claim.client != NodeId::none && !claim.recovered)
+    touch(claim.client, claim.lease).lasts_until = TrueTime::max();
+}
+
+void Ledger::on_claim_removed(TrueTime at, const facts::ClaimRemoved& claim) {
+  on_claim_removed(at, claim.lock);
+  if (expiry_ == Expiry::connection && claim.why == facts::ClaimRemoved::Why::lease_ended)
+    touch(claim.client, claim.lease).lasts_until = at;
+}
+
+void Ledger::on_renewal(TrueTime at, NodeId keeper, const facts::LeaseRenewed& renewal) {
+  Lease& lease = touch(renewal.client, renewal.lease);
+  lease.lasts_until = expiry_ == Expiry::rivals ? TrueTime::max() : at + renewal.ttl;
+  if (independent_quorum_ == 0 && expiry_ != Expiry::rivals) return;
+  std::erase_if(lease.by_server, [keeper](const auto& entry) { return entry.second == keeper; });
+  lease.by_server.reserve(2 * independent_quorum_);
+  lease.by_server.emplace(lease.by_server.begin(), at + renewal.ttl, keeper);
+  if (independent_quorum_ > 0)
     lease.lasts_until = lease.by_server[std::min(independent_quorum_, lease.by_server.size()) - 1].first;
+}
+
+// Of the rivals' timers, the one that counts is the one that is acted on.
+void Ledger::on_expiry(NodeId keeper, const facts::LeaseExpired& expiry) {
+  if (expiry_ != Expiry::rivals) return;
+  Lease& lease = touch(expiry.client, expiry.lease);
+  for (const auto& [end, rival] : lease.by_server) {
+    if (rival == keeper) lease.lasts_until = std::min(lease.lasts_until, end);
   }
-  client.leases.push_back(std::move(lease));
 }
 
 }  // namespace locksim::checkers

@@ -29,9 +29,11 @@ class Ledger {
   };
   struct Lease {
     LeaseId id = 0;
-    TrueTime lasts_until;  // A full TTL after the service last granted or renewed it.
+    // A full TTL after the service last granted or renewed it. Where no server keeps a timer, it has no end
+    // until a rival's timer runs out or its connection closes.
+    TrueTime lasts_until;
     std::uint32_t life = 0;
-    // Where servers are independent, the service is a quorum of them. Latest first.
+    // Where several nodes keep a timer each: independent servers, or rivals. Latest first.
     std::vector<std::pair<TrueTime, NodeId>> by_server;
   };
   struct Node {
@@ -45,6 +47,8 @@ class Ledger {
     std::optional<Wait> release;  // The one that ends its round has not returned.
     std::vector<Hold> holds;
     std::vector<Lease> leases;  // The latest few, and those that it holds a lock under.
+    std::vector<NodeId>
+        refused_by;  // The servers that have turned it away since it was last attached. Sorted.
 
     bool running() const { return up && !paused && hangs == 0; }
     bool working() const { return running() && !blocked && !wait; }
@@ -79,7 +83,11 @@ class Ledger {
   const Change& on_hang(NodeId client, bool begins);
   void on_serving(NodeId server) { nodes_[sim::index(server)].serving = true; }
   void on_claim_removed(TrueTime at, LockId lock) { locks_[sim::index(lock)].queue_moved = at; }
-  void on_renewal(TrueTime at, NodeId server, const facts::LeaseRenewed& renewal);
+  void on_claim_removed(TrueTime at, const facts::ClaimRemoved& claim);
+  void on_refusal(NodeId server, NodeId client);
+  void on_claim_added(const facts::ClaimAdded& claim);
+  void on_renewal(TrueTime at, NodeId keeper, const facts::LeaseRenewed& renewal);
+  void on_expiry(NodeId keeper, const facts::LeaseExpired& expiry);
 
   const Node& node(NodeId id) const { return nodes_[sim::index(id)]; }
   const Lock& lock(LockId id) const { return locks_[sim::index(id)]; }
@@ -90,12 +98,15 @@ class Ledger {
   bool on_fact(Node& node, const sim::Record& record);
   void end_wait(Node& node);
   void end_hold(Node& node, LockId lock, Mode mode);
+  // The client's lease, which becomes its latest.
+  Lease& touch(NodeId client, LeaseId id);
 
   std::vector<Node> nodes_;
   std::vector<Lock> locks_;
   Change change_;
   std::uint64_t grants_ = 0;
   std::size_t independent_quorum_ = 0;
+  protocols::Semantics::Expiry expiry_;
 };
 
 }  // namespace locksim::checkers

@@ -20,7 +20,7 @@ Monitor::Monitor(const Plan& plan, const RunOptions& options, Result& result)
   std::copy_if(observers_.begin(), observers_.end(), std::back_inserter(detailed_),
                [](const auto* o) { return o->wants_detail(); });
   result.notes = plan.notes;
-  if (plan.protocol->structure != protocols::Structure::consensus) {
+  if (!plan.semantics.consensus) {
     result.verdicts[index(Property::consensus)] = Verdict::not_applicable;
   }
 }
@@ -43,6 +43,12 @@ void Monitor::on_handled(NodeId node) {
 void Monitor::check(const sim::Record& record) {
   progress_.advance(*world_, record.at);
   if (record.node == NodeId::none) return on_fault_record(record);
+  if (const auto* renewal = record.payload.get_if<facts::LeaseRenewed>())
+    return ledger_.on_renewal(record.at, record.node, *renewal);
+  if (const auto* expiry = record.payload.get_if<facts::LeaseExpired>()) {
+    if (record.at >= TrueTime()) ++result_.metrics.expiries;
+    return ledger_.on_expiry(record.node, *expiry);
+  }
   if (plan_.is_server(record.node)) return on_server_record(record);
   if (const auto* change = ledger_.on_record(record)) on_change(record, *change);
   meter_.on_fact(record.payload);
@@ -58,25 +64,24 @@ void Monitor::on_change(const sim::Record& record, const checkers::Ledger::Chang
 
 void Monitor::on_server_record(const sim::Record& record) {
   const sim::View fact = record.payload;
-  const bool consensus = plan_.protocol->structure == protocols::Structure::consensus;
+  const bool consensus = plan_.semantics.consensus;
   if (const auto* commit = fact.get_if<facts::Committed>()) {
     if (consensus) consensus_.on_commit(record, *commit);
     return;
   }
   service_.on_record(record);
-  const int after_boot = record.at >= TrueTime() ? 1 : 0;
   if (record.kind != sim::RecordKind::fact) {
     ledger_.on_record(record);
   } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
-    ledger_.on_claim_removed(record.at, removed->lock);
-  } else if (const auto* renewal = fact.get_if<facts::LeaseRenewed>()) {
-    ledger_.on_renewal(record.at, record.node, *renewal);
+    ledger_.on_claim_removed(record.at, *removed);
+  } else if (const auto* added = fact.get_if<facts::ClaimAdded>()) {
+    ledger_.on_claim_added(*added);
+  } else if (const auto* refusal = fact.get_if<facts::ClientRefused>()) {
+    ledger_.on_refusal(record.node, refusal->client);
   } else if (fact.is<facts::Serving>()) {
     ledger_.on_serving(record.node);
-  } else if (fact.is<facts::LeaseExpired>()) {
-    result_.metrics.expiries += after_boot;
   } else if (const auto* election = fact.get_if<facts::LeaderElected>()) {
-    result_.metrics.elections += after_boot;
+    if (record.at >= TrueTime()) ++result_.metrics.elections;
     if (consensus) consensus_.on_election(record, *election);
   } else if (const auto* broken = fact.get_if<facts::InvariantBroken>()) {
     consensus_.on_panic(record, *broken);

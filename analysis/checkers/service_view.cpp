@@ -84,7 +84,7 @@ const std::vector<ServiceView::Claim>& ServiceView::queue(LockId lock) const {
 
 std::vector<ServiceView::Claim> ServiceView::owners(LockId lock) const {
   std::vector<Claim> found;
-  if (plan_->protocol->structure != protocols::Structure::independent) {
+  if (!plan_->semantics.by_quorum()) {
     for (const Claim& claim : queue(lock)) {
       if (!found.empty() && conflict(found.back().mode, claim.mode)) break;
       found.push_back(claim);

@@ -7,7 +7,6 @@
 namespace locksim::checkers {
 namespace {
 
-using protocols::Structure;
 using Claim = ServiceView::Claim;
 
 class Diagnosis {
@@ -20,7 +19,7 @@ class Diagnosis {
         now_(evidence.now),
         waiter_(waiter),
         wait_(*ledger_.node(waiter).held_up_by()),
-        structure_(plan_.protocol->structure) {}
+        semantics_(plan_.semantics) {}
 
   // A hung holder blocks even a healthy service. Other holders would lose the lock to one, so it comes next.
   StallCause run() const {
@@ -30,19 +29,22 @@ class Diagnosis {
       return {"no_quorum", {waiter_}, servers_where([this](NodeId s) { return !in_touch_with_quorum(s); })};
     if (!reaches_service(waiter_))
       return {"cut_off", {waiter_}, servers_where([this](NodeId s) { return !talks(waiter_, s); })};
-    if (structure_ != Structure::independent && !has_leader()) return {"no_leader", {waiter_}};
+    if (semantics_.leader && !has_leader()) return {"no_leader", {waiter_}};
     const bool in_a_call =
         holder && (holder->name == "missed_wake_up" ||
                    (holder->name == "orphan_node" && ledger_.node(holder->clients.back()).release));
     if (holder && !in_a_call) return *holder;
-    if (structure_ == Structure::consensus) {
+    const std::vector<NodeId> calling = holder ? holder->clients : std::vector{waiter_};
+    if (const auto& refusers = ledger_.node(calling.back()).refused_by; !refusers.empty())
+      return {"client_ahead", calling, refusers};
+    if (semantics_.sessions) {
       // A client that sets no timeout waits on such a server for ever, though the others would answer.
-      StallCause stuck{"silent_server", holder ? holder->clients : std::vector{waiter_}};
+      StallCause stuck{"silent_server", calling};
       stuck.servers = servers_where([&](NodeId s) { return silent(stuck.clients.back(), s); });
       if (!stuck.servers.empty()) return stuck;
     }
     if (holder) return *holder;
-    if (structure_ == Structure::independent) {
+    if (!semantics_.leader) {
       StallCause rivals{"contention", {waiter_}};
       for (const Ledger::Party& other : ledger_.lock(wait_.lock).waiters) {
         if (other.client != waiter_ && ledger_.node(other.client).running())
@@ -65,8 +67,7 @@ class Diagnosis {
 
   // With consensus, a server that does not serve yet can still vote.
   bool available(NodeId server) const {
-    return ledger_.node(server).running() &&
-           (structure_ != Structure::independent || ledger_.node(server).serving);
+    return ledger_.node(server).running() && (semantics_.leader || ledger_.node(server).serving);
   }
   bool talks(NodeId node, NodeId server) const {
     return available(server) && !world_.blocked(node, server) && !world_.blocked(server, node);
@@ -77,25 +78,25 @@ class Diagnosis {
     return ledger_.node(server).paused || world_.blocked(client, server) || world_.blocked(server, client);
   }
   std::size_t quorum() const {
-    return structure_ == Structure::primary ? 1 : static_cast<std::size_t>(plan_.cluster.quorum);
+    return semantics_.by_primary() ? 1 : static_cast<std::size_t>(plan_.cluster.quorum);
   }
   bool reaches_quorum(NodeId node) const {
     return servers_where([&](NodeId s) { return talks(node, s); }).size() >= quorum();
   }
   bool in_touch_with_quorum(NodeId server) const {
-    return available(server) && (structure_ != Structure::consensus || reaches_quorum(server));
+    return available(server) && (!semantics_.consensus || reaches_quorum(server));
   }
   bool quorum_exists() const {
     const std::size_t able = servers_where([this](NodeId s) { return in_touch_with_quorum(s); }).size();
-    return able >= (structure_ == Structure::independent ? quorum() : 1);
+    return able >= (semantics_.leader ? 1 : quorum());
   }
   bool has_leader() const {
     return !servers_where([this](NodeId s) { return service_.leads(s) && in_touch_with_quorum(s); }).empty();
   }
   bool reaches_service(NodeId client) const {
-    if (structure_ == Structure::independent) return reaches_quorum(client);
+    if (!semantics_.leader) return reaches_quorum(client);
     const NodeId leader = service_.latest_leader();
-    if (structure_ == Structure::primary && service_.leads(leader) && ledger_.node(leader).running())
+    if (semantics_.by_primary() && service_.leads(leader) && ledger_.node(leader).running())
       return talks(client, leader);
     for (std::size_t i = 0; i < plan_.server_count(); ++i) {
       const NodeId server = sim::node_id(i);
@@ -106,7 +107,7 @@ class Diagnosis {
 
   // Without a leader, keys that are too few to own the lock can still deny the waiter a quorum.
   std::vector<Claim> claims_in_the_way() const {
-    if (structure_ != Structure::independent) return service_.owners(wait_.lock);
+    if (semantics_.leader) return service_.owners(wait_.lock);
     std::vector<Claim> claims;
     std::size_t free = 0;
     for (const NodeId server : servers_where([this](NodeId s) { return talks(waiter_, s); })) {
@@ -138,7 +139,7 @@ class Diagnosis {
   }
 
   bool has_queued_again(const Claim& claim) const {
-    if (structure_ != Structure::consensus) return false;
+    if (!semantics_.queue) return false;
     const auto& queue = service_.queue(claim.lock);
     return std::any_of(queue.begin(), queue.end(), [&claim](const Claim& c) {
       return c.client == claim.client && c.order > claim.order;
@@ -157,7 +158,7 @@ class Diagnosis {
     if (held) return "blocked_holder";
 
     // The service has given the lock to a client that is still waiting for it.
-    if (structure_ != Structure::consensus) return is_present_try(claim) ? "" : "orphan_node";
+    if (!semantics_.sessions) return is_present_try(claim) ? "" : "orphan_node";
     if (!reaches_service(claim.client)) return "cut_off";
     // Until then the news may just be on its way, or waiting for the client to reconnect.
     const bool overdue =
@@ -172,14 +173,14 @@ class Diagnosis {
   TrueTime now_;
   NodeId waiter_;
   Ledger::Wait wait_;
-  Structure structure_;
+  const protocols::Semantics& semantics_;
 };
 
 }  // namespace
 
 StallCause find_stall_cause(const Evidence& evidence, NodeId waiter) {
   // Without a service, only the waiter's own process can be slow.
-  if (evidence.plan.protocol->structure == Structure::serverless) return {"slow_service", {waiter}};
+  if (!evidence.plan.semantics.servers) return {"slow_service", {waiter}};
   StallCause cause = Diagnosis(evidence, waiter).run();
   // A client that queues behind its own orphan closes a ring too, but the orphan is why.
   if (cause.name == "orphan_node") return cause;

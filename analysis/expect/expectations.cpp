@@ -11,7 +11,6 @@
 namespace locksim {
 namespace {
 
-constexpr std::array<std::string_view, 3> all_protocols{"redlock", "zookeeper", "etcd"};
 constexpr std::array<std::string_view, 4> verdict_words{"held", "violated", "sometimes", "n/a"};
 constexpr std::string_view overall_word = "overall";
 
@@ -115,7 +114,7 @@ std::vector<Expectations> Expectations::of(const Scenario& scenario, const proto
     }
   }
   for (Expectations& each : found) {
-    if (!contains(all_protocols, each.protocol_->name)) continue;
+    if (!contains(protocols::default_protocols, each.protocol_->name)) continue;
     for (const Line& line : common) each.inherit(line);
   }
   std::erase_if(found, [](const Expectations& each) { return each.lines_.empty(); });

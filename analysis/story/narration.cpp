@@ -163,6 +163,7 @@ std::string stall_reason(const Plan& plan, const Violation& violation) {
       {"silent_server", "{} waits on a server that has gone silent"},
       {"missed_wake_up", "a waiter was not told that its turn had come"},
       {"slow_service", "the service does not answer in time"},
+      {"client_ahead", "the servers refuse {}, which has seen more history than they have"},
       {"contention", "every attempt fails"}};
   const auto found = reasons.find(violation.cause);
   return found == reasons.end() ? std::string(violation.cause)
@@ -254,7 +255,8 @@ std::string fact_text(const Plan& plan, sim::View fact) {
   std::string text = fmt::vformat(fact.type().text, arguments);
   if (const auto* granted = fact.get_if<facts::Granted>()) {
     if (granted->mode == Mode::read) text += " to read";
-    if (granted->grant.token) text += fmt::format(" (token {})", *granted->grant.token);
+    if (granted->grant.token)
+      text += fmt::format(" ({} {})", plan.semantics.words.token, *granted->grant.token);
     if (granted->cached) text += " from its cache, as the service is down";
   }
   return text;

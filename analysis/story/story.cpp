@@ -28,13 +28,11 @@ std::string heading(const Plan& plan, const Result& result, const Screen& screen
   std::vector<std::string> parts;
   const auto servers = static_cast<std::size_t>(plan.cluster.servers);
   if (servers > 0) parts.push_back(counted(servers, "server"));
-  if (plan.server_count() > servers) {
-    const bool replicated = plan.protocol->structure == protocols::Structure::primary;
-    parts.push_back(counted(plan.server_count() - servers, replicated ? "monitor" : "observer"));
-  }
+  if (plan.server_count() > servers)
+    parts.push_back(counted(plan.server_count() - servers, plan.semantics.words.observer));
   parts.push_back(counted(plan.nodes.size() - plan.first_client(), "client"));
   if (plan.locks.size() > 1) parts.push_back(counted(plan.locks.size(), "lock"));
-  if (plan.server_count() > 0) parts.push_back("TTL " + rounded_text(plan.effective_ttl));
+  if (plan.semantics.has_ttl()) parts.push_back("TTL " + rounded_text(plan.effective_ttl));
   parts.push_back(rounded_text(plan.duration) + " simulated");
   parts.push_back(fmt::format("seed {}", result.seed));
   return (plan.title.empty() ? "" : hanging(screen, "", plan.title, Style::bold)) +

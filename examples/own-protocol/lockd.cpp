@@ -1,5 +1,7 @@
 // 1. The client sends Take, and sends it again every lockd.retry until it is granted.
-// 2. The server grants a lock that is free or whose lease has run out. Nothing renews a lease.
+// 2. The server grants a ticket, which is its word for a lease, if the lock is free or the last ticket has
+// run
+//    out. Nothing renews a ticket.
 // 3. The client sends Give.
 // A restart makes the server forget its leases, unless it then refuses everyone for lockd.grace.
 #include "lockd.hpp"
@@ -86,14 +88,18 @@ class Server : public sim::Copyable<Server> {
   bool grant(Context& context, NodeId client, const Claim& claim) {
     if (const auto old = leases_.find(claim.lock);
         old != leases_.end() && old->second.end <= context.monotonic()) {
-      context.emit(facts::LeaseExpired{.client = old->second.client, .lease = old->second.id});
+      context.emit(
+          facts::LeaseExpired{.noun = "ticket", .client = old->second.client, .lease = old->second.id});
       remove(context, claim.lock, facts::ClaimRemoved::Why::lease_ended);
     }
     const bool is_free = !leases_.contains(claim.lock);
     if (!is_free && !owns(client, claim)) return false;
     leases_[claim.lock] = {client, claim.lease, context.monotonic() + claim.ttl};
-    context.emit(facts::LeaseRenewed{
-        .client = client, .why = facts::LeaseRenewed::Why::granted, .lease = claim.lease, .ttl = claim.ttl});
+    context.emit(facts::LeaseRenewed{.noun = "ticket",
+                                     .client = client,
+                                     .why = facts::LeaseRenewed::Why::granted,
+                                     .lease = claim.lease,
+                                     .ttl = claim.ttl});
     if (is_free) context.emit(facts::ClaimAdded{.lock = claim.lock, .client = client, .lease = claim.lease});
     return true;
   }
@@ -188,7 +194,8 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
 class Service : public protocols::Service {
  public:
-  explicit Service(const Table& table) : retry_(table.duration(retry)), grace_(table.duration(grace)) {}
+  Service(const Table& table, Duration longest_ttl)
+      : retry_(table.duration(retry)), grace_(table.duration(grace)), longest_ttl_(longest_ttl) {}
 
   std::unique_ptr<sim::Process> make_server(NodeId /*id*/) const override {
     return std::make_unique<Server>(grace_);
@@ -199,13 +206,20 @@ class Service : public protocols::Service {
   protocols::Features features() const override { return {}; }
   protocols::Periods periods(Duration /*ttl*/) const override { return {}; }
 
+  // What differs from the usual for independent servers.
+  void declare(protocols::Semantics& semantics) const override {
+    semantics.clock = protocols::Semantics::Clock::monotonic;
+    semantics.words = {.lease = "ticket", .claim = "ticket", .validity = "ticket"};
+    semantics.remedies = {{.set = {{&grace, exact_text(longest_ttl_)}}, .against = {"forgotten_claim"}}};
+  }
+
  private:
-  Duration retry_, grace_;
+  Duration retry_, grace_, longest_ttl_;
 };
 
 std::shared_ptr<const protocols::Service> configure(const Table& table, const protocols::Cluster& cluster) {
   if (cluster.servers != 1) throw InputError("cluster.servers: lockd has one server");
-  return std::make_shared<Service>(table);
+  return std::make_shared<Service>(table, cluster.longest_ttl);
 }
 
 }  // namespace

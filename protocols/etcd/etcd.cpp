@@ -83,6 +83,9 @@ class Etcd : public protocols::Service {
   std::string ttl_rule() const override {
     return "a lease lasts whole seconds, and at least 1.5 election timeouts";
   }
+  void declare(protocols::Semantics& semantics) const override {
+    semantics.remedies = {{.set = {{&keepalive_time, "10s"}}, .against = {"silent_server"}}};
+  }
 
  private:
   Config config_;

@@ -163,6 +163,14 @@ class Redlock : public protocols::Service {
   protocols::Periods periods(Duration /*ttl*/) const override { return {.server = 1s}; }
   Duration effective_ttl(Duration ttl) const override { return whole_milliseconds(ttl); }
   std::string ttl_rule() const override { return "PX takes whole milliseconds"; }
+  void declare(protocols::Semantics& semantics) const override {
+    semantics.words.lease = "key";
+    semantics.remedies = {{.set = {{&keys::persistence, "aof-always"}}, .against = {"forgotten_claim"}},
+                          {.set = {{&keys::delayed_restart, "true"}}, .against = {"forgotten_claim"}},
+                          {.set = {{&keys::clock, "monotonic"}}, .against = {"client_clock"}},
+                          {.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
+                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}}};
+  }
 
   std::vector<std::string> notes() const override {
     std::vector<std::string> notes;

@@ -5,16 +5,7 @@
 
 namespace locksim::zookeeper {
 
-struct ClientRefused {
-  static constexpr std::string_view kind = "ClientRefused";
-  static constexpr std::string_view text = "refuses {client}, which has seen zxid {seen}: its own is {zxid}";
-  NodeId client = NodeId::none;
-  Zxid seen = 0;
-  Zxid zxid = 0;
-  void describe(Fields& out) const {
-    out.add("client", client).add("seen", zab::hex(seen)).add("zxid", zab::hex(zxid));
-  }
-};
+using facts::ClientRefused;
 
 struct ContainerSwept {
   static constexpr std::string_view kind = "ContainerSwept";

@@ -123,6 +123,13 @@ class Ensemble : public protocols::Service {
     return fmt::format("a session lasts {} to {}", exact_text(config_.min_session_timeout),
                        exact_text(config_.max_session_timeout));
   }
+  void declare(protocols::Semantics& semantics) const override {
+    semantics.queue = config_.recipe == RecipeKind::queue;
+    semantics.relay_on_heartbeat = true;
+    semantics.words = {.lease = "session", .claim = "znode", .validity = "session"};
+    semantics.remedies = {{.set = {{&sync_before_list, "true"}}, .against = {"orphan_claim"}},
+                          {.set = {{&check_owner, "true"}}, .against = {"abandoned_session"}}};
+  }
 
  private:
   Config config_;

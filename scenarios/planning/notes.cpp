@@ -11,8 +11,6 @@
 namespace locksim::planning {
 namespace {
 
-using protocols::Structure;
-
 void note_ttls(Plan& plan) {
   std::set<Duration> asked;
   for (const NodePlan& node : plan.nodes) {
@@ -30,10 +28,10 @@ void note_ttls(Plan& plan) {
 void note_quorum(Plan& plan) {
   const auto [servers, quorum, longest_ttl] = plan.cluster;
   if (servers == 0 || quorum == servers / 2 + 1) return;
-  if (plan.protocol->structure == Structure::consensus) {
+  if (plan.semantics.consensus) {
     plan.notes.push_back(fmt::format("A quorum of {} in {} is a what-if: the real {} always uses a majority.",
                                      quorum, servers, plan.protocol->title));
-  } else if (plan.protocol->structure == Structure::independent && 2 * quorum <= servers) {
+  } else if (plan.semantics.by_quorum() && 2 * quorum <= servers) {
     plan.notes.push_back(fmt::format(
         "Two quorums of {} in {} need not share a server, so two holders need no fault.", quorum, servers));
   }
@@ -50,7 +48,7 @@ void note_faults(Plan& plan) {
     return std::any_of(fault.target.roles.begin(), fault.target.roles.end(), leader_role) ||
            std::any_of(fault.from.roles.begin(), fault.from.roles.end(), leader_role);
   };
-  if (plan.protocol->structure == Structure::independent && any_fault(needs_leader)) {
+  if (plan.semantics.by_quorum() && any_fault(needs_leader)) {
     plan.notes.push_back(
         fmt::format("{} has no leader: `leader` and `holder-server` stand for s1, and `follower` for s2.",
                     plan.protocol->title));
@@ -58,7 +56,7 @@ void note_faults(Plan& plan) {
   const auto spoils_disk = [](const FaultPlan& f) {
     return f.kind == FaultKind::disk_loss || f.kind == FaultKind::restore;
   };
-  if (plan.protocol->structure == Structure::consensus && any_fault(spoils_disk)) {
+  if (plan.semantics.consensus && any_fault(spoils_disk)) {
     plan.notes.push_back(fmt::format(
         "A lost or restored disk is outside what {}'s consensus promises to survive.", plan.protocol->title));
   }

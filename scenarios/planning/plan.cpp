@@ -33,7 +33,7 @@ protocols::Cluster read_cluster(const Scenario& scenario, const protocols::Proto
         clients.has(keys::client::ttl) ? clients.duration(keys::client::ttl) : settings.duration(keys::ttl);
     cluster.longest_ttl = std::max(cluster.longest_ttl, ttl);
   }
-  if (protocol.structure == protocols::Structure::serverless) return cluster;
+  if (!protocols::usual_semantics(protocol.structure).servers) return cluster;
 
   cluster.servers = settings.has(keys::servers) ? static_cast<int>(settings.integer(keys::servers))
                                                 : protocol.default_servers;
@@ -106,6 +106,8 @@ Plan make_plan(const Scenario& scenario, const protocols::Protocol& protocol) {
   plan.protocol = &protocol;
   plan.cluster = read_cluster(scenario, protocol);
   plan.service = protocol.configure(settings, plan.cluster);
+  plan.semantics = protocols::usual_semantics(protocol.structure);
+  plan.service->declare(plan.semantics);
   plan.title = settings.text(keys::title);
   plan.duration = settings.duration(keys::duration);
   plan.max_stall = settings.duration(keys::max_stall);

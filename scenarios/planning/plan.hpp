@@ -130,6 +130,7 @@ struct Plan {
 
   // Sentences that every result of this plan carries.
   std::vector<std::string> notes;
+  protocols::Semantics semantics;  // As the service declares them.
 
   std::size_t server_count() const { return sim::index(resource); }  // With observers.
   std::size_t first_client() const { return sim::index(resource) + 1; }

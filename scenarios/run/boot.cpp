@@ -79,12 +79,7 @@ class Boot : public sim::Observer {
   }
 
  private:
-  bool done() const {
-    const protocols::Structure structure = plan_.protocol->structure;
-    const bool led =
-        structure == protocols::Structure::primary || structure == protocols::Structure::consensus;
-    return awaited_ == 0 && (!led || roles_.leader());
-  }
+  bool done() const { return awaited_ == 0 && (!plan_.semantics.leader || roles_.leader()); }
 
   [[noreturn]] void fail(std::string_view what) const {
     throw LimitExceeded(

@@ -33,7 +33,7 @@ class Roles {
 
   std::optional<NodeId> earliest(sim::EventId Node::* since) const;
   std::optional<NodeId> holder_server() const;
-  bool leaderless() const { return plan_->protocol->structure == protocols::Structure::independent; }
+  bool leaderless() const { return plan_->semantics.by_quorum(); }
 
   const Plan* plan_;
   std::vector<Node> nodes_;

@@ -55,7 +55,8 @@ Json diagnosis_json(const Plan& plan, const Diagnosis& diagnosis) {
             {"damage", explanation.damage},
             {"chain", Json::array()},
             {"mechanism", explanation.mechanism},
-            {"assumption", explanation.assumption}};
+            {"assumption", explanation.assumption},
+            {"finding", explanation.finding}};
   for (const ExplanationLine& line : explanation.lines) {
     json["chain"].push_back({{"at_s", seconds(line.at)},
                              {"event", static_cast<std::uint64_t>(line.event)},

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/debug/diagnosis/diagnosis.hpp"
+#include "analysis/debug/explain/mechanism.hpp"
 #include "analysis/report/text_table.hpp"
 #include "analysis/story/narration.hpp"
 #include "values/words.hpp"
@@ -140,7 +141,8 @@ std::string diagnosis_text(const Plan& plan, const Diagnosis& diagnosis, const S
   std::string out =
       hanging(screen, "", explanation.headline, Style::bold) + hanging(screen, "", explanation.damage);
   out += '\n' + chain_text(plan, explanation, screen) + '\n';
-  out += hanging(screen, "Failed assumption: ", explanation.assumption);
+  out += hanging(screen, "What went wrong:   ",
+                 explanation.finding + " " + assumption_text(plan, find_mechanism(explanation.mechanism)));
   if (diagnosis.necessity) {
     out += hanging(screen, "Necessary faults:  ", necessity_text(plan, explanation, *diagnosis.necessity));
   }

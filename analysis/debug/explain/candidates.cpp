@@ -3,29 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
 
 #include "analysis/debug/diagnosis/remedies.hpp"
+#include "analysis/debug/explain/mechanism.hpp"
 #include "scenarios/format/keys.hpp"
 
 namespace locksim {
 namespace {
-
-using protocols::Structure;
-
-// The values of protocols' own settings that are meant to make them safer, or to end a stall.
-struct Hardening {
-  std::string_view key, value;
-  bool for_stalls = false;
-};
-constexpr std::array<Hardening, 8> hardenings{{{"persistence", "aof-always"},
-                                               {"delayed_restart", "true"},
-                                               {"extend", "true"},
-                                               {"clock", "monotonic"},
-                                               {"max_extensions", "3", true},
-                                               {"check_owner", "true"},
-                                               {"sync_before_list", "true"},
-                                               {"keepalive_time", "10s", true}}};
 
 class Candidates {
  public:
@@ -47,25 +32,32 @@ class Candidates {
     push(std::move(changes));
   }
 
-  // A setting that the user changed goes back to its default, unless the change was itself a hardening.
+  // A mechanism is a judgement, so every remedy that is declared for this kind of failure is tried. Any other
+  // setting that the user changed goes back to its default.
   void add_own_settings(bool stall) {
     const Table& settings = failure_.scenario.settings;
-    for (const Setting* setting : plan_.protocol->settings) {
-      const auto hardening =
-          std::ranges::find(hardenings, setting->key.substr(setting->key.find('.') + 1), &Hardening::key);
-      if (hardening != hardenings.end() && hardening->for_stalls == stall) {
-        add(*setting, hardening->value);
-      } else if (settings.has(*setting)) {
-        add(*setting, setting->fallback);
+    std::set<const Setting*> covered;
+    for (const protocols::Semantics::Remedy& declared : plan_.semantics.remedies) {
+      const auto fits = [stall](std::string_view name) { return find_mechanism(name).stall == stall; };
+      if (std::ranges::none_of(declared.against, fits)) continue;
+      std::vector<std::string> changes;
+      for (const auto& [setting, value] : declared.set) {
+        covered.insert(setting);
+        if (!already(settings, *setting, value)) changes.push_back(fmt::format("{}={}", setting->key, value));
       }
+      push(std::move(changes));
+    }
+    for (const Setting* setting : plan_.protocol->settings) {
+      if (settings.has(*setting) && !covered.contains(setting)) add(*setting, setting->fallback);
     }
   }
 
+  // Those in which no single server can lose a lock.
   void add_protocols(const protocols::Registry& registry) {
     for (const protocols::Protocol* other : registry) {
-      const bool rival =
-          other->structure == Structure::independent || other->structure == Structure::consensus;
-      if (rival && other != plan_.protocol) remedies_.push_back({.protocol = other});
+      const protocols::Semantics usual = protocols::usual_semantics(other->structure);
+      if ((usual.by_quorum() || usual.consensus) && other != plan_.protocol)
+        remedies_.push_back({.protocol = other});
     }
   }
 
@@ -117,12 +109,11 @@ void add_for_safety(Candidates& candidates, const Failure& failure) {
     for (const std::string_view guard : {"fence", "version"}) candidates.add(keys::guard, guard);
   }
   if (failure.plan.server_count() == 0) return;
-  candidates.add_ttl(longer_ttl(failure));
+  if (failure.plan.semantics.has_ttl()) candidates.add_ttl(longer_ttl(failure));
   candidates.add_for_clients(keys::client::on_loss, "stop");
   candidates.add_for_clients(keys::client::when_down, "wait");
   candidates.add(keys::resource_timeout, "");
-  if (failure.plan.protocol->structure == Structure::independent &&
-      failure.violation.cause == "double_grant") {
+  if (failure.plan.semantics.by_quorum() && failure.violation.cause == "double_grant") {
     candidates.add(keys::quorum, "all");
   }
 }
@@ -135,7 +126,7 @@ void add_for_stalls(Candidates& candidates, const Failure& failure) {
   if (plan.server_count() == 0) return;
   const Duration shorter =
       std::chrono::ceil<std::chrono::milliseconds>(std::min(plan.ttl, plan.max_stall) / 2);
-  if (shorter > 0s) candidates.add_ttl(shorter);
+  if (shorter > 0s && plan.semantics.has_ttl()) candidates.add_ttl(shorter);
   if (cause == "deadlock" && shorter > 0s)
     candidates.add_for_clients(keys::client::acquire_timeout, exact_text(shorter));
   if (cause == "blocked_holder" && shorter > 0s) candidates.add(keys::resource_timeout, exact_text(shorter));

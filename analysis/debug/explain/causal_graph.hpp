@@ -57,6 +57,7 @@ struct Recording {
   std::vector<Clocks> server_clocks;
   EventId moment = EventId::none;  // The violation's event; for a stall, the last one within its bound.
   std::uint64_t lost_updates = 0;  // In the whole run.
+  Clocks waiter_clocks;            // Of a stall's waiter, as of the violation.
 };
 
 Recording record_run(const Plan& plan, std::uint64_t seed, const Violation& violation,

@@ -8,11 +8,10 @@
 namespace locksim::explaining {
 namespace {
 
-using protocols::Structure;
 using Why = facts::ClaimRemoved::Why;
 
 // In order of blame.
-enum class Fate : std::uint8_t { deleted, released, forgotten, expired_early, expired };
+enum class Fate : std::uint8_t { deleted, released, forgotten, disconnected, expired_early, expired };
 
 // Copies that met the same fate at about the same time.
 struct Loss {
@@ -28,11 +27,17 @@ Loss loss_of(const Explainer& explainer, const Claim& claim, const Claim::Copy& 
   if (removed->why != Why::lease_ended) {
     return {removed->why == Why::released ? Fate::released : Fate::deleted, copy.lost, {copy.server}};
   }
+  const Expiry expiry_by = explainer.semantics.expiry;
   const Event* expiry =
       explainer.graph.last<facts::LeaseExpired>(copy.lost->id, [&](const Event& event, const auto& fact) {
-        return fact.client == removed->client && fact.lease == claim.lease &&
-               (event.node == copy.server || !explainer.is(Structure::independent));
+        const bool by_keeper = expiry_by == Expiry::each_server ? event.node == copy.server
+                               : expiry_by == Expiry::rivals
+                                   ? removed->by == NodeId::none || event.node == removed->by
+                                   : true;
+        return fact.client == removed->client && fact.lease == claim.lease && by_keeper;
       });
+  if (expiry_by == Expiry::connection)
+    return {Fate::disconnected, expiry != nullptr ? expiry : copy.lost, {copy.server}};
   // The client itself closed the session or revoked the lease.
   if (expiry == nullptr) return {Fate::released, copy.lost, {copy.server}};
   const auto timer = lease_timer(explainer, expiry->node, removed->client, claim.lease, expiry->id,
@@ -75,6 +80,11 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
       return loss.event->kind == RecordKind::start
                  ? fmt::format("{} restarts without {}", who, key)
                  : fmt::format("{} replaces its data with a copy that lacks {}", who, key);
+    case Fate::disconnected:
+      return fmt::format("{} {}, and frees its {}", who,
+                         loss.event->payload.is<facts::LeaseExpired>() ? "gives up on " + lease
+                                                                       : "finds " + lease + " closed",
+                         explainer.claim_noun());
     case Fate::expired_early:
       return fmt::format("{} expires {} after only {} of its {}: by its {}, {} have passed", who, lease,
                          rounded_text(loss.timer->elapsed), rounded_text(loss.timer->ttl), loss.timer->clock,
@@ -87,7 +97,8 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
     return fmt::format("{} expires {}: its {} are up, and this library does not renew", who, lease,
                        rounded_text(loss.timer->ttl));
   }
-  return fmt::format("{} expires {}, having had no renewal for {}", who, lease,
+  return fmt::format("{} expires {}, having {} no renewal for {}", who, lease,
+                     explainer.semantics.expiry == Expiry::rivals ? "seen" : "had",
                      rounded_text(loss.timer->elapsed));
 }
 
@@ -146,6 +157,10 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
           explainer.tell(*fault, Rank::essential);
       }
       return mechanisms::forgotten_claim;
+    case Fate::disconnected:
+      return tell_closed_connection(
+          explainer, claim.section.client(),
+          *std::ranges::find(claim.copies, loss.servers.front(), &Claim::Copy::server)->added, *loss.event);
     case Fate::expired_early:
       for (const NodeId server : loss.servers)
         explainer.tell_clock_faults(server, loss.timer->start->at, at, Rank::essential);
@@ -156,8 +171,9 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
       }
       // The clock is to blame only if the client kept to its own deadline.
       if (overstayed) break;
-      if (explainer.is(Structure::consensus)) tell_expiry(explainer, claim, loss, moment);
-      return mechanisms::server_clock;
+      if (explainer.semantics.sessions) tell_expiry(explainer, claim, loss, moment);
+      return explainer.semantics.expiry == Expiry::rivals ? mechanisms::rival_clock
+                                                          : mechanisms::server_clock;
     case Fate::expired:
       break;
   }
@@ -190,10 +206,10 @@ std::optional<Mechanism> tell_failover(Explainer& explainer, const Claim& claim,
     disk_lost |= fault.kind == FaultKind::disk_loss || fault.kind == FaultKind::restore;
   }
   const protocols::Cluster& cluster = explainer.plan.cluster;
-  if (explainer.is(Structure::consensus) && 2 * cluster.quorum <= cluster.servers)
+  if (explainer.semantics.consensus && 2 * cluster.quorum <= cluster.servers)
     return mechanisms::disjoint_quorums;
   const bool had_it = std::ranges::count(claim.copies, election->node, &Claim::Copy::server) > 0;
-  if (disk_lost && explainer.is(Structure::consensus)) return mechanisms::lost_disk;
+  if (disk_lost && explainer.semantics.consensus) return mechanisms::lost_disk;
   return had_it ? mechanisms::forgotten_claim : mechanisms::unreplicated_claim;
 }
 
@@ -202,7 +218,7 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
                                          const Event& moment) {
   std::vector<Claim::Copy> lost = claim.copies;
   std::erase_if(lost, [](const Claim::Copy& copy) { return copy.lost == nullptr; });
-  if (explainer.is(Structure::independent)) {
+  if (explainer.semantics.by_quorum()) {
     return std::ssize(claim.servers_at(moment.id)) < explainer.plan.cluster.quorum
                ? lost
                : std::vector<Claim::Copy>();
@@ -211,9 +227,8 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
   const Event* election =
       explainer.graph.last<facts::LeaderElected>(moment.id, [](const Event&, const auto&) { return true; });
   std::erase_if(lost, [&](const Claim::Copy& copy) {
-    const bool decides =
-        explainer.is(Structure::primary) && election != nullptr && copy.server == election->node;
-    return explainer.is(Structure::primary) ? !decides : !copy.lost->payload.is<facts::ClaimRemoved>();
+    if (explainer.semantics.consensus) return !copy.lost->payload.is<facts::ClaimRemoved>();
+    return election == nullptr || copy.server != election->node;
   });
   if (lost.empty()) return lost;
   return {std::ranges::min(lost, {}, [](const Claim::Copy& copy) { return copy.lost->id; })};
@@ -227,7 +242,7 @@ Claim::Claim(const Explainer& explainer, const Section& of_section, EventId befo
     return fact.client == section.client() && fact.lock == explainer.violation.lock;
   };
   // A session outlasts its rounds, and a recipe may take the lock on a node of an earlier session.
-  if (explainer.is(Structure::consensus)) {
+  if (explainer.semantics.sessions) {
     const auto added = explainer.graph.all<facts::ClaimAdded>(
         EventId::none, section.granted->id, [&](const Event&, const auto& fact) {
           return own(fact) && fact.mode == section.grant().mode && !fact.recovered;
@@ -275,13 +290,18 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
                                    bool overstayed) {
   const std::vector<Claim::Copy> lost = decisive_copies(explainer, claim, moment);
   if (lost.empty())
-    return explainer.is(Structure::independent) ? std::nullopt : tell_failover(explainer, claim, moment);
+    return explainer.semantics.by_quorum() ? std::nullopt : tell_failover(explainer, claim, moment);
   std::vector<Loss> losses = grouped_losses(explainer, claim, lost);
-  if (explainer.is(Structure::consensus) && losses.front().event != lost.front().lost) {
+  const Expiry expiry_by = explainer.semantics.expiry;
+  if ((expiry_by == Expiry::leader || expiry_by == Expiry::rivals) &&
+      losses.front().event != lost.front().lost) {
+    const std::string how = expiry_by == Expiry::rivals
+                                ? "at the request of " + explainer.name(losses.front().event->node)
+                                : fmt::format("along with the {}", explainer.lease_noun());
     explainer.tell(
         *lost.front().lost,
-        fmt::format("{} deletes {}'s {} along with the {}", explainer.name(lost.front().server),
-                    explainer.name(claim.section.client()), explainer.claim_noun(), explainer.lease_noun()),
+        fmt::format("{} deletes {}'s {} {}", explainer.name(lost.front().server),
+                    explainer.name(claim.section.client()), explainer.claim_noun(), how),
         lost.front().lost->at - losses.front().event->at > 1s ? Rank::essential : Rank::supporting);
   }
   explainer.show_messages(moment, losses.back().event->cause);
@@ -291,8 +311,8 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
   for (const Loss& loss : losses)
     without_early_losses -= loss.fate == Fate::expired ? std::ssize(loss.servers) : 0;
   const bool ran_out =
-      explainer.is(Structure::independent) && (without_early_losses < explainer.plan.cluster.quorum ||
-                                               (overstayed && !explainer.plan.service->features().renewal));
+      explainer.semantics.by_quorum() && (without_early_losses < explainer.plan.cluster.quorum ||
+                                          (overstayed && !explainer.plan.service->features().renewal));
   std::ranges::stable_sort(losses, {}, [&](const Loss& loss) {
     return std::pair(ran_out && loss.fate != Fate::expired, loss.fate);
   });
@@ -307,10 +327,11 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
     mechanism = tell_overstay(explainer, claim.section, moment);
   const Event* decisive = losses.front().event;
   const bool gone_before_grant =
-      explainer.is(Structure::independent)
+      explainer.semantics.by_quorum()
           ? std::ssize(claim.servers_at(claim.section.granted->id)) < explainer.plan.cluster.quorum
           : decisive->id < claim.section.granted->id;
-  if (!gone_before_grant || losses.front().fate != Fate::expired) return mechanism;
+  const Fate fate = losses.front().fate;
+  if (!gone_before_grant || (fate != Fate::expired && fate != Fate::disconnected)) return mechanism;
   for (const Fault* fault : explainer.faults_on(claim.section.client(), {FaultKind::pause, FaultKind::hang},
                                                 decisive->at, claim.section.granted->at)) {
     explainer.tell(*fault, Rank::essential);

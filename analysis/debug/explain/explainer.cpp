@@ -22,11 +22,11 @@ bool has_own_line(sim::View fact) {
 }  // namespace
 
 Explainer::Explainer(const Plan& of_plan, const Violation& of_violation, const Recording& of_recording)
-    : plan(of_plan), violation(of_violation), recording(of_recording), graph(of_recording.events) {
-  const Event* renewal =
-      graph.last<facts::LeaseRenewed>(end_of_run, [](const Event&, const auto&) { return true; });
-  if (renewal != nullptr) lease_noun_ = renewal->as<facts::LeaseRenewed>().noun;
-}
+    : plan(of_plan),
+      violation(of_violation),
+      recording(of_recording),
+      graph(of_recording.events),
+      semantics(of_plan.semantics) {}
 
 // An event may have several lines, but its bare words give way to any other line about it.
 void Explainer::add(Line line) {
@@ -175,7 +175,8 @@ Explanation Explainer::finish(const Mechanism& mechanism, std::string damage) {
                           .headline = headline_text(plan, violation),
                           .damage = std::move(damage),
                           .assumption = std::string(mechanism.assumption),
-                          .mechanism = mechanism.name};
+                          .mechanism = mechanism.name,
+                          .finding = finding_text(plan, mechanism)};
   std::map<EventId, ChainEvent> events;
   for (const Line& line : lines_) {
     explanation.lines.push_back(line);

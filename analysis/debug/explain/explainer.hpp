@@ -11,6 +11,8 @@
 
 namespace locksim::explaining {
 
+using Expiry = protocols::Semantics::Expiry;
+
 // When there are too many lines, those of a lower rank go first.
 enum class Rank : std::uint8_t { context, supporting, essential, violation };
 
@@ -38,14 +40,17 @@ class Explainer {
   const Violation& violation;
   const Recording& recording;
   const CausalGraph graph;
+  const protocols::Semantics& semantics;
 
   // ---- Evidence (evidence.cpp) ----
 
   const std::string& name(NodeId node) const { return plan.name(node); }
-  bool is(protocols::Structure structure) const { return plan.protocol->structure == structure; }
+  [[deprecated("read `semantics`")]] bool is(protocols::Structure structure) const {
+    return plan.protocol->structure == structure;
+  }
   // What the protocol calls a lease ("session"), and a claim under it ("znode").
-  std::string_view lease_noun() const { return lease_noun_; }
-  std::string_view claim_noun() const { return lease_noun_ == "session" ? "znode" : "key"; }
+  std::string_view lease_noun() const { return semantics.words.lease; }
+  std::string_view claim_noun() const { return semantics.words.claim; }
 
   // The client's latest on the violation's lock that began before the event.
   std::optional<Section> section(NodeId client, EventId before) const;
@@ -94,7 +99,6 @@ class Explainer {
   void add(Line line);
   ChainEvent chain_event(const Line& line) const;
 
-  std::string_view lease_noun_ = "lease";
   Rank highest_rank_ = Rank::violation;
   std::vector<Line> lines_;
   std::vector<const Event*> messages_;
@@ -106,6 +110,8 @@ class Explainer {
 Mechanism tell_overlap(Explainer& explainer, const Section& earlier, const Section& later);
 // Why the lease was not renewed between its timer's last `start` and its `expiry`. (renewal.cpp)
 Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry);
+// Why the server took the client's connection for closed, after the claim was `added`. (renewal.cpp)
+Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Event& added, const Event& end);
 // (data.cpp)
 Explanation explain_overlap(Explainer& explainer);
 Explanation explain_lost_update(Explainer& explainer);

@@ -47,6 +47,7 @@ struct Explanation {
   std::vector<ChainEvent> events;      // In order of id: the lines' events, and the messages that join them.
   std::string_view mechanism;          // The failed assumption's name, such as "paused_holder".
   std::vector<std::uint64_t> faults;   // The numbers of the firings that the lines tell of.
+  std::string finding;                 // What went wrong, as one sentence in the service's own words.
 };
 
 // Explains one of the violations that evaluate() found for this plan and seed. It costs about one traced run.

@@ -4,12 +4,12 @@
 
 namespace locksim::explaining {
 
-// A server's timer for a lease, from its last start to some moment.
+// A server's or a rival's timer for a lease, from its last start to some moment.
 struct LeaseTimer {
   const Event* start = nullptr;  // A LeaseRenewed.
   Duration ttl{};
   Duration elapsed{};      // In true time.
-  Duration counted{};      // By the clock that the server expires leases on.
+  Duration counted{};      // By the clock that its keeper expires leases on.
   std::string_view clock;  // Its name.
 
   // By more than clocks may be expected to differ.

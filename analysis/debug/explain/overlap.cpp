@@ -10,18 +10,16 @@
 namespace locksim::explaining {
 namespace {
 
-using protocols::Structure;
-
 // Without a leader it matters which servers a holder has, and what kept it from the others.
 std::string where_granted(Explainer& explainer, const Claim& claim) {
   const Section& section = claim.section;
-  if (!explainer.is(Structure::independent) || claim.copies.empty() || section.grant().cached) return "";
+  if (!explainer.semantics.by_quorum() || claim.copies.empty() || section.grant().cached) return "";
   const int quorum = explainer.plan.cluster.quorum;
   if (std::ssize(claim.copies) >= quorum && std::ssize(claim.servers_at(section.granted->id)) < quorum) {
     const Event& first = *claim.copies.front().added;
     explainer.tell(first,
-                   fmt::format("{}'s key is set on {}", explainer.name(section.client()),
-                               counted(claim.copies.size(), "server")),
+                   fmt::format("{}'s {} is set on {}", explainer.name(section.client()),
+                               explainer.claim_noun(), counted(claim.copies.size(), "server")),
                    Rank::essential);
     return fmt::format(" on replies that are {} old", rounded_text(section.granted->at - first.at));
   }
@@ -55,38 +53,34 @@ struct Belief {
   bool misled() const { return left > 0s && behind >= left; }
 };
 
-Belief belief_at(const Explainer& explainer, const Section& section, const Event& moment) {
+// Absent if the client has no deadline.
+std::optional<Belief> belief_at(const Explainer& explainer, const Section& section, const Event& moment) {
   const NodeId client = section.client();
   const protocols::Grant& grant = section.grant().grant;
   const Event* moved =
       explainer.graph.last<facts::DeadlineMoved>(moment.id, [&](const Event& event, const auto& fact) {
         return event.node == client && fact.lease == grant.lease && event.id > section.granted->id;
       });
-  const Deadline deadline =
-      moved != nullptr ? moved->as<facts::DeadlineMoved>().deadline : grant.deadline.value();
-  // A Redis client reads its clock as it asks, which may be long before it has the answer.
+  if (moved == nullptr && !grant.deadline) return std::nullopt;
+  const Deadline deadline = moved != nullptr ? moved->as<facts::DeadlineMoved>().deadline : *grant.deadline;
+  // Without a session a client reads its clock as it asks, which may be long before it has the answer.
   const Event* asked = explainer.graph.last<facts::Asked>(
       section.granted->id, [&](const Event& event, const auto&) { return event.node == client; });
-  const Event& reckoned = moved != nullptr                                          ? *moved
-                          : asked != nullptr && !explainer.is(Structure::consensus) ? *asked
-                                                                                    : *section.granted;
+  const Event& reckoned = moved != nullptr                                    ? *moved
+                          : asked != nullptr && !explainer.semantics.sessions ? *asked
+                                                                              : *section.granted;
   const Clocks &then = reckoned.stated->clocks, &now = moment.stated->rivals.at(client);
   if (const auto* wall = std::get_if<WallTime>(&deadline))
-    return {"wall clock", *wall - now.wall, reckoned.at, then.wall_error - now.wall_error};
-  return {"monotonic clock", std::get<MonotonicTime>(deadline) - now.monotonic, reckoned.at,
-          then.monotonic_error - now.monotonic_error};
+    return Belief{"wall clock", *wall - now.wall, reckoned.at, then.wall_error - now.wall_error};
+  return Belief{"monotonic clock", std::get<MonotonicTime>(deadline) - now.monotonic, reckoned.at,
+                then.monotonic_error - now.monotonic_error};
 }
 
 void tell_belief(Explainer& explainer, const Claim& claim, const Belief& belief, const Event& moment) {
   const NodeId client = claim.section.client();
-  const std::string lease =
-      explainer.is(Structure::consensus)
-          ? fmt::format(
-                "{}{}",
-                claim.new_lease != nullptr && claim.new_lease->id < claim.section.granted->id ? "new " : "",
-                explainer.lease_noun())
-          : "validity";
-  std::string text = fmt::format("by {}'s own {}, its {} ", explainer.name(client), belief.clock, lease);
+  const bool is_new = claim.new_lease != nullptr && claim.new_lease->id < claim.section.granted->id;
+  std::string text = fmt::format("by {}'s own {}, its {}{} ", explainer.name(client), belief.clock,
+                                 is_new ? "new " : "", explainer.semantics.words.validity);
   if (belief.left <= 0s) {
     text += fmt::format("ran out {} ago", rounded_text(-belief.left));
     if (!explainer.faults_on(client, {FaultKind::pause}, moment.at, moment.at).empty() &&
@@ -119,25 +113,25 @@ bool tell_warning(Explainer& explainer, const Section& section, const Event& mom
 
 // How one of the two lost its claim, if it did, and what it knew of that.
 std::optional<Mechanism> tell_holder(Explainer& explainer, const Claim& claim, const Event& moment) {
-  if (explainer.is(Structure::independent) && std::ssize(claim.copies) < explainer.plan.cluster.quorum) {
+  if (explainer.semantics.by_quorum() && std::ssize(claim.copies) < explainer.plan.cluster.quorum) {
     explainer.tell(moment,
                    fmt::format("{} never had a quorum, which is {} servers",
                                explainer.name(claim.section.client()), explainer.plan.cluster.quorum),
                    Rank::essential);
     return mechanisms::short_of_quorum;
   }
-  const Belief belief = belief_at(explainer, claim.section, moment);
-  const std::optional<Mechanism> cause = tell_loss(explainer, claim, moment, belief.left <= 0s);
+  const std::optional<Belief> belief = belief_at(explainer, claim.section, moment);
+  const std::optional<Mechanism> cause = tell_loss(explainer, claim, moment, belief && belief->left <= 0s);
   if (!cause) return std::nullopt;
   const auto is = [&](const Mechanism& other) { return cause->name == other.name; };
   const bool lost_at_once = tell_warning(explainer, claim.section, moment);
-  tell_belief(explainer, claim, belief, moment);
+  if (belief) tell_belief(explainer, claim, *belief, moment);
   if (is(mechanisms::late_grant) && claim.section.requested != nullptr)
     explainer.tell(*claim.section.requested, Rank::supporting);
-  if (belief.misled() &&
+  if (belief && belief->misled() &&
       (is(mechanisms::long_work) || is(mechanisms::late_grant) || is(mechanisms::renewal_missed)))
     return mechanisms::client_clock;
-  return lost_at_once && explainer.is(Structure::consensus) && !is(mechanisms::late_grant)
+  return lost_at_once && explainer.semantics.sessions && !is(mechanisms::late_grant)
              ? mechanisms::dead_lease_grant
              : cause;
 }
@@ -146,7 +140,7 @@ std::optional<Mechanism> tell_holder(Explainer& explainer, const Claim& claim, c
 Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const Claim& later,
                              const Event& moment) {
   const protocols::Cluster& cluster = explainer.plan.cluster;
-  if (explainer.is(Structure::independent)) {
+  if (explainer.semantics.by_quorum()) {
     explainer.tell(
         moment, fmt::format("both have a quorum, which is {} of {} servers", cluster.quorum, cluster.servers),
         Rank::essential);
@@ -159,9 +153,8 @@ Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const C
       fmt::format("the service still has both {}s, and {}'s stands before {}'s", explainer.claim_noun(),
                   explainer.name(first.section.client()), explainer.name(second.section.client())),
       Rank::essential);
-  return 2 * cluster.quorum <= cluster.servers && explainer.is(Structure::consensus)
-             ? mechanisms::disjoint_quorums
-             : mechanisms::out_of_turn;
+  return 2 * cluster.quorum <= cluster.servers && explainer.semantics.consensus ? mechanisms::disjoint_quorums
+                                                                                : mechanisms::out_of_turn;
 }
 
 // The faults that kept a client with a cached grant from the service.
@@ -187,7 +180,7 @@ Mechanism tell_overlap(Explainer& explainer, const Section& earlier, const Secti
       fmt::format("{}{}, while {} is still in its critical section", record_text(explainer.plan, moment),
                   where_granted(explainer, claims[1]), explainer.name(earlier.client())),
       Rank::violation);
-  if (explainer.is(Structure::serverless)) return mechanisms::no_lock;
+  if (!explainer.semantics.servers) return mechanisms::no_lock;
   for (const Section& section : {later, earlier}) {
     if (section.grant().cached) return tell_cached(explainer, section);
   }

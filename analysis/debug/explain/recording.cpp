@@ -1,5 +1,3 @@
-
-
 #include "analysis/debug/explain/causal_graph.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/world.hpp"
@@ -49,6 +47,8 @@ class Recorder : public sim::Observer {
     if (std::exchange(passed_, true)) return;
     for (std::size_t i = 0; i < plan_.server_count(); ++i)
       recording_.server_clocks.push_back(clocks(sim::node_id(i)));
+    if (violation_.property == Property::progress)
+      recording_.waiter_clocks = clocks(violation_.clients.front());
   }
 
   void note_fault(const sim::Record& record) {

@@ -41,11 +41,10 @@ bool tell_relays(Explainer& explainer, NodeId client, EventId since, const Event
   bool blocked = false;
   for (const auto& [relay, renewals] : received) {
     const NodeId server = relay;
-    // ZooKeeper's followers report their clients only in answer to the leader's ping.
     const bool held_up = tell_obstacles(explainer, since, expiry, [&](const Event& event) {
       if (event.kind != RecordKind::send || !explainer.plan.is_server(event.peer)) return false;
       const bool ping =
-          event.payload.type().traffic == sim::Traffic::heartbeat && explainer.lease_noun() == "session";
+          event.payload.type().traffic == sim::Traffic::heartbeat && explainer.semantics.relay_on_heartbeat;
       return (event.node == server && is_renewal(event)) ||
              (ping && event.node == expiry.node && event.peer == server);
     });
@@ -94,7 +93,17 @@ std::optional<Mechanism> tell_other_timer(Explainer& explainer, const Event& sta
 // unasked, and so may a renewal that arrives after the library has given up.
 const Event* last_contact(const Explainer& explainer, const Event& start) {
   const auto& lease = start.as<facts::LeaseRenewed>();
-  if (!explainer.is(protocols::Structure::consensus)) return &start;
+  if (explainer.semantics.expiry == Expiry::rivals) {
+    // A rival sees a renewal only when it next looks.
+    const Event* heard =
+        explainer.graph.last<facts::DeadlineMoved>(start.id, [&](const Event& event, const auto& fact) {
+          return event.node == lease.client && fact.lease == lease.lease;
+        });
+    const std::optional<Section> section = explainer.section(lease.client, start.id);
+    if (section && (heard == nullptr || heard->id < section->granted->id)) return section->granted;
+    return heard != nullptr ? heard : &start;
+  }
+  if (explainer.semantics.expiry != Expiry::leader) return &start;
   const Event* asked =
       explainer.graph.last<facts::LeaseRenewed>(next(start.id), [&](const Event&, const auto& fact) {
         return fact.client == lease.client && fact.lease == lease.lease &&
@@ -139,14 +148,13 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   tell_faults(explainer, client, {FaultKind::pause}, first, expiry.at,
               mostly_paused ? Rank::essential : Rank::supporting);
 
-  const bool replicated = explainer.is(protocols::Structure::consensus);
-  if (const auto two_leaders = replicated ? tell_other_timer(explainer, start, expiry) : std::nullopt)
+  const bool relayed = explainer.semantics.expiry == Expiry::leader;
+  if (const auto two_leaders = relayed ? tell_other_timer(explainer, start, expiry) : std::nullopt)
     return *two_leaders;
   tell_giving_up(explainer, client, contact.id, expiry);
   const bool cut_off = tell_obstacles(explainer, contact.id, expiry, [&](const Event& event) {
     const auto serves = [&](NodeId node) {
-      return explainer.is(protocols::Structure::independent) ? node == expiry.node
-                                                             : explainer.plan.is_server(node);
+      return explainer.semantics.by_quorum() ? node == expiry.node : explainer.plan.is_server(node);
     };
     if (event.kind != RecordKind::send) return event.node == client && serves(event.peer);
     // A library that gets no answer gives the lease up.
@@ -155,8 +163,7 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   });
   if (mostly_paused) return mechanisms::paused_holder;
   if (cut_off) return mechanisms::holder_cut_off;
-  if (replicated && tell_relays(explainer, client, contact.id, expiry))
-    return mechanisms::renewal_not_relayed;
+  if (relayed && tell_relays(explainer, client, contact.id, expiry)) return mechanisms::renewal_not_relayed;
 
   // No message was held up, so the client or the server was busy with something else.
   for (const NodeId node : {client, expiry.node}) {
@@ -165,8 +172,9 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
                  FaultKind::clock_drift},
                 first, expiry.at, Rank::supporting);
   }
-  // A write that does not commit holds up a ZooKeeper client's pings, and an election every renewal.
-  for (std::size_t i = 0; replicated && i < explainer.plan.server_count(); ++i) {
+  // A write that does not commit can hold up a client's pings, and an election every renewal.
+  for (std::size_t i = 0; (relayed || explainer.semantics.consensus) && i < explainer.plan.server_count();
+       ++i) {
     tell_faults(explainer, sim::node_id(i),
                 {FaultKind::pause, FaultKind::slow_disk, FaultKind::partition, FaultKind::crash,
                  FaultKind::power_loss},
@@ -175,6 +183,28 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   const bool paused_at_expiry =
       !explainer.faults_on(client, {FaultKind::pause}, expiry.at, expiry.at).empty();
   return paused_at_expiry ? mechanisms::paused_holder : mechanisms::renewal_missed;
+}
+
+Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Event& added, const Event& end) {
+  const auto between_them = [&](const Event& event) {
+    return std::minmax(event.node, event.peer) == std::minmax(client, end.node);
+  };
+  tell_obstacles(explainer, added.id, end, between_them);
+  for (const NodeId node : {client, end.node})
+    tell_faults(explainer, node, {FaultKind::disconnect, FaultKind::partition}, added.at, end.at,
+                Rank::essential);
+  // A paused process's kernel keeps its connections up, so only a timeout of the server's own ends one.
+  const std::vector<const Fault*> pauses = explainer.faults_on(client, {FaultKind::pause}, end.at, end.at);
+  for (const Fault* pause : pauses) explainer.tell(*pause, Rank::essential);
+  const bool severed = std::ranges::any_of(explainer.recording.faults, [&](const Fault& fault) {
+    if (fault.kind == FaultKind::partition)
+      return fault.during(end.at, end.at) &&
+             (explainer.separates(fault, client, end.node) || explainer.separates(fault, end.node, client));
+    return fault.kind == FaultKind::disconnect && fault.during(added.at, end.at) &&
+           (fault.hits(client) || fault.hits(end.node));
+  });
+  const bool timed_out = end.payload.is<facts::LeaseExpired>() && !severed;
+  return timed_out && !pauses.empty() ? mechanisms::paused_holder : mechanisms::connection_lost;
 }
 
 }  // namespace locksim::explaining

@@ -10,7 +10,6 @@
 namespace locksim::explaining {
 namespace {
 
-using protocols::Structure;
 using Renewed = facts::LeaseRenewed;
 
 class Stall {
@@ -18,6 +17,7 @@ class Stall {
   explicit Stall(Explainer& explainer)
       : explainer_(explainer),
         plan_(explainer.plan),
+        semantics_(explainer.semantics),
         graph_(explainer.graph),
         violation_(explainer.violation),
         waiter_(violation_.clients.front()),
@@ -93,7 +93,7 @@ class Stall {
   // Tells the order of the claims, and returns a client that has two of one mode, if there is any.
   NodeId tell_queue() {
     const ServiceView& service = explainer_.recording.service;
-    if (!explainer_.is(Structure::consensus) || service.latest_leader() == NodeId::none) return NodeId::none;
+    if (!semantics_.queue || service.latest_leader() == NodeId::none) return NodeId::none;
     std::set<std::pair<NodeId, Mode>> seen;
     std::vector<std::string> queue;
     NodeId twice = NodeId::none;
@@ -113,17 +113,16 @@ class Stall {
   const Event* first_added(NodeId server, const ServiceView::Claim& claim) const {
     return graph_.first<facts::ClaimAdded>(
         EventId::none, moment_, [&](const Event& event, const facts::ClaimAdded& fact) {
-          return (event.node == server || !explainer_.is(Structure::independent)) &&
-                 fact.client == claim.client && fact.lock == claim.lock && fact.lease == claim.lease &&
-                 fact.order == claim.order;
+          return (event.node == server || semantics_.leader) && fact.client == claim.client &&
+                 fact.lock == claim.lock && fact.lease == claim.lease && fact.order == claim.order;
         });
   }
 
   // How a claim that never led to a grant came to be left behind.
   void tell_origin(NodeId client, const Event* added) {
     if (added == nullptr) return;
-    // A Redis key is its own lease, and the timer's line tells of it.
-    if (explainer_.is(Structure::consensus)) {
+    // Without a session a claim is its own lease, and the timer's line tells of it.
+    if (semantics_.sessions) {
       explainer_.tell(
           *added, fmt::format("{} creates {}'s {}", name(added->node), name(client), explainer_.claim_noun()),
           Rank::essential);
@@ -152,7 +151,7 @@ class Stall {
   std::pair<NodeId, const ServiceView::Claim*> standing_claim(NodeId blocker) const {
     const ServiceView& service = explainer_.recording.service;
     std::pair<NodeId, const ServiceView::Claim*> found{NodeId::none, nullptr};
-    if (!explainer_.is(Structure::independent)) {
+    if (semantics_.leader) {
       const auto& queue = service.queue(violation_.lock);
       const auto claim = std::ranges::find(queue, blocker, &ServiceView::Claim::client);
       return claim == queue.end() ? found : std::pair(service.latest_leader(), &*claim);
@@ -220,19 +219,26 @@ class Stall {
 
   // Why the lease has not ended.
   Mechanism tell_timer(NodeId server, const ServiceView::Claim& claim) {
-    const auto timer = lease_timer(explainer_, server, claim.client, claim.lease, moment_, violation_.at,
-                                   explainer_.recording.server_clocks[sim::index(server)]);
+    const bool by_rival = semantics_.expiry == Expiry::rivals;
+    const NodeId keeper = by_rival ? waiter_ : server;
+    const Recording& recording = explainer_.recording;
+    const auto timer =
+        lease_timer(explainer_, keeper, claim.client, claim.lease, moment_, violation_.at,
+                    by_rival ? recording.waiter_clocks : recording.server_clocks[sim::index(server)]);
     if (!timer) return mechanisms::long_lease;
     const std::string lease = fmt::format("{}'s {}", name(claim.client), explainer_.lease_noun());
     const auto starts = [&](Renewed::Why why) {
       return graph_.all<Renewed>(EventId::none, moment_, [&](const Event& event, const Renewed& fact) {
-        const bool here = event.node == server || !explainer_.is(Structure::independent);
+        const bool here = event.node == keeper || (semantics_.leader && !by_rival);
         return here && event.at > violation_.since && fact.why == why && fact.client == claim.client &&
                fact.lease == claim.lease;
       });
     };
     const auto renewals = starts(Renewed::Why::renewed);
-    if (!renewals.empty() && violation_.at - renewals.back()->at < timer->ttl &&
+    // A rival may see a last renewal well after its holder has stopped.
+    const bool stopped =
+        by_rival && (violation_.cause == "dead_holder" || violation_.cause == "paused_holder");
+    if (!stopped && !renewals.empty() && violation_.at - renewals.back()->at < timer->ttl &&
         renewals.back()->at - violation_.since > timer->ttl / 10) {
       explainer_.tell(
           *renewals.back(),
@@ -248,16 +254,15 @@ class Stall {
     if (!refreshes.empty()) tell_service_faults(Rank::supporting, violation_.since);
     explainer_.tell(*timer->start, timer_start_text(explainer_, *timer->start), Rank::essential);
     if (timer->ran_slow() && timer->elapsed > timer->ttl) {
-      for (std::size_t i = 0; i < plan_.server_count(); ++i) {
-        if (sim::node_id(i) == server || explainer_.is(Structure::independent))
-          explainer_.tell_clock_faults(sim::node_id(i), timer->start->at, violation_.at, Rank::essential);
-      }
+      explainer_.tell_clock_faults(keeper, timer->start->at, violation_.at, Rank::essential);
+      for (std::size_t i = 0; semantics_.by_quorum() && i < plan_.server_count(); ++i)
+        explainer_.tell_clock_faults(sim::node_id(i), timer->start->at, violation_.at, Rank::essential);
       explainer_.tell(violation_.at, last_,
                       fmt::format("{} is {} old, but by {}'s {} it still has {} to run", lease,
-                                  rounded_text(timer->elapsed), name(server), timer->clock,
+                                  rounded_text(timer->elapsed), name(keeper), timer->clock,
                                   rounded_text(std::max<Duration>(timer->ttl - timer->counted, 0s))),
                       Rank::essential);
-      return mechanisms::slow_server_clock;
+      return by_rival ? mechanisms::slow_rival_clock : mechanisms::slow_server_clock;
     }
     if (timer->counted < timer->ttl) {
       explainer_.tell(violation_.at, last_,
@@ -267,11 +272,25 @@ class Stall {
       explainer_.tell(
           violation_.at, last_,
           fmt::format("the {} of {} were up {} ago, but {} has not yet removed it", rounded_text(timer->ttl),
-                      lease, rounded_text(timer->counted - timer->ttl), name(server)),
+                      lease, rounded_text(timer->counted - timer->ttl), name(keeper)),
           Rank::essential);
       tell_service_faults(Rank::supporting, violation_.since);
     }
     return refreshes.empty() ? mechanisms::long_lease : mechanisms::refreshed_lease;
+  }
+
+  // Why a claim with no deadline still stands.
+  Mechanism tell_connection(NodeId server, NodeId client) {
+    const bool gone = violation_.cause == "dead_holder";
+    const std::string lease = fmt::format("{}'s {}", name(client), explainer_.lease_noun());
+    explainer_.tell(violation_.at, last_,
+                    gone ? fmt::format("nothing has told {} that {} is dead, so its {} stands", name(server),
+                                       lease, explainer_.claim_noun())
+                         : fmt::format("{} still has {} open, and its {} has no deadline", name(server),
+                                       lease, explainer_.claim_noun()),
+                    Rank::essential);
+    if (gone) tell_service_faults(Rank::supporting, violation_.since);
+    return gone ? mechanisms::vanished_holder : mechanisms::open_connection;
   }
 
   Mechanism tell_blocker() {
@@ -286,7 +305,7 @@ class Stall {
       const std::string_view but = missed  ? "has not been woken"
                                    : twice ? "knows only of its later one"
                                            : "does not count on it";
-      const std::string_view place = explainer_.is(Structure::consensus) ? "first in line" : "in the way";
+      const std::string_view place = semantics_.queue ? "first in line" : "in the way";
       explainer_.tell(violation_.at, last_,
                       fmt::format("{}'s {} is {}, but {} {}", name(blocker), explainer_.claim_noun(), place,
                                   name(blocker), but),
@@ -296,9 +315,11 @@ class Stall {
       tell_blocker_obstacle(blocker, added != nullptr ? added->id : violation_.event, moment_);
       return mechanisms::missed_wake_up;
     }
-    const Mechanism why_standing = tell_timer(server, *claim);
-    return orphan && why_standing.name != mechanisms::slow_server_clock.name ? mechanisms::orphan_claim
-                                                                             : why_standing;
+    const Mechanism why_standing =
+        semantics_.has_ttl() ? tell_timer(server, *claim) : tell_connection(server, blocker);
+    const bool slow_clock = why_standing.name == mechanisms::slow_server_clock.name ||
+                            why_standing.name == mechanisms::slow_rival_clock.name;
+    return orphan && !slow_clock ? mechanisms::orphan_claim : why_standing;
   }
 
   // Those in force as the bound passes matter most, and brief ones least.
@@ -344,6 +365,23 @@ class Stall {
     }
   }
 
+  Mechanism tell_refusals() {
+    const NodeId client = violation_.clients.back();
+    const auto refusals = graph_.all<facts::ClientRefused>(
+        EventId::none, moment_, [client](const Event&, const auto& fact) { return fact.client == client; });
+    for (const Fault& fault : explainer_.recording.faults) {
+      if (fault.kind == FaultKind::restore || fault.kind == FaultKind::disk_loss)
+        explainer_.tell(fault, Rank::essential);
+    }
+    if (!refusals.empty()) {
+      explainer_.tell(*refusals.back(),
+                      fmt::format("{} ({} so far)", record_text(plan_, *refusals.back()),
+                                  counted(refusals.size(), "refusal")),
+                      Rank::essential);
+    }
+    return mechanisms::client_ahead;
+  }
+
   Mechanism tell_service() {
     // What happened just before the stall may be what started it.
     const TrueTime lead_up = violation_.since - plan_.effective_ttl / 5;
@@ -358,7 +396,7 @@ class Stall {
     };
     if (cause == "no_quorum") {
       const std::size_t able = static_cast<std::size_t>(plan_.cluster.servers) - violation_.servers.size();
-      if (explainer_.is(Structure::consensus)) {
+      if (semantics_.consensus) {
         return conclude(mechanisms::no_quorum,
                         fmt::format("no running server is in touch with a quorum, {} of {}",
                                     plan_.cluster.quorum, plan_.cluster.servers));
@@ -382,6 +420,7 @@ class Stall {
                       fmt::format("the service works, but {} hears nothing from {}",
                                   name(violation_.clients.back()), servers));
     }
+    if (cause == "client_ahead") return tell_refusals();
     if (cause == "no_leader")
       return conclude(mechanisms::no_leader,
                       "enough servers are running and in touch, but none of them leads");
@@ -394,6 +433,7 @@ class Stall {
 
   Explainer& explainer_;
   const Plan& plan_;
+  const protocols::Semantics& semantics_;
   const CausalGraph& graph_;
   const Violation& violation_;
   NodeId waiter_;

@@ -18,7 +18,7 @@ Measures measures_of(const Picture& picture, NodeId node, Density density) {
   const bool full = density == Density::full;
   if (node == plan.resource) return full ? Measures{20, 20, 0, 15} : Measures{15, 15, 0, 2};
   if (plan.is_server(node)) {
-    const int keys = plan.protocol->structure == protocols::Structure::primary ? 14 : 0;
+    const int keys = plan.semantics.by_primary() ? 14 : 0;
     return full && plan.server_count() <= 7 ? Measures{17, 18, keys, 4} : Measures{1, 14, keys, 0};
   }
   const std::size_t clients = picture.lanes.size() - plan.server_count() - 1;

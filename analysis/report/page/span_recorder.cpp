@@ -9,7 +9,6 @@
 namespace locksim::page {
 namespace {
 
-using protocols::Structure;
 using sim::RecordKind;
 
 struct FaultLook {
@@ -214,8 +213,10 @@ void SpanRecorder::follow_owners(LockId lock) {
   const std::string_view title = plan_->protocol->title;
   for (const NodeId client : now) {
     if (before.contains(client)) continue;
-    if (plan_->protocol->structure == Structure::independent) {
-      open(Ink::service, client, lock, {"a quorum of servers has its key", "has a quorum", "quorum"});
+    if (plan_->semantics.by_quorum()) {
+      open(Ink::service, client, lock,
+           {fmt::format("a quorum of servers has its {}", plan_->semantics.words.claim), "has a quorum",
+            "quorum"});
     } else {
       open(Ink::service, client, lock,
            {fmt::format("{} says it holds {}", title, lock_text(*plan_, lock)),
@@ -226,7 +227,7 @@ void SpanRecorder::follow_owners(LockId lock) {
 
 // Where servers decide for themselves, their keys are the point. With consensus they all say the same.
 void SpanRecorder::follow_key(NodeId server) {
-  if (plan_->protocol->structure == Structure::consensus || featured_ == LockId::none) return;
+  if (plan_->semantics.consensus || featured_ == LockId::none) return;
   const auto& claims = service_.claims(server, featured_);
   const NodeId owner = claims.empty() ? NodeId::none : claims.front().client;
   if (std::exchange(key_owners_[sim::index(server)], owner) == owner) return;
@@ -234,7 +235,8 @@ void SpanRecorder::follow_key(NodeId server) {
   if (owner == NodeId::none) return;
   const std::string& client = plan_->name(owner);
   const std::string of = plan_->locks.size() > 1 ? " for " + plan_->name(featured_) : "";
-  open(Ink::key, server, featured_, {fmt::format("{}'s key{}", client, of), client});
+  open(Ink::key, server, featured_,
+       {fmt::format("{}'s {}{}", client, plan_->semantics.words.claim, of), client});
 }
 
 void SpanRecorder::add_violation(const Violation& violation) {

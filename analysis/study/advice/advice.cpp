@@ -114,8 +114,7 @@ Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> condi
     const Row* row = closest(advice, protocol);
     if (row == nullptr) continue;
     any = row;
-    if (row->plan->protocol->structure != protocols::Structure::serverless)
-      with_lock.add(protocol, row->values);
+    if (row->plan->semantics.servers) with_lock.add(protocol, row->values);
   }
   if (any == nullptr) return advice;
   without_lock.add("none", workload_values(base, *any, design.axes));

@@ -11,7 +11,6 @@
 namespace locksim::sweep {
 namespace {
 
-using protocols::Structure;
 using Cell = TextTable::Cell;
 
 constexpr std::size_t most_columns = 6;
@@ -22,12 +21,8 @@ struct Trait {
 };
 
 constexpr std::array<Trait, 4> traits{{
-    {"no leader",
-     [](const Plan& plan) {
-       return plan.protocol->structure == Structure::primary ||
-              plan.protocol->structure == Structure::consensus;
-     }},
-    {"no consensus", [](const Plan& plan) { return plan.protocol->structure == Structure::consensus; }},
+    {"no leader", [](const Plan& plan) { return plan.semantics.leader; }},
+    {"no consensus", [](const Plan& plan) { return plan.semantics.consensus; }},
     {"no fencing token", [](const Plan& plan) { return plan.service->features().tokens; }},
     {"no renewal", [](const Plan& plan) { return plan.service->features().renewal; }},
 }};
@@ -139,17 +134,15 @@ class SideBySide {
   }
 
   void add_setup() {
-    const auto if_served = [](const Row& row, const std::string& text) {
-      return row.plan->protocol->structure == Structure::serverless ? "-" : text;
-    };
     add("servers", [&](const Row& row) {
       const protocols::Cluster& cluster = row.plan->cluster;
-      return if_served(row, row.plan->protocol->structure == Structure::primary
-                                ? fmt::format("{}, one primary", cluster.servers)
-                                : fmt::format("{}, quorum {}", cluster.servers, cluster.quorum));
+      if (!row.plan->semantics.servers) return std::string("-");
+      return row.plan->semantics.by_primary() ? fmt::format("{}, one primary", cluster.servers)
+                                              : fmt::format("{}, quorum {}", cluster.servers, cluster.quorum);
     });
     add("granted TTL", [&](const Row& row) {
-      return Cell(if_served(row, ttl_text(row) + (row.plan->service->features().renewal ? ", renewed" : "")),
+      if (!row.plan->semantics.has_ttl()) return Cell("-");
+      return Cell(ttl_text(row) + (row.plan->service->features().renewal ? ", renewed" : ""),
                   row.ttl_s == row.effective_ttl_s ? Style::plain : Style::warning);
     });
   }
@@ -167,7 +160,7 @@ std::vector<std::string> differences(const Sweep& sweep) {
     const std::vector<const Plan*> own = plans_of(sweep, name);
     if (own.empty()) continue;
     const Plan& first = *own.front();
-    if (first.protocol->structure == Structure::serverless) {
+    if (!first.semantics.servers) {
       if (sweep.design.protocols.size() > 1)
         sentences.push_back(fmt::format("`{}` has no servers and takes no lock.", name));
       continue;
