@@ -35,6 +35,8 @@ struct Setting {
   // and the median from above.
   std::string_view range{};
   std::string_view help{};
+  // What the real system calls it, with a space between two names. `settings` and `import` go by these.
+  std::string_view real_names{};
 };
 
 // Returns the content of a file that `samples(FILE)` names, or throws InputError.

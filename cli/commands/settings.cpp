@@ -13,7 +13,9 @@
 namespace locksim::cli {
 namespace {
 
-constexpr Flag key_word{.name = "WORD", .help = "Print only the keys with this in their name."};
+constexpr Flag key_word{
+    .name = "WORD",
+    .help = "Print only the keys with this in their name, or in the real system's name for them."};
 constexpr Flag markdown_flag{.name = "--markdown", .help = "Print the manual's page."};
 
 constexpr std::string_view introduction = R"(# Settings
@@ -68,6 +70,35 @@ std::string accepted(const Setting& setting, std::string_view mark) {
                       : fmt::format("{}, {} to {}", type_name(setting), low, high);
 }
 
+std::vector<std::string_view> real_names(const Setting& setting) {
+  return setting.real_names.empty() ? std::vector<std::string_view>() : split(setting.real_names, ' ');
+}
+
+// The help, and the real names, each between two marks.
+std::string meaning(const Setting& setting, std::string_view mark) {
+  if (setting.real_names.empty()) return std::string(setting.help);
+  const std::string joint = fmt::format("{0}, {0}", mark);
+  return fmt::format("{0} In the real system: {1}{2}{1}.", setting.help, mark,
+                     boost::replace_all_copy(std::string(setting.real_names), " ", joint));
+}
+
+// So that --election-timeout, ElectionTimeout and ETCD_ELECTION_TIMEOUT all find one key.
+std::string without_joints(std::string_view name) {
+  std::string text = lower_case(name);
+  std::erase_if(text, [](char c) { return c == '-' || c == '_' || c == '.'; });
+  return text;
+}
+
+bool is_found_by(const KeyEntry& entry, const std::string& word) {
+  if (lower_case(entry.key).find(lower_case(word)) != std::string::npos) return true;
+  const std::string_view table = std::string_view(entry.key).substr(0, entry.key.find('.'));
+  const std::vector<std::string_view> names = real_names(*entry.setting);
+  return std::any_of(
+      names.begin(), names.end(), [table, wanted = without_joints(word)](std::string_view name) {
+        return without_joints(fmt::format("{}{}", table, name)).find(wanted) != std::string::npos;
+      });
+}
+
 std::string keys_markdown(const std::vector<KeyEntry>& entries) {
   std::string text(introduction);
   std::string_view heading;
@@ -80,7 +111,7 @@ std::string keys_markdown(const std::vector<KeyEntry>& entries) {
     const Setting& setting = *entry.setting;
     text += fmt::format("| `{}` | {} | {} | {} |\n", entry.key, accepted(setting, "`"),
                         setting.fallback.empty() ? "" : fmt::format("`{}`", setting.fallback),
-                        boost::replace_all_copy(std::string(setting.help), "|", "\\|"));
+                        boost::replace_all_copy(meaning(setting, "`"), "|", "\\|"));
   }
   return text;
 }
@@ -97,7 +128,8 @@ std::string keys_text(const std::vector<KeyEntry>& entries, const Screen& out) {
     const Setting& setting = *entry.setting;
     text += fmt::format("  {}{}{}\n", out.paint(entry.key, Style::good),
                         setting.fallback.empty() ? "" : " = ", setting.fallback);
-    text += wrap(fmt::format("({}) {}", accepted(setting, ""), setting.help), out.width, "      ", "      ");
+    text += wrap(fmt::format("({}) {}", accepted(setting, ""), meaning(setting, "")), out.width, "      ",
+                 "      ");
   }
   return text;
 }
@@ -111,7 +143,8 @@ std::string keys_json(const std::vector<KeyEntry>& entries) {
                     {"type", type_name(*entry.setting)},
                     {"default", or_null(entry.setting->fallback)},
                     {"range", or_null(entry.setting->range)},
-                    {"help", entry.setting->help}});
+                    {"help", entry.setting->help},
+                    {"real_names", real_names(*entry.setting)}});
   }
   return list.dump(2) + "\n";
 }
@@ -120,10 +153,8 @@ Exit settings(const Arguments& arguments) {
   if (arguments.has(flags::json) && arguments.has(markdown_flag))
     throw InputError("choose --json or --markdown");
   std::vector<KeyEntry> entries = all_entries(arguments.registry());
-  const std::string word = lower_case(arguments.text(key_word));
-  std::erase_if(entries, [&word](const KeyEntry& entry) {
-    return lower_case(entry.key).find(word) == std::string::npos;
-  });
+  const std::string word = arguments.text(key_word);
+  std::erase_if(entries, [&word](const KeyEntry& entry) { return !is_found_by(entry, word); });
   print(arguments.has(flags::json)     ? keys_json(entries)
         : arguments.has(markdown_flag) ? keys_markdown(entries)
                                        : keys_text(entries, screen()));
@@ -135,7 +166,7 @@ Exit settings(const Arguments& arguments) {
 Command settings_command() {
   return {.name = "settings",
           .summary = "Describe the keys of a scenario file, with their defaults.",
-          .example = "locksim settings\nlocksim settings zookeeper",
+          .example = "locksim settings\nlocksim settings zookeeper\nlocksim settings tickTime",
           .flags = {key_word, flags::json, markdown_flag},
           .run = settings};
 }

@@ -20,20 +20,40 @@ constexpr Setting version{
 constexpr Setting client_version{
     "etcd.client_version", Type::choice, "", "3.4|3.5",
     "The client library's release, if it is not `version`. It decides whether a waiter checks its own key."};
-constexpr Setting heartbeat{"etcd.heartbeat", Type::duration, "100ms", "1ms..10s",
-                            "Raft's tick. The leader sends a heartbeat on each."};
+constexpr Setting heartbeat{"etcd.heartbeat",
+                            Type::duration,
+                            "100ms",
+                            "1ms..10s",
+                            "Raft's tick. The leader sends a heartbeat on each.",
+                            "heartbeat-interval"};
 constexpr Setting election_timeout{
-    "etcd.election_timeout", Type::duration, "1s", "5ms..50s",
+    "etcd.election_timeout",
+    Type::duration,
+    "1s",
+    "5ms..50s",
     "A follower stands for election after 1 to 2 times this much silence. It counts in whole heartbeats, and "
-    "must be at least 5 of them. The shortest lease is 1.5 times as long, rounded up to seconds."};
-constexpr Setting pre_vote{"etcd.pre_vote", Type::boolean, "", "",
+    "must be at least 5 of them. The shortest lease is 1.5 times as long, rounded up to seconds.",
+    "election-timeout"};
+constexpr Setting pre_vote{"etcd.pre_vote",
+                           Type::boolean,
+                           "",
+                           "",
                            "A member asks whether it would win before it starts a new term. The default is "
-                           "off in 3.4 and on in 3.5."};
-constexpr Setting snapshot_count{"etcd.snapshot_count", Type::integer, "100000", "1..1000000",
-                                 "A server takes a snapshot and cuts its log after this many entries."};
+                           "off in 3.4 and on in 3.5.",
+                           "pre-vote"};
+constexpr Setting snapshot_count{"etcd.snapshot_count",
+                                 Type::integer,
+                                 "100000",
+                                 "1..1000000",
+                                 "A server takes a snapshot and cuts its log after this many entries.",
+                                 "snapshot-count"};
 constexpr Setting catch_up_entries{
-    "etcd.snapshot_catchup_entries", Type::integer, "5000", "0..1000000",
-    "Entries kept behind a snapshot. A follower that lags further is sent the snapshot."};
+    "etcd.snapshot_catchup_entries",
+    Type::integer,
+    "5000",
+    "0..1000000",
+    "Entries kept behind a snapshot. A follower that lags further is sent the snapshot.",
+    "snapshot-catchup-entries experimental-snapshot-catchup-entries"};
 constexpr Setting append_entries{
     "etcd.append_entries", Type::integer, "8192", "1..1000000",
     "How many entries fit into one append, which etcd limits to 1 MiB. Lower it to stand for large values."};
@@ -42,13 +62,21 @@ constexpr Setting endpoints{
     "`all`: a client's calls take turns among the servers, and `via` places only its keep-alives. `one`: it "
     "knows no server but `via`."};
 constexpr Setting keepalive_time{
-    "etcd.keepalive_time", Type::duration, "", "10s..",
-    "The client's DialKeepAliveTime: it pings a connection that has been silent this long. By default it "
+    "etcd.keepalive_time",
+    Type::duration,
+    "",
+    "10s..",
+    "The client pings a connection that has been silent this long. By default it "
     "does "
-    "not, so a call to a frozen or unreachable server hangs for as long as that lasts."};
+    "not, so a call to a frozen or unreachable server hangs for as long as that lasts.",
+    "DialKeepAliveTime"};
 constexpr Setting keepalive_timeout{
-    "etcd.keepalive_timeout", Type::duration, "20s", "1ms..",
-    "The client's DialKeepAliveTimeout: it closes a connection whose ping has gone unanswered this long."};
+    "etcd.keepalive_timeout",
+    Type::duration,
+    "20s",
+    "1ms..",
+    "The client closes a connection whose ping has gone unanswered this long.",
+    "DialKeepAliveTimeout"};
 
 constexpr std::array settings{&version,   &client_version, &heartbeat,        &election_timeout,
                               &pre_vote,  &snapshot_count, &catch_up_entries, &append_entries,

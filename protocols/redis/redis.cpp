@@ -14,18 +14,33 @@ namespace keys {
 
 using Type = Setting::Type;
 
-constexpr Setting persistence{"redis.persistence", Type::choice, "rdb", redlock::persistence_choices,
-                              "What a server keeps on disk, as for `redlock.persistence`."};
+constexpr Setting persistence{"redis.persistence",
+                              Type::choice,
+                              "rdb",
+                              redlock::persistence_choices,
+                              "What a server keeps on disk, as for `redlock.persistence`.",
+                              "appendonly appendfsync save"};
 constexpr Setting sentinels{
-    "redis.sentinels", Type::integer, "3", "0..9",
+    "redis.sentinels",
+    Type::integer,
+    "3",
+    "0..9",
     "How many Sentinels watch the servers. They follow the servers in name: `s3` to `s5` by default. A "
-    "failover needs a majority of them; with none there is no failover."};
-constexpr Setting down_after{
-    "redis.down_after", Type::duration, "30s", "1ms..",
-    "down-after-milliseconds: how long the primary may leave a Sentinel's pings unanswered."};
-constexpr Setting failover_timeout{"redis.failover_timeout", Type::duration, "3m", "1ms..",
-                                   "failover-timeout: a Sentinel that tried a failover, or voted for one, "
-                                   "waits twice this before the next."};
+    "failover needs a majority of them; with none there is no failover.",
+    "known-sentinel"};
+constexpr Setting down_after{"redis.down_after",
+                             Type::duration,
+                             "30s",
+                             "1ms..",
+                             "How long the primary may leave a Sentinel's pings unanswered.",
+                             "down-after-milliseconds"};
+constexpr Setting failover_timeout{"redis.failover_timeout",
+                                   Type::duration,
+                                   "3m",
+                                   "1ms..",
+                                   "A Sentinel that tried a failover, or voted for one, "
+                                   "waits twice this before the next.",
+                                   "failover-timeout"};
 constexpr Setting timeout{"redis.timeout", Type::duration, "3s", "",
                           "How long a client gives the primary to accept a connection, and then to reply; 0 "
                           "for no limit. A timeout does not cancel the command."};

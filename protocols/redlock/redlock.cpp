@@ -13,9 +13,13 @@ namespace keys {
 using Type = Setting::Type;
 
 constexpr Setting persistence{
-    "redlock.persistence", Type::choice, "none", persistence_choices,
+    "redlock.persistence",
+    Type::choice,
+    "none",
+    persistence_choices,
     "What a server keeps on disk. `rdb`, Redis's own default, saves a snapshot once a minute at most. "
-    "`aof-everysec` outlives a crash but not a power loss. `aof-always` syncs before each reply."};
+    "`aof-everysec` outlives a crash but not a power loss. `aof-always` syncs before each reply.",
+    "appendonly appendfsync save"};
 constexpr Setting delayed_restart{
     "redlock.delayed_restart", Type::boolean, "false", "",
     "A server that restarts stays out of service until every lock that it may have granted has run out."};

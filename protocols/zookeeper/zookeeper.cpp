@@ -10,24 +10,45 @@ namespace {
 
 using Type = Setting::Type;
 
-constexpr Setting tick{
-    "zookeeper.tick", Type::duration, "2s", "1ms..1h",
-    "tickTime. Sessions expire on whole ticks, and the leader pings its followers twice in each."};
+constexpr Setting tick{"zookeeper.tick",
+                       Type::duration,
+                       "2s",
+                       "1ms..1h",
+                       "Sessions expire on whole ticks, and the leader pings its followers twice in each.",
+                       "tickTime"};
 constexpr Setting sync_limit{
-    "zookeeper.sync_limit", Type::integer, "5", "1..1000",
-    "syncLimit: the ticks of silence after which a leader and a follower give each other up. Until then the "
-    "follower goes on answering its clients."};
-constexpr Setting init_limit{"zookeeper.init_limit", Type::integer, "10", "1..1000",
-                             "initLimit: the ticks that each step of joining a new leader may take."};
-constexpr Setting min_session_timeout{
-    "zookeeper.min_session_timeout", Type::duration, "", "1ms..24d",
-    "minSessionTimeout: a shorter `lock.ttl` is raised to it. The default is 2 ticks."};
-constexpr Setting max_session_timeout{
-    "zookeeper.max_session_timeout", Type::duration, "", "1ms..24d",
-    "maxSessionTimeout: a longer `lock.ttl` is lowered to it. The default is 20 ticks."};
+    "zookeeper.sync_limit",
+    Type::integer,
+    "5",
+    "1..1000",
+    "The ticks of silence after which a leader and a follower give each other up. Until then the "
+    "follower goes on answering its clients.",
+    "syncLimit"};
+constexpr Setting init_limit{"zookeeper.init_limit",
+                             Type::integer,
+                             "10",
+                             "1..1000",
+                             "The ticks that each step of joining a new leader may take.",
+                             "initLimit"};
+constexpr Setting min_session_timeout{"zookeeper.min_session_timeout",
+                                      Type::duration,
+                                      "",
+                                      "1ms..24d",
+                                      "A shorter `lock.ttl` is raised to it. The default is 2 ticks.",
+                                      "minSessionTimeout"};
+constexpr Setting max_session_timeout{"zookeeper.max_session_timeout",
+                                      Type::duration,
+                                      "",
+                                      "1ms..24d",
+                                      "A longer `lock.ttl` is lowered to it. The default is 20 ticks.",
+                                      "maxSessionTimeout"};
 constexpr Setting observers{
-    "zookeeper.observers", Type::integer, "0", "0..50",
-    "Servers that serve clients but do not vote, in addition to `cluster.servers` and named after them."};
+    "zookeeper.observers",
+    Type::integer,
+    "0",
+    "0..50",
+    "Servers that serve clients but do not vote, in addition to `cluster.servers` and named after them.",
+    ":observer"};
 constexpr Setting client{
     "zookeeper.client", Type::choice, "curator", "curator|java|kazoo",
     "`curator` gives its session up after one timeout without a connection. `java` (3.8) and `kazoo` keep it "

@@ -18,8 +18,12 @@ inline constexpr Setting seed{"seed", Type::integer, "1", "0..9007199254740991",
 inline constexpr Setting duration{"duration", Type::duration, "60s", "1ns..", "Simulated time from zero."};
 
 inline constexpr Setting ttl{
-    "lock.ttl", Type::duration, "10s", "1ms..",
-    "Redis PX, ZooKeeper session timeout or etcd lease TTL, as asked for. The servers may adjust it."};
+    "lock.ttl",
+    Type::duration,
+    "10s",
+    "1ms..",
+    "Redis PX, ZooKeeper session timeout or etcd lease TTL, as asked for. The servers may adjust it.",
+    "sessionTimeout PX"};
 inline constexpr Setting max_stall{"lock.max_stall", Type::duration, "30s", "",
                                    "The bound for `progress`. It does not follow the TTL."};
 inline constexpr Setting outage_after{"lock.outage_after", Type::duration, "1s", "",
@@ -39,8 +43,12 @@ inline constexpr Setting reentrant{
     "owner. Either count is cleared when the lock is lost."};
 
 inline constexpr Setting servers{
-    "cluster.servers", Type::integer, "", "1..51",
-    "Named `s1`, `s2`, ... The default is 5 for Redlock, 2 for `redis`, and 3 for ZooKeeper and etcd."};
+    "cluster.servers",
+    Type::integer,
+    "",
+    "1..51",
+    "Named `s1`, `s2`, ... The default is 5 for Redlock, 2 for `redis`, and 3 for ZooKeeper and etcd.",
+    "server.N initial-cluster known-replica"};
 inline constexpr Setting quorum{
     "cluster.quorum", Type::text, "majority", "",
     "1 to `servers`, `majority` or `all`. On ZooKeeper and etcd any but a majority is a what-if."};

@@ -36,6 +36,11 @@ class Catalogue(CommandTest):
         self.assertEqual(self.locksim("settings", "--markdown").stdout,
                          (ROOT / "docs/settings.md").read_text("utf-8"), "run ./dev docs")
 
+    def test_settings_finds_a_key_by_its_real_name(self):
+        for word, key in [("tickTime", "zookeeper.tick"), ("ETCD_HEARTBEAT_INTERVAL", "etcd.heartbeat"),
+                          ("down-after-milliseconds", "redis.down_after")]:
+            self.assertEqual([entry["key"] for entry in self.json("settings", word)], [key])
+
     def test_settings_searches(self):
         self.assertEqual([(entry["key"], entry["default"]) for entry in self.json("settings", "lock.ttl")],
                          [("lock.ttl", "10s")])
