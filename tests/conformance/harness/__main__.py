@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         default=3 * (os.cpu_count() or 1),
         help="real trials at once (default: 3 a core)",
     )
-    add("--etcd", default="etcd", metavar="PATH", help="another etcd server")
+    add("--etcd", metavar="PATH", help="another etcd server (default: 3.4, or 3.5 if etcd.version says so)")
     add("--json", action="store_true", help="every trial and figure, as JSON")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--list", action="store_true", help="name the suite's cases")
@@ -111,7 +111,7 @@ def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> 
     return cases
 
 
-def playable(cases: list[Case], etcd_program: str) -> list[Case]:
+def playable(cases: list[Case], etcd_program: str | None) -> list[Case]:
     """Refuses what cannot be made real. Only the suite's cases for another etcd are left out instead."""
     kept = []
     for case in cases:
@@ -119,7 +119,7 @@ def playable(cases: list[Case], etcd_program: str) -> list[Case]:
             system = case.scenario().system
         except Refused as refusal:
             raise Refused(f"{case.name}: {refusal}") from None
-        if isinstance(system, Etcd) and system.version:
+        if etcd_program and isinstance(system, Etcd) and system.version:
             server = tools.version_of(etcd_program, "--version")
             if system.version != etcd_model_for(server):
                 reason = (
@@ -144,7 +144,7 @@ def recordings_of(cases: list[Case], arguments: argparse.Namespace) -> dict[Case
         if arguments.record:
             recording.write(record_path(case))
 
-    etcd = os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
+    etcd = arguments.etcd and os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
     cases = playable(cases, etcd)
     if not cases:
         raise Refused("no case is left to play")

@@ -26,7 +26,7 @@ ATTEMPTS = 5
 class Player:
     """Each trial has a thread and an event loop to itself, so that none waits while another cleans up."""
 
-    def __init__(self, etcd_program: str) -> None:
+    def __init__(self, etcd_program: str | None) -> None:
         self.etcd_program = etcd_program
         self.start_up = threading.Semaphore(max(1, (os.cpu_count() or 1) // 2))
         self.stop = threading.Event()
@@ -47,10 +47,10 @@ def play(
     cases: Sequence[Case],
     trials: int,
     jobs: int,
-    etcd_program: str,
+    etcd_program: str | None,
     on_recorded: Callable[[Case, Recording], None],
 ) -> None:
-    versions = {case.protocol: tools.versions(case.protocol, etcd_program) for case in cases}
+    versions = {case: tools.versions(case.scenario().system, etcd_program) for case in cases}
     tools.wall_clock_library()
     conditions: dict[str, Any] = {
         "date": str(date.today()),
@@ -69,7 +69,7 @@ def play(
     try:
         pending = {case: [pool.submit(player.trial, case) for _ in range(trials)] for case in cases}
         for case, futures in pending.items():
-            header = {"scenario": case.document(), "versions": versions[case.protocol], **conditions}
+            header = {"scenario": case.document(), "versions": versions[case], **conditions}
             on_recorded(case, Recording(header, [future.result() for future in futures]))
             print(f"{case.name}: {trials} real trials done", file=sys.stderr)
     finally:

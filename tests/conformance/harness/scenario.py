@@ -90,6 +90,7 @@ class Etcd:
     heartbeat: float
     election_timeout: float
     version: str | None
+    client_version: str
 
 
 @dataclass(frozen=True)
@@ -246,6 +247,7 @@ def read_system(table: Table, protocol: str) -> Redlock | ZooKeeper | Etcd:
             duration(table.take("heartbeat", "100ms")),
             duration(table.take("election_timeout", "1s")),
             None if version is None else str(version),
+            str(table.take("client_version", version or "3.4")),
         )
     table.finish()
     return system

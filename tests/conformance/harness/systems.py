@@ -259,7 +259,8 @@ class Etcd(System):
         ]
 
     def client_command(self, client: sc.Client, folder: Path) -> list[str]:
-        return [str(tools.etcd_client()), str(math.ceil(client.ttl)), *self.addresses(client.name)]
+        program = tools.etcd_client(self.settings.client_version)
+        return [str(program), str(math.ceil(client.ttl)), *self.addresses(client.name)]
 
     def state_in(self, log_line: str) -> str | None:
         if match := re.search(
@@ -269,11 +270,12 @@ class Etcd(System):
         return "looking" if re.search(r"raft\.node: \w+ lost leader", log_line) else None
 
 
-def system_for(scenario: sc.Scenario, ports: Iterator[int], etcd_program: str) -> System:
+def system_for(scenario: sc.Scenario, ports: Iterator[int], etcd_program: str | None) -> System:
     match scenario.system:
         case sc.Redlock():
             return Redis(scenario, ports, scenario.system)
         case sc.ZooKeeper():
             return ZooKeeper(scenario, ports, scenario.system)
         case sc.Etcd():
-            return Etcd(scenario, ports, scenario.system, etcd_program)
+            program = etcd_program or tools.etcd_server(scenario.system.version)
+            return Etcd(scenario, ports, scenario.system, program)

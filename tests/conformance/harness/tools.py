@@ -7,11 +7,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
+from . import scenario as sc
 from .errors import Broken
 
 HERE = Path(__file__).resolve().parent.parent
@@ -19,6 +21,10 @@ CLIENTS = HERE / "clients"
 ROOT = HERE.parent.parent
 BUILD = ROOT / "build" / "conformance"
 
+DEBIAN_13 = (
+    "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian trixie main"
+)
+ETCD_3_5_IMPORTS = {"clientv3": "client/v3", "etcdserver/": "api/", "version": "api/version"}
 JARS = [
     Path("/usr/share/java", f"{name}.jar")
     for name in (
@@ -97,20 +103,56 @@ def redlock_client() -> Path:
 
 
 @cache
-def etcd_client() -> Path:
+def debian_13() -> Path:
+    """The root of etcd 3.5, its Go client and their compiler: Debian 13's packages, unpacked but not installed."""
+    packages = CLIENTS / "etcd" / "debian-13-packages"
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "lists", "partial").mkdir(parents=True)
+            Path(scratch, "sources.list").write_text(DEBIAN_13)
+            own = {
+                "Etc::SourceList": f"{scratch}/sources.list",
+                "Etc::SourceParts": "-",
+                "State::Lists": f"{scratch}/lists",
+                "State::status": os.devnull,
+                "Cache": scratch,
+            }
+            apt = ["apt-get", *(f"--option=Dir::{name}={path}" for name, path in own.items())]
+            output_of([*apt, "update"])
+            output_of([*apt, "download", *packages.read_text().split()], Path(scratch))
+            for package in Path(scratch).glob("*.deb"):
+                output_of(["dpkg-deb", "--extract", package, folder])
+
+    return built("debian-13-root", [packages], build)
+
+
+def etcd_server(release: str | None) -> str:
+    return str(debian_13() / "usr/bin/etcd") if release == "3.5" else "etcd"
+
+
+@cache
+def etcd_client(release: str) -> Path:
     source = CLIENTS / "etcd" / "main.go"
 
     def build(folder: Path) -> None:
+        text, root, go = source.read_text(), Path("/"), "go"
+        if release == "3.5":  # It moved its packages, and left what the program calls as it was.
+            for old, new in ETCD_3_5_IMPORTS.items():
+                text = text.replace(f"go.etcd.io/etcd/{old}", f"go.etcd.io/etcd/{new}")
+            root = debian_13()
+            go = str(root / "usr/lib/go-1.24/bin/go")
+        (folder / "main.go").write_text(text)
         output_of(
-            ["go", "build", "-o", "etcd-client", source],
+            [go, "build", "-o", "etcd-client", "main.go"],
             folder,
             GO111MODULE="off",
-            GOPATH="/usr/share/gocode",
+            GOPATH=str(root / "usr/share/gocode"),
             GOCACHE=str(folder / "cache"),
             CGO_ENABLED="0",
         )
 
-    return built("etcd-client", [source], build) / "etcd-client"
+    return built(f"etcd-{release}-client", [source], build) / "etcd-client"
 
 
 @cache
@@ -161,21 +203,23 @@ def package_version(package: str) -> str:
     return version_of("dpkg-query", "--show", "--showformat=${Version}", package)
 
 
-def versions(protocol: str, etcd: str) -> dict[str, str]:
+def versions(system: sc.Redlock | sc.ZooKeeper | sc.Etcd, etcd: str | None) -> dict[str, str]:
     """Of the server and the client libraries. Builds the client, so that no trial waits for that."""
-    if protocol == "redlock":
+    if isinstance(system, sc.Redlock):
         libraries = json.loads(redlock_client().with_name("package.json").read_text())["dependencies"]
         return {
             "redis": version_of("redis-server", "--version"),
             **{name: version.rpartition("@")[2] for name, version in libraries.items()},
             "node": version_of("node", "--version"),
         }
-    if protocol == "zookeeper":
+    if isinstance(system, sc.ZooKeeper):
         java()
         return {
             "zookeeper": package_version("libzookeeper-java"),
             "curator": package_version("libcurator-recipes-java"),
             "java": version_of("java", "-version"),
         }
-    etcd_client()
-    return {"etcd": version_of(etcd, "--version"), "clientv3": package_version("golang-etcd-server-dev")}
+    return {
+        "etcd": version_of(etcd or etcd_server(system.version), "--version"),
+        "clientv3": version_of(etcd_client(system.client_version), "--version"),
+    }

@@ -108,7 +108,7 @@ class Trial:
 
 
 async def run_trial(
-    scenario: Scenario, etcd_program: str, start_up: threading.Semaphore, stop: threading.Event
+    scenario: Scenario, etcd_program: str | None, start_up: threading.Semaphore, stop: threading.Event
 ) -> History:
     """`start_up` keeps several clusters from starting at once, which would upset the timing of the rest."""
     with free_ports() as ports, tempfile.TemporaryDirectory(prefix="locksim-conformance-") as folder:

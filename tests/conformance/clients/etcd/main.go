@@ -1,6 +1,8 @@
 // An etcd lock client on the concurrency package, driven by the line protocol of harness/client.py.
 //
 // Usage: etcd-client TTL_SECONDS ENDPOINT...
+//
+// The imports are those of 3.4. harness/tools.py rewrites them for 3.5.
 package main
 
 import (
@@ -18,6 +20,7 @@ import (
 	"go.etcd.io/etcd/clientv3"
 	"go.etcd.io/etcd/clientv3/concurrency"
 	pb "go.etcd.io/etcd/etcdserver/etcdserverpb"
+	"go.etcd.io/etcd/version"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/peer"
 )
@@ -168,6 +171,10 @@ func exitOn(err error) {
 }
 
 func main() {
+	if os.Args[1] == "--version" {
+		fmt.Println(version.Version)
+		return
+	}
 	ttl, err := strconv.Atoi(os.Args[1])
 	exitOn(err)
 	l := &locker{ttl: ttl, endpoints: os.Args[2:]}
