@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
-from functools import partial
+import uuid
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,28 +16,51 @@ if TYPE_CHECKING:
 
 # Enough for the threads to finish together, and for a lost worker to cost little.
 SHARDS_PER_THREAD = 4
+# Of a shard whose process is killed by a signal, as for lack of memory.
+TRIES = 3
+POLL_S = 0.5
 
 
 def sweep(client: Client, program: str, scenario: bytes, options: list[str], shards: int | None,
           merge_options: list[str]) -> bytes:
     """Returns what `locksim merge` prints. `scenario` is a self-contained file's content."""
-    from distributed import as_completed
+    from distributed import Event, as_completed, get_client
 
     if shards is None:
         shards = SHARDS_PER_THREAD * max(1, sum(client.nthreads().values()))
     if shards < 1:
         raise ValueError("shards must be at least 1")
 
-    # A task is a call of the standard library, so a worker needs neither this package nor the scenario file.
     command = [program, "sweep", "/dev/stdin", *options, "--jobs=1", "--no-checkpoint"]
-    tasks = [partial(subprocess.run, command + flags(shard=f"{i + 1}/{shards}"), input=scenario,
-                     capture_output=True) for i in range(shards)]
-    futures = [client.submit(task, pure=False) for task in tasks]
+    stop_name = f"locksim-stop-{uuid.uuid4()}"
+
+    # Dask sends a nested function by value, so a worker needs neither this package nor the scenario file.
+    def run_shard(shard: list[str]) -> subprocess.CompletedProcess[bytes]:
+        stop = Event(stop_name, get_client())
+        for _ in range(TRIES):
+            with subprocess.Popen(command + shard, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE) as process, ThreadPoolExecutor(1) as thread:
+                printed = thread.submit(process.communicate, scenario)
+                try:
+                    # Dask cannot cancel a task that has begun, so the task looks for itself.
+                    while not wait([printed], POLL_S).done:
+                        if stop.is_set():
+                            raise CancelledError
+                finally:
+                    process.kill()
+            if process.returncode >= 0:
+                break
+        return subprocess.CompletedProcess(process.args, process.returncode, *printed.result())
+
+    futures = [client.submit(run_shard, flags(shard=f"{i + 1}/{shards}"), pure=False) for i in range(shards)]
     with tempfile.TemporaryDirectory() as folder:
         files = {future: Path(folder, f"{i + 1}.json") for i, future in enumerate(futures)}
         try:
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=client.loop):
                 files[future].write_bytes(output(_result(future, program)))
+        except BaseException:
+            Event(stop_name, client).set()
+            raise
         finally:
             client.cancel(futures)
         return call("merge", *map(str, files.values()), *merge_options)
