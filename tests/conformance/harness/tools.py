@@ -104,7 +104,7 @@ def redlock_client() -> Path:
 
 @cache
 def debian_13() -> Path:
-    """The root of etcd 3.5, its Go client and their compiler: Debian 13's packages, unpacked but not installed."""
+    """Holds etcd 3.5, its Go client and their compiler: Debian 13's packages, unpacked and not installed."""
     packages = CLIENTS / "etcd" / "debian-13-packages"
 
     def build(folder: Path) -> None:
