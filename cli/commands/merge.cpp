@@ -1,7 +1,10 @@
+#include <fmt/core.h>
+
 #include "analysis/study/sweep/pieces.hpp"
 #include "analysis/study/sweep/saved.hpp"
 #include "cli/files.hpp"
 #include "cli/sweeping.hpp"
+#include "cli/terminal.hpp"
 
 namespace locksim::cli {
 namespace {
@@ -17,6 +20,11 @@ Exit merge(const Arguments& arguments) {
     pieces.push_back({path, sweep::load(read_file(path, largest_piece), path)});
   }
   const sweep::Sweep whole = sweep::merge(std::move(pieces));
+  if (whole.design.model != model_version) {
+    warn(fmt::format(
+        "these are runs of model {}; this release has model {}, and may replay a seed differently",
+        whole.design.model, model_version));
+  }
   write_sweep(arguments, whole);
   require_a_row(whole);
   return Exit::done;

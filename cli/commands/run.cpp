@@ -71,7 +71,9 @@ std::string replay_failure(const Source& source, const Result& result) {
       saved.model, saved.digest, model_version, digest_text(result.digest),
       saved.model == model_version
           ? "The models are the same, so the file was probably edited; remove its [saved] table."
-          : "The release that saved it replays it exactly.");
+          : "The models have been corrected since, and the release that saved it replays it exactly. "
+            "\"Changes "
+            "from model 1\" in docs/etcd.md, docs/redlock.md and docs/zookeeper.md says which runs differ.");
 }
 
 Exit run_once(const Arguments& arguments) {

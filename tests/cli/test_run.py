@@ -94,6 +94,14 @@ class Replay(CommandTest):
         self.assertRegex(done.stderr, rf"model 77 .* model {model} ")
         self.assertFalse(self.json("run", "f.toml", "--seed", 1, status=1)["replayed"])
 
+    def test_a_run_of_model_1_opens_and_says_where_to_read_why_it_differs(self):
+        done = self.locksim("run", ROOT / "tests/cli/fixtures/saved.model-1.toml", status=1)
+        self.assertIn("A reset loses the reply to a SET", done.stdout)
+        self.assertIn("saved by model 1", done.stderr)
+        self.assertIn("docs/redlock.md", done.stderr)
+        for page in re.findall(r"docs/\w+\.md", done.stderr):
+            self.assertIn("## Changes from model 1", (ROOT / page).read_text())
+
     def test_a_flag_that_overrides_the_file_is_no_replay(self):
         self.locksim("run", "gc-pause", "--save", "f.toml")
         for flags in [["--seed", 2], ["--protocol", "etcd"], ["--set", "lock.ttl=3s"]]:

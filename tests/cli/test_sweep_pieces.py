@@ -106,6 +106,19 @@ class EarlierFormats(SweepingTest):
         self.assertEqual((row["protocol"], row["lock.ttl"], row["runs"], row["grants"]),
                          ("redlock", "0.1", "10", "20"))
 
+    def test_shards_of_model_1_say_so(self):
+        done = self.locksim("merge", *FIXTURES.glob("shard-*.format-1.json"), "--json")
+        self.assertEqual(json.loads(done.stdout)["model"], 1)
+        self.assertIn("runs of model 1", done.stderr)
+
+    def test_a_checkpoint_of_model_1_is_kept_and_not_resumed(self):
+        text = (FIXTURES / "checkpoint.format-1.json").read_text()
+        saved = json.loads(text)["sweep"]
+        self.refused("sweep", self.write("idle.toml", saved["scenario"]), "--protocol", "none", "--seeds",
+                     saved["seeds"], "--checkpoint", self.write("saved", text), "--resume",
+                     saying=["runs of model 1", "cannot be mixed"])
+        self.assertEqual(self.read("saved"), text)
+
     def test_a_checkpoint_of_format_1(self):
         saved = json.loads((FIXTURES / "checkpoint.format-1.json").read_text())
         done = saved["sweep"]["rows"][0]["summary"]["runs"]

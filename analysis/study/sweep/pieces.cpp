@@ -79,6 +79,12 @@ Row merge_row(const std::vector<Piece>& shards, std::size_t place) {
 }  // namespace
 
 void resume(Sweep& sweep, Piece checkpoint, const protocols::Registry& registry) {
+  if (checkpoint.sweep.design.model != sweep.design.model) {
+    throw InputError(
+        fmt::format("{} holds runs of model {}, which cannot be mixed with those of model {}. Finish it "
+                    "with the release that began it, or leave out --resume to start afresh",
+                    checkpoint.source, checkpoint.sweep.design.model, sweep.design.model));
+  }
   // Another release may lay the same scenario out in another way.
   std::string& scenario = checkpoint.sweep.design.scenario;
   scenario = write_scenario(read_scenario(scenario, checkpoint.source, registry), registry);
