@@ -29,7 +29,7 @@ struct Outcome {
   enum class Kind : std::uint8_t {
     ready,        // Once per process: its first session or connections are up.
     acquired,     // Ends an acquire.
-    busy,         // Ends a try_only acquire.
+    busy,         // Ends a try_only acquire, or one that has timed out.
     unavailable,  // A try failed because the service is out of reach or has no quorum. The acquire goes on.
     lost,         // The library no longer vouches for a held lock. At most once per grant.
     released,     // Ends a release, whether or not the service could be told.
@@ -54,6 +54,12 @@ class LockClient : public sim::Process {
   // The application stops waiting, and hears no more of that acquire; it may ask again at once. Without
   // `clean_up`, whatever the acquire has put on the servers stays there.
   virtual void abandon(sim::Context& context, LockId lock, bool clean_up) = 0;
+  // The acquire's deadline has passed. True if that ends it, as `abandon` does. A library whose call cleans
+  // up before it returns says false, and later ends the acquire with `busy`.
+  virtual bool time_out(sim::Context& context, LockId lock, bool clean_up) {
+    abandon(context, lock, clean_up);
+    return true;
+  }
   // Idempotent: for a lock that is not held it only answers `released`.
   virtual void release(sim::Context& context, LockId lock, Mode mode) = 0;
   // The library's own opinion, from what it has seen so far. It asks no server.

@@ -187,8 +187,9 @@ void World::reset_connections(NodeId node) {
 
 void World::partition(EffectId effect, Cut cut) { network_.add(effect, std::move(cut), std::nullopt); }
 
-void World::delay(EffectId effect, Cut cut, const Distribution& by) {
+void World::delay(EffectId effect, Cut cut, const Distribution& by, EventId since) {
   network_.add(effect, std::move(cut), by);
+  if (since != EventId::none) network_.delay_sent(time_, effect, since);
 }
 
 void World::repair(EffectId effect) { network_.remove(time_, effect); }

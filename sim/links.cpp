@@ -70,6 +70,15 @@ Duration Links::hold_ups(Link& link, Duration retransmit_after) const {
   return time;
 }
 
+Duration Links::delay_by(EffectId effect, std::uint32_t link_number) {
+  Link& link = links_[link_number];
+  Duration time{};
+  for_each_rule(link.from, link.to, [&](const Rule& rule) {
+    if (&rule == &rules_.at(effect)) time = rule.delay->draw(link.random);
+  });
+  return time;
+}
+
 bool Links::find_partition(NodeId from, NodeId to) const {
   bool found = false;
   for_each_rule(from, to, [&found](const Rule& rule) { found = found || !rule.delay; });

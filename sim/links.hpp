@@ -45,6 +45,8 @@ class Links {
   // A partition if there is no delay.
   void add(EffectId effect, Cut cut, std::optional<Distribution> delay);
   void remove(EffectId effect);
+  // What this one delay adds to a packet on the link: nothing, if it does not cover it.
+  Duration delay_by(EffectId effect, std::uint32_t link_number);
 
  private:
   struct Link {

@@ -65,6 +65,10 @@ void Network::close(Timeline& time, ConnectionId id) {
   forget(id);
 }
 
+void Network::set_user_timeout(ConnectionId id, Duration timeout) {
+  if (known(id)) end_at(end_number(id)).user_timeout = timeout;
+}
+
 void Network::forget(ConnectionId id) {
   end_at(end_number(id)).known = false;
   free_if_done(end_number(id));
@@ -173,8 +177,9 @@ void Network::discard(Timeline& time, std::uint32_t end, Queue& queue) {
 bool Network::arrive(Timeline& time, EventQueue::Entry entry, Arrival& out) {
   const std::uint32_t end = entry.slot();
   End& sender = end_at(end);
-  if (sender.ticket != entry.ticket) return false;
+  if (sender.ticket != entry.ticket) return sender.give_up == entry.ticket && give_up(time, end, out);
   sender.ticket = 0;
+  if (sender.user_timeout > 0s) await_acknowledgement(time, end);
   const End& receiver = end_at(other(end));
   Packet& packet = packets_[sender.outgoing.head];
   if (!packet.served && blocked(sender.node, receiver.node)) {
@@ -259,9 +264,36 @@ void Network::stall(Timeline& time, std::uint32_t end) {
   }
 }
 
+// A host acknowledges what reaches it, even for a process that is paused.
+bool Network::acknowledges(std::uint32_t end) {
+  const NodeId sender = end_at(end).node, receiver = end_at(other(end)).node;
+  return !blocked(sender, receiver) && !blocked(receiver, sender);
+}
+
+void Network::await_acknowledgement(Timeline& time, std::uint32_t end) {
+  End& sender = end_at(end);
+  if (sender.give_up != 0 || acknowledges(end)) return;
+  sender.give_up = time.queue.push(time.now + sender.user_timeout, EventQueue::Kind::packet, end);
+}
+
+// The peer is not told, and what has not reached it never will.
+bool Network::give_up(Timeline& time, std::uint32_t end, Arrival& out) {
+  End& sender = end_at(end);
+  sender.give_up = 0;
+  if (!std::exchange(sender.live, false)) return false;
+  if (sender.ticket == 0) discard(time, end, sender.outgoing);
+  out = {.kind = RecordKind::closed,
+         .reason = CloseReason::reset,
+         .node = sender.node,
+         .peer = end_at(other(end)).node,
+         .connection = id_of(end)};
+  return true;
+}
+
 void Network::resume_stalled(Timeline& time) {
   for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
-    const End& sender = end_at(end);
+    End& sender = end_at(end);
+    if (sender.give_up != 0 && acknowledges(end)) sender.give_up = 0;
     if (sender.outgoing.head == nil || sender.ticket != 0) continue;
     if (blocked(sender.node, end_at(other(end)).node)) continue;
     packets_[sender.outgoing.head].arrival = time.now + links_.transit_time(sender.link, data_retransmit);
@@ -333,6 +365,18 @@ std::vector<Arrival> Network::reset_connections(Timeline& time, NodeId node) {
 
 void Network::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
   links_.add(effect, std::move(cut), std::move(delay));
+}
+
+void Network::delay_sent(Timeline& time, EffectId effect, EventId since) {
+  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
+    const End& sender = end_at(end);
+    for (std::uint32_t slot = sender.outgoing.head; slot != nil; slot = packets_[slot].next) {
+      if (packets_[slot].cause <= since) continue;
+      const Duration delay = links_.delay_by(effect, sender.link);
+      packets_[slot].arrival += delay;
+      if (delay > 0s && slot == sender.outgoing.head && sender.ticket != 0) schedule(time, end);
+    }
+  }
 }
 
 void Network::remove(Timeline& time, EffectId effect) {

@@ -37,6 +37,7 @@ class Network {
   ConnectionId connect(Timeline& time, NodeId from, NodeId to, Port port);
   void send(Timeline& time, ConnectionId id, Payload&& message);
   void close(Timeline& time, ConnectionId id);
+  void set_user_timeout(ConnectionId id, Duration timeout);
 
   // Takes a scheduled packet off the wire. Says whether it filled `out`.
   bool arrive(Timeline& time, EventQueue::Entry entry, Arrival& out);
@@ -53,6 +54,8 @@ class Network {
   // Returns what the node's own process is to be told.
   std::vector<Arrival> reset_connections(Timeline& time, NodeId node);
   void add(EffectId effect, Cut cut, std::optional<Distribution> delay);
+  // Applies a delay that is in force to the packets that were sent after the record `since`.
+  void delay_sent(Timeline& time, EffectId effect, EventId since);
   void remove(Timeline& time, EffectId effect);
 
   bool blocked(NodeId from, NodeId to) const { return hosts_[index(to)].off || links_.partitioned(from, to); }
@@ -79,10 +82,12 @@ class Network {
     NodeId node = NodeId::none;
     std::uint32_t link = 0;
     Queue outgoing;
-    EventQueue::Ticket ticket = 0;  // 0 with packets waiting means stalled.
-    bool live = false;              // The host holds it open.
-    bool known = false;             // The process holds it.
-    bool peer_knows = false;        // The peer has closed, or has been sent word that this end did.
+    EventQueue::Ticket ticket = 0;   // 0 with packets waiting means stalled.
+    bool live = false;               // The host holds it open.
+    bool known = false;              // The process holds it.
+    bool peer_knows = false;         // The peer has closed, or has been sent word that this end did.
+    Duration user_timeout{};         // 0 for none.
+    EventQueue::Ticket give_up = 0;  // Due at the end of that timeout, while data goes unacknowledged.
   };
   struct Connection {
     std::uint32_t serial = 0;  // 0 in a free slot.
@@ -116,6 +121,9 @@ class Network {
   bool waits_for_service(Timeline& time, std::uint32_t end);
   bool receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out);
   void stall(Timeline& time, std::uint32_t end);
+  bool acknowledges(std::uint32_t end);
+  void await_acknowledgement(Timeline& time, std::uint32_t end);
+  bool give_up(Timeline& time, std::uint32_t end, Arrival& out);
   void resume_stalled(Timeline& time);
   void shut(Timeline& time, std::uint32_t end, CloseReason reason);
   void discard(Timeline& time, std::uint32_t end, Queue& queue);

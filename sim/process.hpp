@@ -51,6 +51,9 @@ class Context {
   // What was sent on an open connection still arrives. This end hears no more, not even on_closed.
   // Also clears `connection`.
   void close(ConnectionId& connection);
+  // TCP_USER_TIMEOUT, on an open connection: it ends in on_closed once a partition or a host without power
+  // has left data unacknowledged for this long.
+  void set_user_timeout(ConnectionId connection, Duration timeout);
 
   // The disk is a log. A record goes to the page cache, which outlives a crash but not a power loss.
   void append(Payload record);

@@ -313,6 +313,10 @@ ConnectionId Context::connect(NodeId peer, Port port) {
   world_->network_.send(world_->time_, connection, std::move(message));
 }
 
+void Context::set_user_timeout(ConnectionId connection, Duration timeout) {
+  world_->network_.set_user_timeout(connection, timeout);
+}
+
 void Context::close(ConnectionId& connection) {
   world_->network_.close(world_->time_, std::exchange(connection, ConnectionId::none));
 }

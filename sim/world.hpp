@@ -64,7 +64,8 @@ class World {
   void replace_disk(NodeId node, std::vector<Payload> records);
   void reset_connections(NodeId node);
   void partition(EffectId effect, Cut cut);
-  void delay(EffectId effect, Cut cut, const Distribution& by);
+  // It covers what is sent from now on, and what has been sent after the record `since`.
+  void delay(EffectId effect, Cut cut, const Distribution& by, EventId since = EventId::none);
   void repair(EffectId effect);
   void slow_disk(EffectId effect, NodeId node, const Distribution& by);
   void mend_disk(EffectId effect, NodeId node);

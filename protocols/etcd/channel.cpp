@@ -88,9 +88,11 @@ NodeId Channel::pick(NodeId preferred) {
     return endpoints_[sim::index(server)].state == Endpoint::State::ready;
   };
   if (!any_ready()) return NodeId::none;
-  // A real client's order is drawn anew as each connection becomes ready, which may be after its stream was
-  // placed. So where the stream is says nothing about whose turn comes next.
-  if (preferred != NodeId::none && ready(preferred)) return preferred;
+  if (preferred != NodeId::none && ready(preferred)) {
+    // A real stream lands on a server because it was that server's turn, so the next call goes to another.
+    turn_ = static_cast<std::size_t>(std::ranges::find(order_, preferred) - order_.begin());
+    return preferred;
+  }
   do {
     turn_ = turn_ + 1 == order_.size() ? 0 : turn_ + 1;
   } while (!ready(order_[turn_]));
@@ -116,6 +118,7 @@ bool Channel::on_message(sim::Context& context, sim::ConnectionId connection, No
   if (message.is<Preface>()) {
     endpoint.state = Endpoint::State::ready;
     endpoint.failures = 0;
+    if (config_.keepalive_time) context.set_user_timeout(connection, config_.keepalive_timeout);
     context.cancel(endpoint.timer);
     ++ready_;
     context.random().shuffle(order_);

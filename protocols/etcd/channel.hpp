@@ -40,7 +40,7 @@ class Channel {
   // Every endpoint has failed since it was last ready.
   bool all_failed() const;
   bool connecting_to(NodeId server) const;
-  // The next server in turn, or `preferred` if it is ready. None if no server is.
+  // The next server in turn; if `preferred` is ready, the turn is its. None if no server is ready.
   NodeId pick(NodeId preferred = NodeId::none);
   void send(sim::Context& context, NodeId server, sim::Payload message);
   // Streams count as calls in deciding whether an idle connection is probed.

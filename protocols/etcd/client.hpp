@@ -16,6 +16,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
 
   void acquire(sim::Context& context, const protocols::Request& request) override;
   void abandon(sim::Context& context, LockId lock, bool clean_up) override;
+  bool time_out(sim::Context& context, LockId lock, bool clean_up) override;
   void release(sim::Context& context, LockId lock, Mode mode) override;
   bool holds(const sim::Context& context, LockId lock, Mode mode) const override;
   void store_count(sim::Context& context, LockId lock, Mode mode, int count) override;
@@ -50,7 +51,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
     static constexpr std::string_view name = "reads its own key";
   };
   struct Withdrawing {
-    static constexpr std::string_view name = "deletes its key, since the lock is taken";
+    static constexpr std::string_view name = "deletes its key, and will give up";
   };
   struct Attempt {
     protocols::Request request;

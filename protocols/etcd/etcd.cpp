@@ -75,7 +75,8 @@ constexpr Setting keepalive_timeout{
     Type::duration,
     "20s",
     "1ms..",
-    "The client closes a connection whose ping has gone unanswered this long.",
+    "The client closes a connection whose ping has gone unanswered this long. With `keepalive_time` set, it "
+    "also closes one whose host has acknowledged nothing for this long, ping or no ping.",
     "DialKeepAliveTimeout"};
 
 constexpr std::array settings{&version,   &client_version, &heartbeat,        &election_timeout,

@@ -7,6 +7,8 @@
 //   3. Watch that key until it is gone, and go to 2.
 //   4. From 3.5 only: read the own key. If the lease has taken it, fail with ErrSessionExpired.
 //
+// If its deadline passes in steps 2 to 4, Lock deletes the key, and waits for that with no deadline at all.
+//
 // Any earlier key is in a writer's way, and only a writer's is in a reader's. To downgrade, a writer does
 // step 4 alone, and on releasing the write lock turns its key into a reader's.
 
@@ -48,6 +50,18 @@ void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
     channel_.finish(attempt.call);
   }
   if (clean_up && attempt.key_may_exist) add_background_call(context, {.held = own});
+}
+
+bool Client::time_out(sim::Context& context, LockId lock, bool clean_up) {
+  LOCKSIM_ASSERT(attempt_ && attempt_->request.lock == lock);
+  const Attempt attempt = *attempt_;
+  abandon(context, lock, clean_up);
+  const bool queued = std::holds_alternative<Looking>(attempt.step) ||
+                      std::holds_alternative<Watching>(attempt.step) ||
+                      std::holds_alternative<Confirming>(attempt.step);
+  if (!queued || !clean_up || !attempt.key_may_exist) return true;
+  attempt_.emplace(Attempt{.request = attempt.request, .step = Withdrawing{}, .key = attempt.key});
+  return false;
 }
 
 void Client::on_attempt_response(sim::Context& context, const Response& response) {

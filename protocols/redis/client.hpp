@@ -2,7 +2,7 @@
 
 // The lock on one Redis primary: Redlock's steps with a single server, whose address comes from a Sentinel.
 // As go-redis does, the client listens to one Sentinel for a change of primary, and asks again whenever a
-// command fails.
+// command fails, before it sends that command again.
 
 #include "protocols/redis/deployment.hpp"
 #include "protocols/redlock/client.hpp"

@@ -150,6 +150,7 @@ void Sentinel::finish_failover(sim::Context& context) {
   }
   switch_primary(context, done.promoted, done.epoch);
   for (Instance& other : sentinels_) other.hello_sent.reset();
+  for (Instance& server : servers_) server.hello_sent.reset();
 }
 
 void Sentinel::abort_failover(sim::Context& context, const char* why) {

@@ -86,6 +86,7 @@ struct ReplicaOf {
 
 // ---- Among Sentinels ----
 
+// Sent directly, and published on the servers' channel __sentinel__:hello.
 struct Hello {
   static constexpr std::string_view kind = "Hello";
   static constexpr Traffic traffic = Traffic::heartbeat;

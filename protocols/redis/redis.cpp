@@ -41,9 +41,10 @@ constexpr Setting failover_timeout{"redis.failover_timeout",
                                    "A Sentinel that tried a failover, or voted for one, "
                                    "waits twice this before the next.",
                                    "failover-timeout"};
-constexpr Setting timeout{"redis.timeout", Type::duration, "3s", "",
-                          "How long a client gives the primary to accept a connection, and then to reply; 0 "
-                          "for no limit. A timeout does not cancel the command."};
+constexpr Setting timeout{
+    "redis.timeout", Type::duration, "3s", "",
+    "How long a client gives the primary to accept a connection, and then to reply; 0 "
+    "for no limit. A timeout does not cancel the command, and the driver sends it up to three more times."};
 constexpr Setting retry{"redis.retry", Type::distribution, "uniform(50ms, 250ms)", "",
                         "The delay between attempts, and at least 1 ms. A client keeps trying."};
 constexpr Setting checked_release{"redis.checked_release", Type::boolean, "true", "",
@@ -69,7 +70,8 @@ redlock::Recipe read_recipe(const Table& settings) {
                          .retry = settings.distribution(keys::retry),
                          .undo = redlock::Recipe::Undo::unless_refused,
                          .checked_release = settings.boolean(keys::checked_release),
-                         .extend = settings.boolean(keys::extend)};
+                         .extend = settings.boolean(keys::extend),
+                         .resends = redlock::go_redis_max_retries};
   if (settings.has(keys::max_extensions)) recipe.max_extensions = settings.integer(keys::max_extensions);
   return recipe;
 }

@@ -177,7 +177,8 @@ void Sentinel::send_periodic_commands(sim::Context& context, Instance& instance)
     instance.pinged = now;
     if (!instance.unanswered_since) instance.unanswered_since = now;
   }
-  if (sim::index(instance.node) < deployment_.servers) {
+  const bool is_server = sim::index(instance.node) < deployment_.servers;
+  if (is_server) {
     const bool urgent = instance.node != config_.primary &&
                         (objectively_down_ || failover_ || instance.info.link_down_for > 0s);
     if (older(instance.informed, now, urgent ? sentinel_urgent_info_period : sentinel_info_period) &&
@@ -185,7 +186,10 @@ void Sentinel::send_periodic_commands(sim::Context& context, Instance& instance)
       context.send(instance.connection, Info{});
       instance.asked = now;
     }
-  } else if (older(instance.hello_sent, now, sentinel_publish_period)) {
+  }
+  // Until a failover is tried a hello holds no news, so a run is spared the servers' copies of it.
+  if (is_server && config_.current_epoch == 0) return;
+  if (older(instance.hello_sent, now, sentinel_publish_period)) {
     context.send(instance.connection, Hello{config_.current_epoch, config_.primary, config_.config_epoch});
     instance.hello_sent = now;
   }

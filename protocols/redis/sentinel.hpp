@@ -6,7 +6,8 @@
 //   2. Ask the other Sentinels. If a quorum agrees it is objectively down (+odown).
 //   3. Raise the epoch and ask for votes. Each Sentinel has one vote in an epoch.
 //   4. With a majority, send REPLICAOF NO ONE to the replica that has received the most.
-//   5. When that reports itself a primary, announce it under the epoch. The highest epoch wins everywhere.
+//   5. When that reports itself a primary, announce it under the epoch, to the other Sentinels and through
+//      every server. The highest epoch wins everywhere.
 //   6. Make a replica of any other server that has called itself a primary for a while.
 
 #include <set>

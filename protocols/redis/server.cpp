@@ -29,7 +29,7 @@ void Server::on_serving(sim::Context& context) {
 
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
   if (connection == link_) last_heard_ = context.monotonic();
-  const bool handled = message.visit<Replicated, Ping, Info, Psync, Resync, ReplicaOf>(
+  const bool handled = message.visit<Replicated, Ping, Hello, Info, Psync, Resync, ReplicaOf>(
       [&](const auto& content) { handle(context, connection, content); });
   if (!handled) redlock::Server::on_message(context, connection, from, message);
 }
@@ -44,6 +44,7 @@ void Server::on_timer(sim::Context& context, sim::View tag) {
 
 void Server::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
   std::erase(replicas_, connection);
+  subscribers_.erase(connection);
   if (connection == link_) lose_link(context);
 }
 
@@ -91,7 +92,17 @@ void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, con
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId connection, const Ping& /*message*/) {
+  subscribers_.insert(connection);
   context.send(connection, Pong{});
+}
+
+// PUBLISH. What a primary is given also goes down the replication stream, and is published there.
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Hello& message) const {
+  for (const sim::ConnectionId sentinel : subscribers_) {
+    if (sentinel != connection) context.send(sentinel, message);
+  }
+  if (is_replica() && connection != link_) return;
+  for (const sim::ConnectionId replica : replicas_) context.send(replica, message);
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId connection, const Info& /*message*/) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "protocols/redis/messages.hpp"
@@ -28,7 +29,8 @@ class Server : public sim::Copyable<Server, redlock::Server> {
   void handle(sim::Context& context, sim::ConnectionId connection, const Psync& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const Resync& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const Replicated& message);
-  static void handle(sim::Context& context, sim::ConnectionId connection, const Ping& message);
+  void handle(sim::Context& context, sim::ConnectionId connection, const Ping& message);
+  void handle(sim::Context& context, sim::ConnectionId connection, const Hello& message) const;
   void handle(sim::Context& context, sim::ConnectionId connection, const Info& message) const;
   void handle(sim::Context& context, sim::ConnectionId connection, const ReplicaOf& message);
 
@@ -40,6 +42,8 @@ class Server : public sim::Copyable<Server, redlock::Server> {
   ReplicaOf config_;
   std::int64_t offset_ = 0;
   std::vector<sim::ConnectionId> replicas_;
+  // To the Sentinels' channel. A Sentinel subscribes as it connects, and its first ping stands for that.
+  std::set<sim::ConnectionId> subscribers_;
 
   sim::ConnectionId link_ = sim::ConnectionId::none;  // To its primary.
   bool link_up_ = false;

@@ -25,6 +25,19 @@ struct LockTimer {
   void describe(sim::Fields& out) const { out.add("lock", lock); }
 };
 
+struct RetryBackoff {
+  static constexpr std::string_view kind = "RetryBackoff";
+  Driver::Ticket ticket;
+};
+
+struct SentAgain {
+  static constexpr std::string_view kind = "SentAgain";
+  static constexpr std::string_view text = "has its driver send the command for {lock} to {server} again";
+  LockId lock{};
+  NodeId server = NodeId::none;
+  void describe(sim::Fields& out) const { out.add("lock", lock).add("server", server); }
+};
+
 struct Counted {
   static constexpr std::string_view kind = "GrantsCounted";
   static constexpr std::string_view text =
@@ -56,6 +69,7 @@ void Client::acquire(sim::Context& context, const protocols::Request& request) {
     // The last release is still under way. Its remaining commands go first.
     LOCKSIM_ASSERT(lock->is<Releasing>());
     while (lock->poll.asked < recipe_->servers) ask_next_server(context, *lock);
+    lock->step = Releasing{};
     conclude(context, *lock);
   }
   ask(context, locks_.emplace_back(Lock{request.lock, request.try_only, request.clean_up}));
@@ -78,7 +92,7 @@ void Client::release(sim::Context& context, LockId lock, Mode mode) {
     return;
   }
   context.cancel(found->timer);
-  found->step = Releasing{};
+  found->step = Releasing{recipe_->retries_release ? recipe_->attempts_per_call - 1 : 0};
   begin_poll(context, *found, Delete{lock, found->value, recipe_->checked_release});
 }
 
@@ -155,7 +169,7 @@ void Client::undo(sim::Context& context, Lock& lock, bool then_busy) {
 
 void Client::wait(sim::Context& context, Lock& lock, bool undone) {
   lock.step = Waiting{undone};
-  set_timer(context, lock, std::max(recipe_->retry.draw(context.random()), shortest_sleep));
+  set_timer(context, lock, retry_delay(context));
 }
 
 void Client::hold(sim::Context& context, Lock& lock) {
@@ -213,18 +227,39 @@ void Client::begin_poll(sim::Context& context, Lock& lock, const Command& comman
 }
 
 void Client::ask_next_server(sim::Context& context, Lock& lock) {
+  send(context, lock, {lock.id, lock.poll.number, static_cast<std::uint16_t>(lock.poll.asked++)});
+}
+
+void Client::send(sim::Context& context, const Lock& lock, Driver::Ticket ticket) {
   if (lock.is<Asking>()) context.emit(facts::Asked{lock.id});
-  const auto send = [&](const auto& command) {
-    driver_.send(context, lock.poll.asked++, command, {lock.id, lock.poll.number});
-  };
-  std::visit(send, lock.poll.command);
+  const Duration dial_limit = std::max<Duration>(time_left(context, lock), 0s);
+  std::visit([&](const auto& command) { driver_.send(context, ticket.link, command, ticket, dial_limit); },
+             lock.poll.command);
+}
+
+// Of the context that redsync gives an attempt and its clean-up. The driver heeds it only between reads.
+Duration Client::time_left(const sim::Context& context, const Lock& lock) const {
+  if (recipe_->node_timeout_factor == 0 || !lock.is<Asking, Undoing>()) return Duration::max();
+  return Recipe::share(ttl_, recipe_->node_timeout_factor) - (now(context) - lock.poll.began);
+}
+
+// The command may have taken effect. A SET NX that did is then refused by the client's own key.
+bool Client::resend_later(sim::Context& context, const Lock& lock, Driver::Ticket ticket) const {
+  if (++ticket.resent > recipe_->resends) return false;
+  const Duration least = go_redis_min_retry_backoff;
+  const Duration backoff = least + context.random().between(0s, least * (1 << ticket.resent));
+  if (backoff >= time_left(context, lock)) return false;
+  context.set_timer(backoff, RetryBackoff{ticket});
+  return true;
 }
 
 void Client::take_answers(sim::Context& context) {
   for (const Driver::Answer& answer : driver_.answers()) {
-    if (answer.status == Status::no_reply || answer.status == Status::read_only) on_server_failed(context);
-    Lock* lock = find(answer.ticket.lock);
-    if (lock != nullptr && lock->poll.number == answer.ticket.poll) count(context, *lock, answer.status);
+    const bool failed = answer.status == Status::no_reply || answer.status == Status::read_only;
+    if (failed) on_server_failed(context);
+    Lock* lock = awaiting(answer.ticket);
+    if (lock == nullptr || (failed && resend_later(context, *lock, answer.ticket))) continue;
+    count(context, *lock, answer.status);
   }
   driver_.answers().clear();
   if (ready_timer_ != sim::TimerId::none && !driver_.dialling()) report_ready(context);
@@ -267,6 +302,9 @@ void Client::conclude(sim::Context& context, Lock& lock) {
     conclude_extension(context, lock);
   } else if (lock.is<Undoing>() && !std::get<Undoing>(lock.step).then_busy) {
     wait(context, lock, true);
+  } else if (lock.is<Releasing>() && lock.poll.granted < recipe_->quorum &&
+             std::get<Releasing>(lock.step).retries_left-- > 0) {
+    set_timer(context, lock, retry_delay(context));
   } else {
     report(lock.is<Releasing>() ? Kind::released : Kind::busy, lock.id);
     forget(context, lock);
@@ -305,8 +343,15 @@ void Client::on_timer(sim::Context& context, sim::View tag) {
       ask(context, *lock);
     } else if (lock->is<Asking>()) {
       conclude(context, *lock);
+    } else if (lock->is<Releasing>()) {
+      begin_poll(context, *lock, Delete{lock->id, lock->value, recipe_->checked_release});
     } else {
       on_holding_timer(context, *lock);
+    }
+  } else if (const auto* backoff = tag.get_if<RetryBackoff>()) {
+    if (const Lock* lock = awaiting(backoff->ticket)) {
+      context.emit(SentAgain{lock->id, driver_.server(backoff->ticket.link)});
+      send(context, *lock, backoff->ticket);
     }
   } else if (tag.is<StartUpOver>()) {
     report_ready(context);
@@ -337,9 +382,18 @@ Client::Lock* Client::find(LockId id) {
   return found == locks_.end() ? nullptr : &*found;
 }
 
+Client::Lock* Client::awaiting(Driver::Ticket ticket) {
+  Lock* lock = find(ticket.lock);
+  return lock != nullptr && lock->poll.number == ticket.poll ? lock : nullptr;
+}
+
 void Client::forget(sim::Context& context, Lock& lock) {
   context.cancel(lock.timer);
   locks_.erase(locks_.begin() + (&lock - locks_.data()));
+}
+
+Duration Client::retry_delay(sim::Context& context) const {
+  return std::max(recipe_->retry.draw(context.random()), shortest_sleep);
 }
 
 void Client::set_timer(sim::Context& context, Lock& lock, Duration delay) {

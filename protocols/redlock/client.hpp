@@ -59,7 +59,9 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   struct Extending {};
   // Held as far as the application goes, but the library no longer vouches for it.
   struct Lost {};
-  struct Releasing {};
+  struct Releasing {
+    int retries_left = 0;
+  };
 
   // One command, put to the servers.
   struct Poll {
@@ -101,12 +103,18 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
   void begin_poll(sim::Context& context, Lock& lock, const Command& command);
   void ask_next_server(sim::Context& context, Lock& lock);
+  void send(sim::Context& context, const Lock& lock, Driver::Ticket ticket);
+  Duration time_left(const sim::Context& context, const Lock& lock) const;
+  bool resend_later(sim::Context& context, const Lock& lock, Driver::Ticket ticket) const;
   void count(sim::Context& context, Lock& lock, Status status);
   bool is_decided(const sim::Context& context, const Lock& lock) const;
   void conclude(sim::Context& context, Lock& lock);
 
   Lock* find(LockId id);
+  // Null if the answer no longer matters.
+  Lock* awaiting(Driver::Ticket ticket);
   void forget(sim::Context& context, Lock& lock);
+  Duration retry_delay(sim::Context& context) const;
   void set_timer(sim::Context& context, Lock& lock, Duration delay);
   void report_ready(sim::Context& context);
   bool may_extend(const Lock& lock) const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Redis 7.0's own constants and defaults.
+// The constants and defaults of Redis 7.0, and of its Go driver.
 
 #include <array>
 #include <cstdint>
@@ -33,5 +33,10 @@ inline constexpr std::array<SavePoint, 3> save_points{{{3600s, 1}, {300s, 100}, 
 
 // How long flushAppendOnlyFile puts off a write() while an fsync is running.
 inline constexpr std::chrono::seconds aof_flush_postponed_limit = 2s;
+
+// go-redis 9.21's ReadTimeout, MaxRetries and MinRetryBackoff.
+inline constexpr Duration go_redis_read_timeout = 3s;
+inline constexpr int go_redis_max_retries = 3;
+inline constexpr Duration go_redis_min_retry_backoff = 8ms;
 
 }  // namespace locksim::redlock

@@ -41,14 +41,17 @@ void Driver::redirect(sim::Context& context, std::size_t link, NodeId server) {
   links_[link].server = server;
 }
 
-void Driver::send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket) {
+void Driver::send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket,
+                  Duration dial_limit) {
   Link& to = links_[link];
   if (to.connection == sim::ConnectionId::none) to.connection = context.connect(to.server, redis_port);
   context.send(to.connection, std::move(command));
   const MonotonicTime now = context.monotonic();
-  to.calls.push_back({ticket, now});
+  to.calls.push_back({ticket, now, dial_limit});
   ++under_way_;
-  if (timeout_ && timer_ == sim::TimerId::none) set_timer(context, now + *timeout_);
+  if (!timeout_) return;
+  const MonotonicTime due = now + patience(to, to.calls.back());
+  if (timer_ == sim::TimerId::none || due < timer_due_) set_timer(context, due);
 }
 
 void Driver::on_message(sim::Context& context, sim::ConnectionId connection, sim::View message) {
@@ -89,7 +92,7 @@ void Driver::on_timer(sim::Context& context, sim::View tag) {
   for (Link& link : links_) {
     const std::optional<MonotonicTime> due = deadline(link);
     if (due && *due <= now) {
-      context.emit(GaveUpOnServer{link.server, *timeout_});
+      context.emit(GaveUpOnServer{link.server, patience(link, link.calls[link.answered])});
       drop(context, link);
     } else if (due && (!next || *due < *next)) {
       next = due;
@@ -118,12 +121,19 @@ void Driver::drop(sim::Context& context, Link& link) {
   link.answered = 0;
 }
 
+Duration Driver::patience(const Link& link, const Call& call) const {
+  return link.open ? *timeout_ : std::min(*timeout_, call.dial_limit);
+}
+
 std::optional<MonotonicTime> Driver::deadline(const Link& link) const {
   if (link.answered == link.calls.size()) return std::nullopt;
-  return std::max(link.calls[link.answered].sent, link.opened) + *timeout_;
+  const Call& oldest = link.calls[link.answered];
+  return std::max(oldest.sent, link.opened) + patience(link, oldest);
 }
 
 void Driver::set_timer(sim::Context& context, MonotonicTime due) {
+  context.cancel(timer_);
+  timer_due_ = due;
   timer_ = context.set_timer(due - context.monotonic(), NodeTimeout{due});
 }
 

@@ -19,6 +19,8 @@ class Driver {
   struct Ticket {
     LockId lock = LockId::none;
     std::uint32_t poll = 0;
+    std::uint16_t link = 0;
+    std::uint16_t resent = 0;  // How often.
   };
   struct Answer {
     Ticket ticket;
@@ -31,7 +33,9 @@ class Driver {
   void dial_all(sim::Context& context);
   // Sends the link's later commands to another node. Those under way go unanswered.
   void redirect(sim::Context& context, std::size_t link, NodeId server);
-  void send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket);
+  // The command waits no longer than `dial_limit` for the handshake.
+  void send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket,
+            Duration dial_limit = Duration::max());
 
   void on_message(sim::Context& context, sim::ConnectionId connection, sim::View message);
   void on_connected(sim::Context& context, sim::ConnectionId connection);
@@ -48,6 +52,7 @@ class Driver {
   struct Call {
     Ticket ticket;
     MonotonicTime sent;
+    Duration dial_limit{};
   };
   struct Link {
     NodeId server = NodeId::none;
@@ -60,6 +65,7 @@ class Driver {
 
   Link* find(sim::ConnectionId connection);
   void drop(sim::Context& context, Link& link);
+  Duration patience(const Link& link, const Call& call) const;
   std::optional<MonotonicTime> deadline(const Link& link) const;
   void set_timer(sim::Context& context, MonotonicTime due);
   void settle(sim::Context& context, std::size_t calls);
@@ -69,6 +75,7 @@ class Driver {
   std::size_t under_way_ = 0;
   // One timer stands for the earliest deadline of all.
   sim::TimerId timer_ = sim::TimerId::none;
+  MonotonicTime timer_due_;
   std::vector<Answer> answers_;
 };
 

@@ -20,8 +20,10 @@ struct Recipe {
   bool stop_at_quorum = false;
   // The share of the TTL after which an attempt asks and waits no further; 0 for no limit.
   double budget = 0;
-  // The time that a server gets is the sum of these two; 0 for no limit.
+  // The time that a server gets to accept a connection, and then to reply; 0 for no limit.
   Duration node_timeout = 50ms;
+  // The share of the TTL after which the commands of an attempt, or of its clean-up, stop waiting for a
+  // connection and are not sent again; 0 for no limit. It does not cut short the wait for a reply.
   double node_timeout_factor = 0;
 
   Clock clock = Clock::monotonic;
@@ -42,13 +44,17 @@ struct Recipe {
   bool recreate_on_extend = false;
   std::optional<std::int64_t> max_extensions;
 
+  // How often the driver sends a command again after a timeout, a broken connection or READONLY.
+  int resends = 0;
+  // A release that no quorum confirms is tried again as an acquire is, up to `attempts_per_call` times.
+  bool retries_release = false;
+
   static Duration share(Duration ttl, double factor) {
     return whole_milliseconds(std::chrono::round<Duration>(ttl * factor));
   }
   Duration drift(Duration ttl) const { return share(ttl, drift_factor) + drift_margin; }
-  std::optional<Duration> timeout(Duration ttl) const {
-    if (node_timeout == 0s && node_timeout_factor == 0) return std::nullopt;
-    return node_timeout + std::chrono::round<Duration>(ttl * node_timeout_factor);
+  std::optional<Duration> timeout(Duration /*ttl*/) const {
+    return node_timeout == 0s ? std::nullopt : std::optional(node_timeout);
   }
 };
 

@@ -28,9 +28,9 @@ constexpr Setting restart_delay{"redlock.restart_delay", Type::duration, "", "",
                                 "longest TTL plus the drift."};
 constexpr Setting client{
     "redlock.client", Type::choice, "official", "official|redsync|node-redlock|node-redlock-4|textbook",
-    "Whose choices to follow: the published algorithm, redsync 4.17, node-redlock 5.0.0-beta.2 or 4.2.0, or "
-    "the "
-    "pseudocode that asks in turn, stops at a quorum or TTL/2 and makes no final check. The defaults below "
+    "Whose choices to follow: the published algorithm, redsync 4.17 on go-redis 9.21, node-redlock "
+    "5.0.0-beta.2 or 4.2.0, or the pseudocode that asks in turn, stops at a quorum or TTL/2 and makes no "
+    "final check. The defaults below "
     "are those of `official`; a key that you set overrides the preset."};
 constexpr Setting clock{"redlock.clock", Type::choice, "monotonic", "monotonic|wall",
                         "The client's clock for validity. Servers always expire keys by wall time."};
@@ -85,8 +85,9 @@ Recipe preset(Preset which) {
     case Preset::official:
       break;
     case Preset::redsync:
-      recipe.node_timeout = 0s;
+      recipe.node_timeout = go_redis_read_timeout;
       recipe.node_timeout_factor = 0.05;
+      recipe.resends = go_redis_max_retries;
       recipe.drift_margin = 0s;
       recipe.attempts_per_call = 32;
       recipe.reuse_value = true;
@@ -96,6 +97,7 @@ Recipe preset(Preset which) {
       recipe.validity_check = false;
       recipe.validity_from_the_call = true;
       recipe.undo = Recipe::Undo::last_attempt;
+      recipe.retries_release = true;
       [[fallthrough]];
     case Preset::node_redlock_4:
       recipe.node_timeout = 0s;
@@ -133,10 +135,7 @@ Recipe read_recipe(const Table& settings, const protocols::Cluster& cluster) {
   if (settings.has(keys::budget)) recipe.budget = settings.number(keys::budget);
   if (settings.has(keys::drift_factor)) recipe.drift_factor = settings.number(keys::drift_factor);
   if (settings.has(keys::max_extensions)) recipe.max_extensions = settings.integer(keys::max_extensions);
-  if (settings.has(keys::node_timeout)) {
-    recipe.node_timeout = settings.duration(keys::node_timeout);
-    recipe.node_timeout_factor = 0;
-  }
+  if (settings.has(keys::node_timeout)) recipe.node_timeout = settings.duration(keys::node_timeout);
   // Keys left under an earlier value could never be deleted.
   if (!recipe.reuse_value) recipe.undo = Recipe::Undo::every_attempt;
   return recipe;

@@ -125,7 +125,7 @@ class Application : public sim::Copyable<Application> {
   void acquire(sim::Context& context);
   void take(sim::Context& context, const protocols::Grant& grant, bool cached);
   void service_down(sim::Context& context);
-  bool stop_waiting(sim::Context& context);
+  bool stop_waiting(sim::Context& context, bool at_deadline = false);
   void give_up(sim::Context& context, const char* why);
   void lose(sim::Context& context, const Outcome& outcome);
   void access_resource(sim::Context& context, Phase phase);

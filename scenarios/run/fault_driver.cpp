@@ -96,7 +96,7 @@ void FaultDriver::on_record(sim::World& world, const sim::Record& record) {
   if (record.node == NodeId::none) return;
   roles_.on_record(record);
   if (!plan_->is_client(record.node)) {
-    if (const auto* claim = record.payload.get_if<facts::ClaimAdded>()) note_claim(world, *claim);
+    if (const auto* claim = record.payload.get_if<facts::ClaimAdded>()) note_claim(world, *claim, record.id);
     return;
   }
   Client& client = clients_[sim::index(record.node)];
@@ -114,7 +114,7 @@ void FaultDriver::on_record(sim::World& world, const sim::Record& record) {
   }
 }
 
-void FaultDriver::note_claim(sim::World& world, const facts::ClaimAdded& claim) {
+void FaultDriver::note_claim(sim::World& world, const facts::ClaimAdded& claim, sim::EventId id) {
   if (on_step_.empty() || claim.recovered || !plan_->is_client(claim.client)) return;
   Client& client = clients_[sim::index(claim.client)];
   // A lagging server may only now be applying one of the client's older claims.
@@ -122,6 +122,7 @@ void FaultDriver::note_claim(sim::World& world, const facts::ClaimAdded& claim) 
   client.last_order = std::max(client.last_order, claim.order);
   if (!news || client.unapplied != claim.lock) return;
   client.unapplied.reset();
+  last_applied_ = {world.now(), id};
   count_step(world, Step::applied, claim.client);
 }
 
@@ -226,7 +227,10 @@ void FaultDriver::apply(sim::World& world, const facts::Firing& firing) {
   if (firing.kind == FaultKind::partition || firing.kind == FaultKind::delay) {
     sim::Cut cut{firing.targets, firing.from, plan_->resource, fault.one_way};
     if (firing.kind == FaultKind::partition) return world.partition(effect_of(firing), std::move(cut));
-    return world.delay(effect_of(firing), std::move(cut), fault.by);
+    // A server may reply in the very event in which it applies a request, before any fault can act.
+    const bool on_reply = fault.on == Step::applied && world.now() == last_applied_.first;
+    return world.delay(effect_of(firing), std::move(cut), fault.by,
+                       on_reply ? last_applied_.second : sim::EventId::none);
   }
   for (const NodeId target : firing.targets) apply(world, firing, target);
 }

@@ -60,7 +60,7 @@ class FaultDriver {
   void trigger(sim::World& world, std::size_t fault, const std::vector<NodeId>& inherited);
   void schedule_firing(sim::World& world, Duration delay, Fire fire);
   void count_step(sim::World& world, Step step, NodeId client);
-  void note_claim(sim::World& world, const facts::ClaimAdded& claim);
+  void note_claim(sim::World& world, const facts::ClaimAdded& claim, sim::EventId id);
   bool select(const Selection& selection, sim::Random random, const std::vector<NodeId>& taken,
               std::vector<NodeId>& out) const;
   bool resolve(const Fire& fire, const sim::Random& draws, facts::Firing& firing) const;
@@ -82,6 +82,7 @@ class FaultDriver {
   std::vector<std::vector<std::size_t>> after_begin_, after_end_;
   std::multimap<std::pair<Step, std::int64_t>, std::size_t> on_step_;
   std::array<std::int64_t, 6> steps_{};
+  std::pair<TrueTime, sim::EventId> last_applied_;
   std::vector<Client> clients_;                                            // By node.
   std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
   std::map<std::uint64_t, Action> actions_;

@@ -5,6 +5,11 @@
 #include "scenarios/run/application.hpp"
 
 namespace locksim {
+namespace {
+
+constexpr const char* timed_out = "its acquire timed out";
+
+}  // namespace
 
 void Application::handle(sim::Context& context, const Due& due) {
   if (due.turn != turn_) return;
@@ -13,7 +18,7 @@ void Application::handle(sim::Context& context, const Due& due) {
       return begin_round(context);
     case Phase::acquiring:
     case Phase::downgrading:
-      if (stop_waiting(context)) give_up(context, "its acquire timed out");
+      if (stop_waiting(context, true)) give_up(context, timed_out);
       return;
     case Phase::granted:
       if (round_.held.size() > round_.locks.size()) return drop_write_lock(context);
@@ -49,7 +54,7 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
       return take(context, outcome.grant, false);
     case Outcome::Kind::busy:
       LOCKSIM_ASSERT(answers_wait);
-      return give_up(context, "the lock is busy");
+      return give_up(context, wanted().try_only ? "the lock is busy" : timed_out);
     case Outcome::Kind::unavailable:
       if (answers_wait) service_down(context);
       return;
@@ -145,8 +150,9 @@ void Application::service_down(sim::Context& context) {
   }
 }
 
-// False if it is too late: the acquire has ended, and its outcome is in the inbox.
-bool Application::stop_waiting(sim::Context& context) {
+// False if the acquire ends with an outcome after all: it is in the inbox already, or the library's call has
+// more to do before it returns.
+bool Application::stop_waiting(sim::Context& context, bool at_deadline) {
   const auto is = [](Outcome::Kind kind) {
     return [kind](const auto& input) {
       return std::holds_alternative<Outcome>(input) && std::get<Outcome>(input).kind == kind;
@@ -157,6 +163,7 @@ bool Application::stop_waiting(sim::Context& context) {
     return false;
   }
   std::erase_if(inbox_, is(Outcome::Kind::unavailable));
+  if (at_deadline) return library_->time_out(context, wanted().lock, workload_->clean_up);
   library_->abandon(context, wanted().lock, workload_->clean_up);
   return true;
 }

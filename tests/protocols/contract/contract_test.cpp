@@ -96,6 +96,18 @@ TEST_CASE("a try-lock or a timeout fails the round and leaves nothing behind") {
   });
 }
 
+TEST_CASE("a delay on `applied` holds up the reply, even one that leaves in the same instant") {
+  constexpr std::string_view delayed = R"(
+    duration = "5s"
+    redlock.node_timeout = "0s"
+    clients = [{start = "1s", rounds = 1}]
+    faults = [{kind = "delay", on = "applied", by = "2s", for = "1s"}])";
+  for_each_variant([&](const Variant& variant) {
+    for (std::uint64_t seed = 1; seed <= 6; ++seed)
+      CHECK(test::play(variant.plan(delayed, {}), seed).grants.at(0).granted > TrueTime(3s));
+  });
+}
+
 TEST_CASE("a holder that is cut off is told, and an acquire outlasts an outage") {
   for_each_variant([](const Variant& variant) {
     const Result cut = test::play(variant.plan(pair, {"clients.1.hold=25s", "clients.1.on_loss=stop",

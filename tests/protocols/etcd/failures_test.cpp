@@ -62,6 +62,64 @@ TEST_CASE("pings free clients from a silent member") {
   CHECK(count_violated(pings, 30, Property::progress) == 0);
 }
 
+TEST_CASE(
+    "a host that acknowledges nothing is dropped after the keep-alive timeout, and a frozen one later") {
+  constexpr std::string_view silent = R"(
+    duration = "30s"
+    lock.ttl = "60s"
+    etcd = {keepalive_time = "10s", keepalive_timeout = "3s"}
+    clients = [{hold = "1ms", think = "10ms"}]
+    faults = [{kind = "power-loss", target = "follower", at = "2s"}])";
+  const auto back_at = [&](Overrides overrides) {
+    const Plan chosen = plan(silent, overrides);
+    return spread(5, [&](int seed) { return Trial(chosen, seed).first<facts::Granted>(c1, 3); });
+  };
+  for (const Spread back : {back_at({}), back_at({"faults.1.kind=partition", "faults.1.one_way=true"})})
+    CHECK((back.low > 4.9 && back.high < 5.3));
+  const Spread frozen = back_at({"faults.1.kind=pause"});
+  CHECK((frozen.low > 14.9 && frozen.high < 15.3));
+}
+
+TEST_CASE("a partition that heals within the keep-alive timeout breaks no connection") {
+  const Plan brief = plan(R"(
+    duration = "20s"
+    etcd = {keepalive_time = "10s", keepalive_timeout = "3s"}
+    clients = [{hold = "1ms", think = "10ms"}]
+    faults = [{kind = "partition", target = "c1", at = "2s", for = "2.5s"}])");
+  CHECK(count_trials(brief, 3, [](const Trial& trial) { return trial.first<facts::Attached>(c1) < never; }) ==
+        0);
+}
+
+TEST_CASE("a Lock whose deadline has passed waits for its clean-up, which a frozen member hangs") {
+  constexpr std::string_view impatient = R"(
+    duration = "40s"
+    lock.ttl = "60s"
+    clients = [{start = "0.5s", hold = "1h", rounds = 1, via = "leader"},
+               {start = "1.5s", acquire_timeout = "2s", via = "leader"}]
+    faults = [{kind = "pause", target = "follower", at = "2s"}])";
+  const auto hangs = [](const Trial& trial) { return trial.first<facts::GaveUp>(c2, 30) == never; };
+  CHECK(count_trials(plan(impatient), 20, hangs) > 0);
+  CHECK(count_trials(plan(impatient, {"faults.1.kind=crash"}), 20, hangs) == 0);
+  const auto gave_up = Trial(plan(impatient, {"faults.1.kind=crash"}), 1).all<facts::GaveUp>(c2).at(0);
+  CHECK((gave_up.at > 3.5 && gave_up.at < 3.6));
+  CHECK(std::string(gave_up.fact.why) == "its acquire timed out");
+}
+
+TEST_CASE("the keep-alive stream takes a turn, so a waiter's later calls meet a frozen leader by rule") {
+  constexpr std::string_view frozen = R"(
+    duration = "20s"
+    lock.ttl = "5s"
+    clients = [{start = "0.5s", hold = "1h", rounds = 1, via = "leader"},
+               {start = "1.5s", hold = "1h", rounds = 1, via = "follower"}]
+    faults = [{kind = "pause", target = "leader", at = "3s"}])";
+  const auto handed_over = [](const Trial& trial) { return trial.granted(c2) < never; };
+  // After the stream come the Txn, a read, the watch and a read: the watch shares the stream's follower, and
+  // the last read goes to either of the other two. 3.5 reads once more, and so tries both.
+  const int on_3_4 = count_trials(plan(frozen, {"etcd.client_version=3.4"}), 100, handed_over);
+  CHECK((on_3_4 > 35 && on_3_4 < 65));
+  CHECK(count_trials(plan(frozen), 30, handed_over) == 0);
+}
+
 TEST_CASE("PreVote spares the leader") {
   const auto deposed = [](const Trial& trial) { return trial.result.metrics.elections > 0; };
   CHECK(count_trials(plan("etcd-pre-vote"), 30, deposed) == 30);

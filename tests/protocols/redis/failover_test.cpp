@@ -157,3 +157,34 @@ TEST_CASE("a constant offset of the replica's clock matters after a failover, an
   CHECK(violated("redis-replica-clock", {"faults.1.by=1ms"}) == 0);
   CHECK(violated("redis-replica-clock", {"faults.2.at=35s"}) == 0);
 }
+
+TEST_CASE("a Sentinel that reaches only the servers learns of a failover through them") {
+  const Plan plan = test::plan(R"(
+    duration = "60s"
+    lock.ttl = "5s"
+    redis.down_after = "10s"
+    clients = [{count = 6, start = "30s", hold = "1s"}]
+    faults = [{kind = "partition", target = ["s1", "s5"], from = ["s3", "s4"], at = "1s"}])",
+                               "redis");
+  int failovers = 0;
+  for (int seed = 1; seed <= seeds; ++seed) {
+    const Roles roles = play(plan, seed);
+    failovers += roles.promoted.empty() ? 0 : 1;
+    for (const auto& [server, at] : roles.demoted) CHECK(server == s1);
+    CHECK_FALSE(roles.result.violated(Property::mutual_exclusion));
+  }
+  CHECK(failovers > seeds / 2);
+}
+
+TEST_CASE("the driver repeats a SET whose reply was lost, and the client's own key refuses it for a TTL") {
+  constexpr std::string_view lost = R"(
+    duration = "20s"
+    lock.ttl = "15s"
+    clients = [{start = "1s", rounds = 1}]
+    faults = [{kind = "disconnect", target = "c1", on = "applied"}])";
+  const TrueTime granted = test::play(test::plan(lost, "redis")).grants.at(0).granted;
+  CHECK((granted > TrueTime(16s) && granted < TrueTime(16300ms)));
+  // redsync's clean-up deletes that key.
+  const Plan redsync = test::plan(lost, "redlock", {"redlock.client=redsync", "cluster.servers=1"});
+  CHECK(test::play(redsync).grants.at(0).granted < TrueTime(1400ms));
+}

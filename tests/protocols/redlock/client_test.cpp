@@ -244,10 +244,42 @@ TEST_CASE("a silent server costs its timeout, and a dead one nothing") {
   CHECK(first_acquire(one_down, {"redlock.stop_at_quorum=true"}) == 2ms);
 
   SUBCASE("a key that the user sets overrides the preset, even with the default's value") {
-    CHECK(first_acquire(one_down, {"redlock.client=redsync"}) == 500ms);
-    CHECK(first_acquire(one_down, {"redlock.client=redsync", "redlock.node_timeout=50ms"}) == 50ms);
+    CHECK(first_acquire(one_down, {"redlock.client=redsync"}) == 3s);
+    CHECK(first_acquire(one_down, {"redlock.client=redsync", "redlock.node_timeout=1s"}) == 1s);
+    CHECK(first_acquire(one_down, {"redlock.client=node-redlock-4", "redlock.node_timeout=50ms"}) == 50ms);
     CHECK(first_acquire(alone, {"redlock.client=textbook", "redlock.sequential=false"}) == 2ms);
   }
+}
+
+TEST_CASE("redsync's 5% of the TTL limits a dial, but not the wait for a frozen server's reply") {
+  constexpr std::string_view frozen = R"(
+    duration = "30s"
+    lock.ttl = "2s"
+    redlock.client = "redsync"
+    clients = [{start = "2s"}]
+    faults = [{kind = "pause", target = "s1", at = "1s"}])";
+  CHECK(test::play(test::plan(frozen, "redlock")).metrics.grants == 0);
+  // The first attempt waits 3 s on the old connection, and its clean-up and the next 100 ms each for a new
+  // one.
+  const Result dead = test::play(test::plan(frozen, "redlock", {"faults.1.kind=power-loss"}));
+  CHECK(dead.grants.at(0).granted > TrueTime(5250ms));
+  CHECK(dead.grants.at(0).granted < TrueTime(5460ms));
+}
+
+TEST_CASE("node-redlock 5 repeats a release that no quorum confirms, and 4 does not") {
+  constexpr std::string_view restarted = R"(
+    duration = "40s"
+    lock.ttl = "30s"
+    redlock = {client = "node-redlock", persistence = "aof-always"}
+    clients = [{start = "1s", hold = "2s", rounds = 1}, {start = "2s", rounds = 1}]
+    faults = [{kind = "crash", target = ["s1", "s2", "s3"], at = "2.8s", for = "700ms"}])";
+  const auto handed_over = [&](test::Overrides overrides) {
+    return test::play(test::plan(restarted, "redlock", overrides)).grants.at(1).granted;
+  };
+  CHECK(handed_over({}) < TrueTime(4500ms));
+  CHECK(handed_over({"redlock.client=node-redlock-4"}) > TrueTime(31s));
+  // Eleven attempts take 3 s at most.
+  CHECK(handed_over({"faults.1.for=4s"}) > TrueTime(31s));
 }
 
 TEST_CASE("a client gets over a lost connection even when the round trip nearly fills the timeout") {
