@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -57,6 +58,23 @@ struct GrantRecord {
   std::optional<Token> token;
 };
 
+// A time in which clients wanted to work and could not.
+struct Outage {
+  TrueTime since, until;
+  double weight = 1;  // The share of the clients that it held up.
+};
+
+// What the end of the run leaves open. docs/properties.md has the rule.
+struct Ending {
+  // By property: why its "held" is not settled, as a clause. Empty if it is, and for other verdicts.
+  std::array<std::string, properties.size()> why;
+  // The same for the whole run, if it ends within a fault that fires once. No figure is settled then.
+  std::string inside_fault;
+  // The metrics, with the waits, stalls and overlaps at the length that they reach after the end, and with
+  // the violations that were set going. A wait that does not end has the length max_duration.
+  Metrics played_out;
+};
+
 struct Result {
   std::uint64_t seed = 0;
   std::uint64_t digest = 0;
@@ -72,19 +90,30 @@ struct Result {
   std::vector<facts::Firing> faults;
   std::vector<GrantRecord> grants;
 
+  Ending ending;
+  // In order of time, and disjoint. Their lengths times their weights add up to the downtime.
+  std::vector<Outage> outages;
+
   Verdict verdict(Property property) const { return verdicts[index(property)]; }
   bool violated(Property property) const { return verdict(property) == Verdict::violated; }
+  // The verdict is "held", but the run ended too soon for that to prove anything.
+  bool unsettled(Property property) const { return !ending.why[index(property)].empty(); }
+  bool settled() const {
+    return std::ranges::none_of(properties, [this](Property property) { return unsettled(property); });
+  }
   // Doing nothing is not safe: a run without a grant shows nothing.
   bool exercised() const { return metrics.grants > 0; }
 };
 
 struct RunOptions {
-  // Keep the grants and faults. Without it a run's memory does not grow with its length.
+  // Keep the grants and faults. Without it a run's memory grows only with its outages.
   bool history = false;
   std::size_t violations = 100;
   sim::Limits limits;
   // They see every record, after the checkers.
   std::vector<sim::Observer*> observers;
+  // Without it no verdict is found unsettled, which is enough for a search that wants only violations.
+  bool play_on = true;
 };
 
 // One run, with all checkers and meters on.

@@ -10,11 +10,13 @@ struct Run::Parts {
   Parts(const Plan& plan, std::uint64_t seed, const RunOptions& options)
       : result{.seed = seed},
         monitor(plan, options, result),
-        simulation(plan, seed, monitor, options.limits) {}
+        simulation(plan, seed, monitor, options.limits),
+        play_on(options.play_on) {}
 
   Result result;
   Monitor monitor;
   Simulation simulation;
+  bool play_on;
 };
 
 Run::Run(const Plan& plan, std::uint64_t seed, const RunOptions& options)
@@ -34,6 +36,12 @@ Result Run::finish() {
   result.digest = totals.digest;
   result.metrics.messages = totals.messages;
   result.metrics.events = totals.events;
+  if (parts_->play_on) {
+    const auto [world, driver] = parts_->simulation.stage();
+    parts_->monitor.play_on(world, driver);
+  } else {
+    result.ending.played_out = result.metrics;
+  }
   return std::move(result);
 }
 

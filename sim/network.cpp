@@ -309,6 +309,26 @@ std::vector<std::uint32_t> Network::ends_on(NodeId node) {
   return ends;
 }
 
+std::vector<InFlight> Network::in_flight(NodeId to) const {
+  std::vector<InFlight> found;
+  const auto add = [&](NodeId from, const Queue& queue) {
+    for (std::uint32_t packet = queue.head; packet != nil; packet = packets_[packet].next) {
+      const Packet& sent = packets_[packet];
+      if (sent.segment == Segment::data) found.push_back({from, sent.cause, sent.message.view()});
+    }
+  };
+  for (std::uint32_t slot = 0; slot < connections_.size(); ++slot) {
+    const Connection& connection = connections_[slot];
+    if (connection.serial == 0) continue;
+    const auto& [connecting, accepting] = connection.ends;
+    if (connecting.node == to) add(accepting.node, accepting.outgoing);
+    if (accepting.node != to) continue;
+    add(connecting.node, connecting.outgoing);
+    add(connecting.node, connection.early);
+  }
+  return found;
+}
+
 void Network::kill(Timeline& time, NodeId node) {
   hosts_[index(node)].ports = 0;
   hosts_[index(node)].busy_until = time.now;

@@ -21,6 +21,13 @@ struct Arrival {
   Payload message;
 };
 
+// A message that has been sent and has not arrived. The view is valid until the world runs on.
+struct InFlight {
+  NodeId from = NodeId::none;
+  EventId sent = EventId::none;
+  View payload;
+};
+
 // The number that both ends of a connection share.
 constexpr std::uint32_t serial(ConnectionId id) {
   return static_cast<std::uint32_t>(static_cast<std::uint64_t>(id) >> 32U);
@@ -59,6 +66,7 @@ class Network {
   void remove(Timeline& time, EffectId effect);
 
   bool blocked(NodeId from, NodeId to) const { return hosts_[index(to)].off || links_.partitioned(from, to); }
+  std::vector<InFlight> in_flight(NodeId to) const;
   std::uint64_t messages() const { return messages_; }
 
  private:

@@ -89,6 +89,7 @@ class World {
   const Process* process(NodeId node) const { return host(node).up ? host(node).process.get() : nullptr; }
   bool paused(NodeId node) const { return host(node).pauses > 0; }
   bool blocked(NodeId from, NodeId to) const { return network_.blocked(from, to); }
+  std::vector<InFlight> in_flight(NodeId to) const { return network_.in_flight(to); }
   std::span<const Payload> stored(NodeId node) const { return host(node).disk.stored(); }
 
   WallTime wall(NodeId node) const { return host(node).clock.wall(time_.now); }

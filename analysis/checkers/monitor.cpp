@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/checkers/data_integrity.hpp"
+#include "sim/world.hpp"
 
 namespace locksim {
 
@@ -16,7 +17,9 @@ Monitor::Monitor(const Plan& plan, const RunOptions& options, Result& result)
       mutual_exclusion_(ledger_, findings_),
       progress_(plan, ledger_, service_, findings_),
       consensus_(findings_),
-      meter_(plan, ledger_, result, options.history) {
+      meter_(plan, ledger_, result, options.history),
+      outages_(plan, ledger_),
+      overtime_(plan, ledger_, result) {
   std::copy_if(observers_.begin(), observers_.end(), std::back_inserter(detailed_),
                [](const auto* o) { return o->wants_detail(); });
   result.notes = plan.notes;
@@ -42,6 +45,7 @@ void Monitor::on_handled(NodeId node) {
 
 void Monitor::check(const sim::Record& record) {
   progress_.advance(*world_, record.at);
+  mutual_exclusion_.advance(record);
   if (record.node == NodeId::none) return on_fault_record(record);
   if (const auto* renewal = record.payload.get_if<facts::LeaseRenewed>())
     return ledger_.on_renewal(record.at, record.node, *renewal);
@@ -51,7 +55,10 @@ void Monitor::check(const sim::Record& record) {
   }
   if (plan_.is_server(record.node)) return on_server_record(record);
   if (const auto* change = ledger_.on_record(record)) on_change(record, *change);
-  meter_.on_fact(record.payload);
+  if (!ended_) meter_.on_fact(record.payload);
+  if (const auto* stepped = record.payload.get_if<facts::Stepped>();
+      stepped != nullptr && stepped->step == Step::read)
+    outages_.on_read(record.node);
   if (const auto* write = record.payload.get_if<facts::WriteAccepted>())
     checkers::check_data_integrity(record, *write, findings_);
 }
@@ -59,7 +66,10 @@ void Monitor::check(const sim::Record& record) {
 void Monitor::on_change(const sim::Record& record, const checkers::Ledger::Change& change) {
   mutual_exclusion_.on_change(*world_, record, change);
   progress_.on_change(record.at, change);
+  overtime_.on_change(record, change);
+  if (ended_) return;
   meter_.on_change(record.at, change);
+  outages_.on_change(record.at, change);
 }
 
 void Monitor::on_server_record(const sim::Record& record) {
@@ -94,7 +104,8 @@ void Monitor::on_fault_record(const sim::Record& record) {
   const auto* began = record.payload.get_if<facts::FaultBegan>();
   const facts::Firing& firing =
       began != nullptr ? *began->firing : *record.payload.get_if<facts::FaultEnded>()->firing;
-  if (began != nullptr) meter_.on_fault(firing);
+  if (began != nullptr && !ended_) meter_.on_fault(firing);
+  overtime_.on_fault(record, firing, began != nullptr);
   if (firing.kind != FaultKind::hang) return;
   for (const NodeId client : firing.targets) on_change(record, ledger_.on_hang(client, began != nullptr));
 }
@@ -103,10 +114,21 @@ void Monitor::on_end(TrueTime end) {
   progress_.on_end(*world_, end);
   mutual_exclusion_.on_end(end);
   meter_.on_end(end);
+  outages_.on_end(end, result_);
   result_.metrics.ephemeral_nodes = service_.most_claims();
   std::stable_sort(result_.violations.begin(), result_.violations.end(),
                    [](const Violation& a, const Violation& b) { return a.at < b.at; });
   for (sim::Observer* observer : observers_) observer->on_end(end);
+}
+
+void Monitor::play_on(sim::World& world, FaultDriver& driver) {
+  ended_ = true;
+  observers_.clear();
+  detailed_.clear();
+  overtime_.play(world, driver, [&] {
+    progress_.on_end(world, world.now());
+    mutual_exclusion_.on_end(world.now());
+  });
 }
 
 }  // namespace locksim

@@ -2,8 +2,10 @@
 
 #include "analysis/checkers/consensus.hpp"
 #include "analysis/checkers/mutual_exclusion.hpp"
+#include "analysis/checkers/overtime.hpp"
 #include "analysis/checkers/progress.hpp"
 #include "analysis/metrics/meter.hpp"
+#include "analysis/metrics/outages.hpp"
 #include "analysis/result.hpp"
 
 namespace locksim {
@@ -18,6 +20,8 @@ class Monitor : public sim::Observer {
   void on_record(const sim::Record& record) override;
   void on_handled(NodeId node) override;
   void on_end(TrueTime end) override;
+  // After on_end: fills in Result::ending. The meters and the observers see nothing of it.
+  void play_on(sim::World& world, FaultDriver& driver);
 
  private:
   void check(const sim::Record& record);
@@ -36,6 +40,9 @@ class Monitor : public sim::Observer {
   checkers::Progress progress_;
   checkers::Consensus consensus_;
   Meter meter_;
+  Outages outages_;
+  checkers::Overtime overtime_;
+  bool ended_ = false;
 };
 
 }  // namespace locksim

@@ -25,8 +25,9 @@ bool unrenewed_for_a_ttl(const Ledger::Node& client, const Ledger::Hold& hold, T
 
 void MutualExclusion::on_change(const sim::World& world, const sim::Record& record,
                                 const Ledger::Change& change) {
-  if (change.began_hold) check_grant(world, record);
+  if (change.began_hold) check_grant(world, record.node, ledger_.node(record.node).holds.back(), record.id);
   for (const Ledger::Hold& hold : change.ended_holds) {
+    if (!new_.empty()) withdraw(world, hold.number);
     std::erase_if(open_, [&](const Overlap& overlap) {
       if (overlap.earlier != hold.number && overlap.later != hold.number) return false;
       findings_.end(overlap.handle, record.at);
@@ -40,37 +41,68 @@ void MutualExclusion::on_change(const sim::World& world, const sim::Record& reco
   }
 }
 
-void MutualExclusion::check_grant(const sim::World& world, const sim::Record& record) {
-  const Ledger::Node& newcomer = ledger_.node(record.node);
-  const Ledger::Hold& later = newcomer.holds.back();
+void MutualExclusion::check_grant(const sim::World& world, NodeId client, const Ledger::Hold& later,
+                                  sim::EventId event) {
+  const Ledger::Node& newcomer = ledger_.node(client);
   const Ledger::Lock& lock = ledger_.lock(later.lock);
   if (lock.writers == 0) return;
   // The latest rival says most about this grant. Any earlier one was reported when that rival came in.
   const auto rival =
       std::find_if(lock.holders.rbegin(), lock.holders.rend(), [&](const Ledger::Party& holder) {
-        return holder.client != record.node && conflict(holder.mode, later.mode);
+        return holder.client != client && conflict(holder.mode, later.mode) &&
+               ledger_.node(holder.client).hold(later.lock, holder.mode)->number < later.number;
       });
   if (rival == lock.holders.rend()) return;
   const Ledger::Node& incumbent = ledger_.node(rival->client);
   const Ledger::Hold& earlier = *incumbent.hold(later.lock, rival->mode);
 
   std::string_view cause = "double_grant";
-  if (past_own_deadline(world, rival->client, earlier) || past_own_deadline(world, record.node, later)) {
+  if (past_own_deadline(world, rival->client, earlier) || past_own_deadline(world, client, later)) {
     cause = "stale_holder";
-  } else if (unrenewed_for_a_ttl(incumbent, earlier, record.at) ||
-             unrenewed_for_a_ttl(newcomer, later, record.at)) {
+  } else if (unrenewed_for_a_ttl(incumbent, earlier, later.since) ||
+             unrenewed_for_a_ttl(newcomer, later, later.since)) {
     cause = "unaware_holder";
   }
-  ++findings_.metrics().overlaps;
-  contested_since_.try_emplace(later.lock, record.at);
-  const Findings::Handle handle = findings_.add({.property = Property::mutual_exclusion,
-                                                 .cause = cause,
-                                                 .at = record.at,
-                                                 .since = record.at,
-                                                 .lock = later.lock,
-                                                 .clients = {rival->client, record.node},
-                                                 .event = record.id});
-  if (handle) open_.push_back({earlier.number, later.number, handle});
+  new_.push_back({earlier.number,
+                  later.number,
+                  later.mode,
+                  {.property = Property::mutual_exclusion,
+                   .cause = cause,
+                   .at = later.since,
+                   .since = later.since,
+                   .lock = later.lock,
+                   .clients = {rival->client, client},
+                   .event = event}});
+}
+
+void MutualExclusion::withdraw(const sim::World& world, std::uint64_t ended) {
+  for (NewOverlap& overlap : std::exchange(new_, {})) {
+    const NodeId client = overlap.violation.clients.back();
+    if (overlap.earlier == ended) {
+      // It may have had a second rival.
+      check_grant(world, client, *ledger_.node(client).hold(overlap.violation.lock, overlap.mode),
+                  overlap.violation.event);
+    } else if (overlap.later != ended) {
+      new_.push_back(std::move(overlap));
+    }
+  }
+}
+
+void MutualExclusion::confirm_if_real(const sim::Record& record) {
+  if (record.at > new_.front().violation.at || record.payload.is<facts::ReadServed>() ||
+      record.payload.is<facts::WriteAccepted>()) {
+    confirm();
+  }
+}
+
+void MutualExclusion::confirm() {
+  for (NewOverlap& overlap : new_) {
+    ++findings_.metrics().overlaps;
+    contested_since_.try_emplace(overlap.violation.lock, overlap.violation.at);
+    const Findings::Handle handle = findings_.add(std::move(overlap.violation));
+    if (handle) open_.push_back({overlap.earlier, overlap.later, handle});
+  }
+  new_.clear();
 }
 
 bool MutualExclusion::contested(LockId lock) const {
@@ -87,6 +119,7 @@ void MutualExclusion::measure(TrueTime since, TrueTime until) {
 }
 
 void MutualExclusion::on_end(TrueTime end) {
+  confirm();
   for (const auto& [lock, since] : contested_since_) measure(since, end);
 }
 

@@ -18,7 +18,7 @@ std::optional<TrueTime> Progress::Lock::stalled_since() const {
 }
 
 template <class Edit>
-void Progress::edit(LockId id, TrueTime now, bool gave_up, const Edit& change) {
+void Progress::edit(LockId id, TrueTime now, const Edit& change) {
   Lock& lock = locks_[sim::index(id)];
   if (const auto since = lock.stalled_since()) {
     findings_.metrics().longest_stall = std::max(findings_.metrics().longest_stall, now - *since);
@@ -27,13 +27,7 @@ void Progress::edit(LockId id, TrueTime now, bool gave_up, const Edit& change) {
   const std::optional<TrueTime> since = lock.stalled_since();
   if (lock.violation && (!since || now - *since <= plan_.max_stall))
     findings_.end(*std::exchange(lock.violation, std::nullopt), now);
-  if (!since) {
-    if (lock.unserved_since || (lock.given_up && lock.workers > 0))
-      end_unserved(lock, now, gave_up && lock.workers == 0);
-    return;
-  }
-  if (!lock.unserved_since) lock.unserved_since = now;
-  if (lock.violation) return;
+  if (!since || lock.violation) return;
   next_check_ = std::min(next_check_, *since + plan_.max_stall);
   if (!std::exchange(lock.listed, true)) watched_.push_back(id);
 }
@@ -41,7 +35,7 @@ void Progress::edit(LockId id, TrueTime now, bool gave_up, const Edit& change) {
 void Progress::stop_waiting(TrueTime now, const Ledger::Change& change) {
   Client& client = clients_[sim::index(change.client)];
   const Ledger::Wait* interrupted = ledger_.node(change.client).held_up_by();
-  edit(*std::exchange(client.waits_for, std::nullopt), now, change.gave_up, [&](Lock& lock) {
+  edit(*std::exchange(client.waits_for, std::nullopt), now, [&](Lock& lock) {
     const auto waiter = std::find_if(lock.waiters.begin(), lock.waiters.end(),
                                      [&](const Waiter& w) { return w.client == change.client; });
     if (interrupted != nullptr && lock.workers == 0) {
@@ -55,7 +49,7 @@ void Progress::stop_waiting(TrueTime now, const Ledger::Change& change) {
 void Progress::start_waiting(TrueTime now, NodeId id, const Ledger::Wait& wait) {
   Client& client = clients_[sim::index(id)];
   client.waits_for = wait.lock;
-  edit(wait.lock, now, false, [&](Lock& lock) {
+  edit(wait.lock, now, [&](Lock& lock) {
     TrueTime since = now;
     const std::optional<Interruption> earlier = std::exchange(client.interruption, std::nullopt);
     if (earlier && earlier->wait == wait.event && lock.workers == 0 && lock.idle_since <= earlier->at) {
@@ -74,7 +68,6 @@ void Progress::start_waiting(TrueTime now, NodeId id, const Ledger::Wait& wait) 
 void Progress::on_change(TrueTime now, const Ledger::Change& change) {
   const Ledger::Node& node = ledger_.node(change.client);
   Client& client = clients_[sim::index(change.client)];
-  if (change.began_wait) ++locks_[sim::index(node.wait->lock)].requests;
 
   const Ledger::Wait* wait = node.running() ? node.held_up_by() : nullptr;
   if (client.waits_for && (wait == nullptr || wait->lock != *client.waits_for)) stop_waiting(now, change);
@@ -83,38 +76,17 @@ void Progress::on_change(TrueTime now, const Ledger::Change& change) {
   const std::size_t before = client.works_under.size();
   if (node.working()) {
     for (const Ledger::Hold& hold : node.holds) {
-      edit(hold.lock, now, false, [](Lock& lock) { ++lock.workers; });
+      edit(hold.lock, now, [](Lock& lock) { ++lock.workers; });
       client.works_under.push_back(hold.lock);
     }
   }
   for (std::size_t i = 0; i < before; ++i) {
-    edit(client.works_under[i], now, false, [now](Lock& lock) {
+    edit(client.works_under[i], now, [now](Lock& lock) {
       if (--lock.workers == 0) lock.idle_since = now;
     });
   }
   client.works_under.erase(client.works_under.begin(),
                            client.works_under.begin() + static_cast<std::ptrdiff_t>(before));
-}
-
-// Clients that give up hide an outage in their gaps, so a series of failed waits counts as one stall.
-void Progress::end_unserved(Lock& lock, TrueTime now, bool gave_up) const {
-  Span span{std::exchange(lock.unserved_since, std::nullopt).value_or(now), now};
-  if (const auto earlier = std::exchange(lock.given_up, std::nullopt)) {
-    if (gave_up || span.end - span.begin > plan_.outage_after) {
-      span.begin = earlier->begin;
-    } else {
-      count_outage(lock, *earlier);
-    }
-  }
-  if (gave_up) {
-    lock.given_up = span;
-  } else {
-    count_outage(lock, span);
-  }
-}
-
-void Progress::count_outage(Lock& lock, Span span) const {
-  if (span.end - span.begin > plan_.outage_after) lock.outages += span.end - span.begin;
 }
 
 void Progress::report_overdue(const sim::World& world, TrueTime now) {
@@ -146,18 +118,10 @@ void Progress::report_overdue(const sim::World& world, TrueTime now) {
 void Progress::on_end(const sim::World& world, TrueTime end) {
   advance(world, end);
   Metrics& metrics = findings_.metrics();
-  double weighted = 0;
-  double requests = 0;
-  for (Lock& lock : locks_) {
+  for (const Lock& lock : locks_) {
     if (const auto since = lock.stalled_since())
       metrics.longest_stall = std::max(metrics.longest_stall, end - *since);
-    end_unserved(lock, end, false);
-    weighted += static_cast<double>(lock.outages / 1us) * static_cast<double>(lock.requests);
-    requests += static_cast<double>(lock.requests);
   }
-  if (requests == 0) return;
-  metrics.wanted_us = static_cast<std::uint64_t>(plan_.duration / 1us);
-  metrics.stalled_us = static_cast<std::uint64_t>(weighted / requests);
 }
 
 }  // namespace locksim::checkers

@@ -7,7 +7,7 @@
 namespace locksim::checkers {
 
 // No running client waits longer than lock.max_stall for a lock under which nobody works.
-// It also measures those stalls, and the outages that they make.
+// It also measures those stalls.
 class Progress {
  public:
   Progress(const Plan& plan, const Ledger& ledger, const ServiceView& service, Findings& findings);
@@ -25,19 +25,12 @@ class Progress {
     NodeId client;
     TrueTime since;  // It has been running and waiting.
   };
-  struct Span {
-    TrueTime begin, end;
-  };
   struct Lock {
     std::vector<Waiter> waiters;  // Earliest first.
     int workers = 0;
     TrueTime idle_since;
     bool listed = false;  // In watched_.
     std::optional<Findings::Handle> violation;
-    std::optional<TrueTime> unserved_since;  // Whoever the waiters were.
-    std::optional<Span> given_up;  // From the first to the last of a series of waits that all failed.
-    Duration outages{};
-    std::uint64_t requests = 0;
 
     std::optional<TrueTime> stalled_since() const;
   };
@@ -56,11 +49,9 @@ class Progress {
   };
 
   template <class Edit>
-  void edit(LockId id, TrueTime now, bool gave_up, const Edit& change);
+  void edit(LockId id, TrueTime now, const Edit& change);
   void stop_waiting(TrueTime now, const Ledger::Change& change);
   void start_waiting(TrueTime now, NodeId id, const Ledger::Wait& wait);
-  void end_unserved(Lock& lock, TrueTime now, bool gave_up) const;
-  void count_outage(Lock& lock, Span span) const;
   void report_overdue(const sim::World& world, TrueTime now);
 
   const Plan& plan_;

@@ -49,6 +49,11 @@ std::string_view Bound::sign() const {
   return texts[static_cast<std::size_t>(relation)];
 }
 
+bool can_turn(const Metric& metric, Bound bound) {
+  const bool rises = metric.across == Metric::Across::sum || metric.across == Metric::Across::largest;
+  return !rises || bound.relation <= Relation::equal;
+}
+
 std::size_t find_relation(std::string_view text) {
   std::size_t first = std::string_view::npos;
   for (const Sign& sign : signs) first = std::min(first, text.find(sign.text));

@@ -19,6 +19,9 @@ struct Bound {
   std::string_view sign() const;
 };
 
+// Whether a longer run could take the figure out of the bound. A total or a largest value can only rise.
+bool can_turn(const Metric& metric, Bound bound);
+
 // Where the first sign of a relation stands, or npos.
 std::size_t find_relation(std::string_view text);
 

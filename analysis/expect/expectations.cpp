@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/report/text.hpp"
+#include "scenarios/format/keys.hpp"
 #include "sim/error.hpp"
 #include "values/words.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> verdict_words{"held", "violated", "sometimes", "n/a"};
 constexpr std::string_view overall_word = "overall";
+constexpr std::string_view turns_later = "played on, the figure leaves the bound";
 
 bool contains(const auto& list, std::string_view word) {
   return std::find(list.begin(), list.end(), word) != list.end();
@@ -47,6 +49,15 @@ std::string on_seeds(std::uint64_t some, std::uint64_t all) {
 bool Expectations::Line::admits(std::optional<double> figure) const {
   return figure &&
          std::all_of(bounds.begin(), bounds.end(), [&](Bound bound) { return bound.admits(*figure); });
+}
+
+std::string_view Expectations::Line::why_unsettled(const Result& result) const {
+  if (kind == Kind::verdict) return result.ending.why[index(property)];
+  if (std::ranges::none_of(bounds, [this](Bound bound) { return can_turn(*metric, bound); })) return {};
+  if (!result.ending.inside_fault.empty()) return result.ending.inside_fault;
+  const std::optional<double> figure = metric->value(result.ending.played_out);
+  const bool turns = figure && !admits(figure) && admits(metric->value(result.metrics));
+  return kind == Kind::each_seed && turns ? turns_later : "";
 }
 
 bool Expectations::Line::is_same_key(const Line& other) const {
@@ -113,8 +124,10 @@ std::vector<Expectations> Expectations::of(const Scenario& scenario, const proto
           fmt::format("[expect.{}] {}: {}", expectation.protocol, expectation.key, error.what()));
     }
   }
+  const std::string own = lower_case(scenario.settings.text(keys::protocol));
   for (Expectations& each : found) {
-    if (!contains(protocols::default_protocols, each.protocol_->name)) continue;
+    if (!contains(protocols::default_protocols, each.protocol_->name) && each.protocol_->name != own)
+      continue;
     for (const Line& line : common) each.inherit(line);
   }
   std::erase_if(found, [](const Expectations& each) { return each.lines_.empty(); });
@@ -123,6 +136,11 @@ std::vector<Expectations> Expectations::of(const Scenario& scenario, const proto
 
 void Expectations::add(const Result& result) {
   for (Line& line : lines_) {
+    if (const std::string_view why = line.why_unsettled(result); !why.empty()) {
+      line.unsettled.add(result.seed);
+      if (line.unsettled.seed == result.seed) line.why = why;
+    }
+    if (line.kind == Line::Kind::overall) line.played_out.merge(result.ending.played_out);
     if (line.kind != Line::Kind::each_seed) continue;
     const std::optional<double> figure = line.metric->value(result.metrics);
     if (figure) {
@@ -133,6 +151,14 @@ void Expectations::add(const Result& result) {
     line.outside.add(result.seed);
     if (line.outside.seed == result.seed) line.first_outside = figure;
   }
+}
+
+void Expectations::withhold(Finding& finding, const Line& line, const Summary& summary) {
+  if (line.unsettled.runs == 0) return;
+  finding.found += fmt::format(", and a run that ends too soon {} (seed {}: {})",
+                               on_seeds(line.unsettled.runs, summary.runs), *line.unsettled.seed, line.why);
+  finding.met = false;
+  if (!finding.seed) finding.seed = line.unsettled.seed;
 }
 
 Finding Expectations::judge_verdict(const Line& line, const Summary& summary) {
@@ -149,6 +175,9 @@ Finding Expectations::judge_verdict(const Line& line, const Summary& summary) {
     const bool held_too_often = line.text == "violated" || outcome.violated.runs == 0;
     finding.seed = held_too_often ? outcome.held.seed : outcome.violated.seed;
   }
+  if (outcome.unsettled.runs > 0 && outcome.violated.runs == 0) finding.found = "no violation";
+  // One run that is violated and one that holds are enough for "sometimes".
+  if (!finding.met || line.text != "sometimes" || outcome.held.runs == 0) withhold(finding, line, summary);
   return finding;
 }
 
@@ -170,11 +199,19 @@ Finding Expectations::judge_metric(const Line& line, const Summary& summary) {
   Finding finding{line.key, line.text};
   const auto shown = [&](std::optional<double> figure) { return figure ? metric.text(figure) : "no data"; };
   if (line.kind == Line::Kind::overall) {
-    std::optional<double> figure = metric.value(summary.metrics);
-    const bool mean = figure && metric.across == Metric::Across::sum;
-    if (mean) *figure /= static_cast<double>(summary.runs);
-    finding.met = line.admits(figure);
-    finding.found = shown(figure) + (mean ? " a run" : " overall");
+    const bool mean = metric.across == Metric::Across::sum;
+    const auto figure_of = [&](const Metrics& metrics) {
+      std::optional<double> figure = metric.value(metrics);
+      if (figure && mean) *figure /= static_cast<double>(summary.runs);
+      return figure;
+    };
+    finding.met = line.admits(figure_of(summary.metrics));
+    finding.found = shown(figure_of(summary.metrics)) + (mean ? " a run" : " overall");
+    if (const auto later = figure_of(line.played_out); finding.met && later && !line.admits(later)) {
+      finding.met = false;
+      finding.found += fmt::format(", but the runs end too soon: {}", turns_later);
+    }
+    withhold(finding, line, summary);
     return finding;
   }
   finding.met = line.outside.runs == 0;
@@ -185,6 +222,7 @@ Finding Expectations::judge_metric(const Line& line, const Summary& summary) {
     finding.found += fmt::format(", unmet {} (seed {}: {})", on_seeds(line.outside.runs, summary.runs),
                                  *finding.seed, shown(line.first_outside));
   }
+  withhold(finding, line, summary);
   return finding;
 }
 

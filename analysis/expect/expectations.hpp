@@ -45,8 +45,13 @@ class Expectations {
 
     Tally outside;
     std::optional<double> first_outside, lowest, highest;
+    // The runs that met it only by ending too soon, and why the first did.
+    Tally unsettled;
+    std::string why;
+    Metrics played_out;  // Of all runs, for an overall figure.
 
     bool admits(std::optional<double> figure) const;
+    std::string_view why_unsettled(const Result& result) const;
     bool is_same_key(const Line& other) const;
   };
 
@@ -56,6 +61,7 @@ class Expectations {
   static Finding judge_verdict(const Line& line, const Summary& summary);
   static Finding judge_cause(const Line& line, const Summary& summary);
   static Finding judge_metric(const Line& line, const Summary& summary);
+  static void withhold(Finding& finding, const Line& line, const Summary& summary);
   void inherit(Line line);
 
   const protocols::Protocol* protocol_;

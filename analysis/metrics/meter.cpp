@@ -27,7 +27,7 @@ void Meter::on_change(TrueTime now, const Ledger::Change& change) {
     const std::uint64_t queue = ledger_.lock(ledger_.node(change.client).wait->lock).waiters.size();
     metrics_.longest_queue = std::max(metrics_.longest_queue, queue);
   }
-  if (change.ended_wait) count_wait(now - change.ended_wait->since);
+  if (change.ended_wait) count_wait(now - change.ended_wait->since, metrics_.acquire);
   if (change.gave_up) ++metrics_.failed_acquires;
   if (change.began_hold) count_grant(now, change);
   for (const Ledger::Hold& hold : change.ended_holds) {
@@ -36,8 +36,8 @@ void Meter::on_change(TrueTime now, const Ledger::Change& change) {
   }
 }
 
-void Meter::count_wait(Duration length) {
-  metrics_.acquire.add(length);
+void Meter::count_wait(Duration length, Histogram& waits) {
+  waits.add(length);
   metrics_.longest_wait = std::max(metrics_.longest_wait, length);
   metrics_.waiting_us += static_cast<std::uint64_t>(length / 1us);
 }
@@ -82,7 +82,7 @@ void Meter::on_fact(sim::View fact) {
       throw LimitExceeded(fmt::format(
           "more than {} rounds are still queued at the end; lower the clients' rate", most_queued_rounds));
     }
-    count_wait(std::min(queued->age, plan_.duration));
+    count_wait(std::min(queued->age, plan_.duration), open_waits_);
   } else if (fact.is<facts::Woken>()) {
     ++metrics_.wake_ups;
   } else if (fact.is<facts::AttemptFailed>()) {
@@ -123,10 +123,12 @@ void Meter::on_end(TrueTime end) {
                        (node.release && node.running() && end - node.release->since > plan_.outage_after);
     if (!node.wait) continue;
     ++metrics_.unfinished_waits;
-    count_wait(end - node.wait->since);
+    count_wait(end - node.wait->since, open_waits_);
   }
+  result_.ending.played_out.acquire = metrics_.acquire;
+  metrics_.acquire.merge(open_waits_);
   if (stuck_in_release) result_.notes.emplace_back("A client's release had not returned when the run ended.");
-  metrics_.simulated_us = static_cast<std::uint64_t>(plan_.duration / 1us);
+  metrics_.simulated_us = static_cast<std::uint64_t>(end.time_since_epoch() / 1us);
   note_skips();
   if (metrics_.grants == 0)
     result_.notes.emplace_back("Nobody got the lock, so this run shows nothing about safety.");

@@ -18,7 +18,7 @@ class Meter {
   void on_end(TrueTime end);
 
  private:
-  void count_wait(Duration length);
+  void count_wait(Duration length, Histogram& waits);
   void count_grant(TrueTime now, const checkers::Ledger::Change& change);
   void note_skips();
 
@@ -29,6 +29,7 @@ class Meter {
   bool history_;
   std::vector<std::optional<Token>> highest_tokens_;
   std::vector<std::uint64_t> skips_;
+  Histogram open_waits_;
 };
 
 }  // namespace locksim

@@ -38,7 +38,7 @@ struct Metrics {
   std::uint64_t simulated_us = 0;
   std::uint64_t waiting_us = 0;  // Over all clients.
   std::uint64_t wanted_us = 0;   // The time that availability is a share of: the run's length.
-  std::uint64_t stalled_us = 0;  // Of that, in outages; averaged over the locks, weighted by their requests.
+  std::uint64_t stalled_us = 0;  // Of that, in outages, each by its weight.
 
   // The largest.
   std::uint64_t longest_queue = 0;    // Waiters for one lock.

@@ -29,8 +29,10 @@ void Summary::add(const Result& result) {
     if (result.verdict(property) == Verdict::not_applicable) continue;
     Outcome& outcome = outcomes[index(property)];
     outcome.applies = true;
-    (result.violated(property) ? outcome.violated : outcome.held).add(result.seed);
+    Tally& unviolated = result.unsettled(property) ? outcome.unsettled : outcome.held;
+    (result.violated(property) ? outcome.violated : unviolated).add(result.seed);
   }
+  if (!result.settled()) unsettled.add(result.seed);
   std::vector<std::pair<Property, std::string_view>> counted;
   for (const Violation& violation : result.violations) {
     const std::pair kind(violation.property, violation.cause);
@@ -51,10 +53,12 @@ void Summary::add(const Result& result) {
 void Summary::merge(const Summary& other) {
   runs += other.runs;
   without_grant.merge(other.without_grant);
+  unsettled.merge(other.unsettled);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     outcomes[i].applies = outcomes[i].applies || other.outcomes[i].applies;
     outcomes[i].violated.merge(other.outcomes[i].violated);
     outcomes[i].held.merge(other.outcomes[i].held);
+    outcomes[i].unsettled.merge(other.outcomes[i].unsettled);
     for (const auto& [cause, tally] : other.outcomes[i].causes) outcomes[i].causes[cause].merge(tally);
   }
   fired.resize(std::max(fired.size(), other.fired.size()));
@@ -68,7 +72,13 @@ std::string_view Summary::verdict(Property property) const {
   const Outcome& found = outcome(property);
   if (!found.applies) return name(Verdict::not_applicable);
   if (found.violated.runs == 0) return name(Verdict::held);
-  return found.held.runs == 0 ? name(Verdict::violated) : "sometimes";
+  return found.violated.runs == runs ? name(Verdict::violated) : "sometimes";
+}
+
+Interval Summary::chance(Property property, double alpha) const {
+  const Outcome& found = outcome(property);
+  return {clopper_pearson(found.violated.runs, runs, alpha).low,
+          clopper_pearson(found.violated.runs + found.unsettled.runs, runs, alpha).high};
 }
 
 std::vector<std::size_t> Summary::never_fired() const {
@@ -86,7 +96,12 @@ std::vector<std::string> Summary::all_notes(std::span<const std::string> fault_l
     all.push_back(note.runs >= runs ? note.text
                                     : fmt::format("On {} of {} seeds: {}", note.runs, runs, note.text));
   }
-
+  if (unsettled.runs > 0) {
+    all.emplace_back(
+        "Some runs end too soon to settle a property: a fault is still in force, a write still to come or a "
+        "wait still open. They do not count as held. Raise `duration`, or stop recurring faults earlier with "
+        "`until`.");
+  }
   for (const std::size_t fault : never_fired()) {
     all.push_back(fmt::format("On no seed did {} fire.", fault_labels[fault]));
   }

@@ -32,6 +32,7 @@ struct Summary {
     bool applies = false;
     Tally violated, held;
     std::map<std::string, Tally, std::less<>> causes;
+    Tally unsettled;  // Neither violated nor held: the run ended too soon.
   };
   struct Note {
     std::string text;
@@ -45,13 +46,16 @@ struct Summary {
   std::vector<Note> notes;           // In order of first appearance.
   Metrics metrics;
   std::array<RatioSums, rate_names.size()> rates;
+  Tally unsettled;  // For any property.
 
   void add(const Result& result);
   void merge(const Summary& other);
 
   const Outcome& outcome(Property property) const { return outcomes[index(property)]; }
-  // "held" or "violated" on every seed, "sometimes", or "n/a".
+  // "held" if no run violated it, even if some were unsettled; "violated" if all did; "sometimes"; or "n/a".
   std::string_view verdict(Property property) const;
+  // For the chance of a violation in one run. Its upper end takes each unsettled run for a violation.
+  Interval chance(Property property, double alpha = usual_alpha) const;
   // The places in the plan of the faults that were skipped on every seed.
   std::vector<std::size_t> never_fired() const;
   // The runs' notes, with a count if only some runs had one, then the faults that never fired.

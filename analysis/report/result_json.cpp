@@ -87,6 +87,11 @@ Json result_json(const Plan& plan, const Result& result) {
   for (const Property property : properties) {
     json["verdicts"][std::string(name(property))] = name(result.verdict(property));
   }
+  json["unsettled"] = Json::object();
+  for (const Property property : properties) {
+    if (result.unsettled(property))
+      json["unsettled"][std::string(name(property))] = result.ending.why[index(property)];
+  }
   for (const char* list : {"violations", "faults", "grants"}) json[list] = Json::array();
   for (const Violation& violation : result.violations)
     json["violations"].push_back(violation_json(plan, violation));

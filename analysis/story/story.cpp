@@ -79,6 +79,11 @@ std::string verdicts(const Result& result, const Screen& screen) {
   for (const Property property : properties) {
     const Verdict verdict = result.verdict(property);
     const bool violated = verdict == Verdict::violated;
+    if (result.unsettled(property)) {
+      out += fmt::format("{:<18}{}{}\n", name(property), screen.paint("unsettled ", Style::warning),
+                         printable("the run ends too soon: " + result.ending.why[index(property)]));
+      continue;
+    }
     const Style tone = violated ? Style::bad : verdict == Verdict::held ? Style::good : Style::dim;
     const std::string detail = verdict_detail(result, property);
     const std::string word =

@@ -59,7 +59,7 @@ Command advise_command() {
   return {.name = "advise",
           .summary = "Which protocol and settings meet your conditions.",
           .details =
-              "A condition counts as met only if its whole 95% interval does, and the pick is confirmed on "
+              "A condition counts as met only if its whole interval does, and the pick is confirmed on "
               "fresh seeds. If nothing qualifies it exits 1, after trying a guard on the resource and doing "
               "without the lock.",
           .example =

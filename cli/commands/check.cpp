@@ -20,7 +20,7 @@ constexpr Flag only{.name = "--protocol",
                     .help = "Check only these. The default is all that the [expect] tables name.",
                     .repeats = true};
 constexpr Flag verbose{.name = "--verbose",
-                       .help = "Also show the notes, and what was found for the expectations that are met."};
+                       .help = "Also show what was found for the expectations that are met."};
 
 // One scenario, with a row of the sweep and findings for each protocol's expectations.
 struct Checked {
@@ -121,23 +121,19 @@ std::string findings_text(const Checked& checked, std::size_t place, bool all, c
           finding.seed);
     }
   }
-  // A pass that could not have been a failure must say so.
-  const bool expects_progress = std::any_of(checked.findings[place].begin(), checked.findings[place].end(),
-                                            [](const Finding& finding) { return finding.key == "progress"; });
-  for (const std::string& note : row.notes()) {
-    const bool voids_pass =
-        expects_progress && note.find("too short to break `progress`") != std::string::npos;
-    if (all || voids_pass || !checked.passed(place)) add("note: " + note, std::nullopt);
-  }
   return text;
 }
 
-std::string checked_text(const Checked& checked, bool all, const Screen& screen) {
+std::string checked_text(const Checked& checked, bool all, bool with_notes, const Screen& screen) {
   std::string details;
   bool passed = true;
   for (std::size_t row = 0; row < checked.sweep.rows.size(); ++row) {
     details += findings_text(checked, row, all, screen);
     passed = passed && checked.passed(row);
+  }
+  if (with_notes || all || !passed) {
+    for (const std::string& note : sweep::shared_notes(checked.sweep))
+      details += wrap("note: " + note, screen.width, "      ", "        ");
   }
   return (passed ? screen.paint("ok    ", Style::good) : screen.paint("FAIL  ", Style::bad)) +
          printable(checked.sweep.origin.name) +
@@ -154,6 +150,7 @@ nlohmann::ordered_json checked_json(const Checked& checked, std::size_t place) {
   json["status"] = row.ok() ? "ok" : row.problem;
   json["runs"] = row.summary.runs;
   json["runs_without_grant"] = row.summary.without_grant.runs;
+  json["runs_unsettled"] = row.summary.unsettled.runs;
   json["skipped_faults"] = row.summary.metrics.skipped_faults;
   json["notes"] = row.notes();
   json["findings"] = Json::array();
@@ -176,7 +173,8 @@ Exit check(const Arguments& arguments) {
   std::size_t failed = 0, skipped = 0;
   for (Checked& checked : all) {
     run_check(arguments, checked);
-    if (!arguments.has(flags::json)) print(checked_text(checked, arguments.has(verbose), screen()));
+    if (!arguments.has(flags::json))
+      print(checked_text(checked, arguments.has(verbose), !arguments.has(built_in), screen()));
     for (std::size_t place = 0; place < checked.sweep.rows.size(); ++place) {
       const sweep::Row& row = checked.sweep.rows[place];
       results.push_back(checked_json(checked, place));
@@ -205,7 +203,8 @@ Command check_command() {
   return {.name = "check",
           .summary = "Hold each scenario to its [expect] tables.",
           .details =
-              "It exits 1 if an expectation is unmet, if a run granted no lock, or if a fault was skipped on "
+              "It exits 1 if an expectation is unmet, if a run ends too soon to show one, if a run granted "
+              "no lock, or if a fault was skipped on "
               "every seed. A scenario without expectations is an error.",
           .example = "locksim check gc-pause fencing\nlocksim check review/*.toml --seeds 1000",
           .flags = {scenarios, built_in, only, flags::set, flags::seeds, flags::first_seed, verbose,

@@ -111,13 +111,16 @@ void Application::handle(sim::Context& context, const Hang& hang) {
 }
 
 void Application::handle(sim::Context& context, const Finish& /*finish*/) {
+  // It draws from a copy, since the run may be played on.
+  sim::Random gaps = gaps_;
+  MonotonicTime arrival = arrival_;
   const bool under_way = phase_ != Phase::idle || retrying_;
-  if (under_way) arrival_ += workload_->arrival_gap->draw(gaps_);
+  if (under_way) arrival += workload_->arrival_gap->draw(gaps);
   const std::int64_t rounds = workload_->rounds.value_or(INT64_MAX);
   for (std::int64_t round = rounds_done_ + (under_way ? 1 : 0);
-       round < rounds && arrival_ < context.monotonic(); ++round) {
-    context.emit(facts::StillQueued{context.monotonic() - arrival_});
-    arrival_ += workload_->arrival_gap->draw(gaps_);
+       round < rounds && arrival < context.monotonic(); ++round) {
+    context.emit(facts::StillQueued{context.monotonic() - arrival});
+    arrival += workload_->arrival_gap->draw(gaps);
   }
 }
 

@@ -57,10 +57,25 @@ void FaultDriver::finish(sim::World& world) const {
   }
 }
 
+void FaultDriver::play_on(sim::World& world) {
+  playing_on_ = true;
+  // A run that was ended early has some of these left.
+  std::erase_if(actions_, [](const auto& entry) {
+    const Fire* fire = std::get_if<Fire>(&entry.second);
+    return (fire != nullptr && !fire->set_off) || std::holds_alternative<Backup>(entry.second);
+  });
+  for (auto& [at, action] : std::exchange(after_the_end_, {})) schedule(world, at, std::move(action));
+}
+
 void FaultDriver::schedule(sim::World& world, TrueTime at, Action action) {
-  if (at > TrueTime(plan_->duration)) return;
-  if (actions_.size() == max_pending_actions) {
+  if (actions_.size() + after_the_end_.size() == max_pending_actions) {
     throw LimitExceeded(fmt::format("more than {} faults are under way or due at once", max_pending_actions));
+  }
+  // A fault at the very end could have no effect within the run.
+  const TrueTime end(plan_->duration);
+  if (!playing_on_ && (at > end || (at == end && std::holds_alternative<Fire>(action)))) {
+    if (!std::holds_alternative<Backup>(action)) after_the_end_.emplace_back(at, std::move(action));
+    return;
   }
   actions_.emplace(++alarms_, std::move(action));
   world.set_alarm(at, alarms_);
@@ -68,6 +83,7 @@ void FaultDriver::schedule(sim::World& world, TrueTime at, Action action) {
 
 void FaultDriver::on_alarm(sim::World& world, std::uint64_t token) {
   const auto entry = actions_.extract(token);
+  if (entry.empty()) return;
   std::visit([&](const auto& action) { act(world, action); }, entry.mapped());
 }
 
@@ -80,15 +96,15 @@ void FaultDriver::trigger(sim::World& world, std::size_t fault, const std::vecto
     } else if (plan.every && !plan.on) {
       delay = plan.every->draw(copies_[copy].timing);
     }
-    schedule_firing(world, delay, {copy, inherited});
+    schedule_firing(world, delay, {copy, inherited, plan.on || plan.after || plan.after_end});
   }
 }
 
 void FaultDriver::schedule_firing(sim::World& world, Duration delay, Fire fire) {
   const std::optional<Duration> until = plan_->faults[copies_[fire.copy].fault].until;
   const TrueTime at = world.now() + delay;
-  // A fault at the very end could have no effect.
-  if (at < TrueTime(plan_->duration) && (!until || at <= TrueTime(*until)))
+  if ((fire.set_off || (!playing_on_ && at < TrueTime(plan_->duration))) &&
+      (!until || at <= TrueTime(*until)))
     schedule(world, at, std::move(fire));
 }
 
@@ -127,6 +143,7 @@ void FaultDriver::note_claim(sim::World& world, const facts::ClaimAdded& claim, 
 }
 
 void FaultDriver::count_step(sim::World& world, Step step, NodeId client) {
+  if (playing_on_) return;
   const auto [first, last] = on_step_.equal_range({step, ++steps_.at(static_cast<std::size_t>(step))});
   for (auto entry = first; entry != last; ++entry) trigger(world, entry->second, {client});
 }
@@ -192,7 +209,7 @@ void FaultDriver::act(sim::World& world, const Fire& fire) {
   } else {
     world.emit(facts::FaultSkipped{copy.fault, fault.kind});
   }
-  if (fault.every) schedule_firing(world, fault.every->draw(copy.timing), fire);
+  if (fault.every) schedule_firing(world, fault.every->draw(copy.timing), {fire.copy, fire.inherited});
 }
 
 void FaultDriver::act(sim::World& world, const End& end) {

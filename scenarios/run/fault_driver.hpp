@@ -22,6 +22,10 @@ class FaultDriver {
   void begin(sim::World& world);
   void on_alarm(sim::World& world, std::uint64_t token);
   void finish(sim::World& world) const;
+  // After the end: the faults in force end as planned, and those that follow them fire. No other does.
+  void play_on(sim::World& world);
+  // Whether any of that is still to come.
+  bool busy() const { return !actions_.empty(); }
 
  private:
   // A fault, or one node's copy of an each-server or each-client fault.
@@ -35,6 +39,7 @@ class FaultDriver {
   struct Fire {
     std::size_t copy = 0;
     std::vector<NodeId> inherited;  // The default target: from the step or the fault that set it off.
+    bool set_off = false;           // By a step or by another fault, and not by the clock.
   };
   struct End {
     facts::Firing firing;
@@ -76,7 +81,7 @@ class FaultDriver {
   const Plan* plan_;
   sim::Random random_;
   Roles roles_;
-  bool begun_ = false;
+  bool begun_ = false, playing_on_ = false;
   std::vector<Copy> copies_;
   std::vector<std::size_t> first_copy_;  // By fault, and one past the last.
   std::vector<std::vector<std::size_t>> after_begin_, after_end_;
@@ -86,6 +91,7 @@ class FaultDriver {
   std::vector<Client> clients_;                                            // By node.
   std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
   std::map<std::uint64_t, Action> actions_;
+  std::vector<std::pair<TrueTime, Action>> after_the_end_;
   std::uint64_t alarms_ = 0;
   std::uint64_t firings_ = 0;
 };

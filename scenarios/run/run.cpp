@@ -69,6 +69,8 @@ RunTotals Simulation::finish() {
   return {world.digest(), world.messages(), world.events()};
 }
 
+std::pair<sim::World&, FaultDriver&> Simulation::stage() { return {parts_->world, parts_->driver}; }
+
 RunTotals run(const Plan& plan, std::uint64_t seed, sim::Observer& observer, const sim::Limits& limits) {
   Simulation simulation(plan, seed, observer, limits);
   simulation.advance_to(TrueTime(plan.duration));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "scenarios/planning/plan.hpp"
 #include "sim/limits.hpp"
@@ -19,6 +20,8 @@ struct RunTotals {
   std::uint64_t events = 0;
 };
 
+class FaultDriver;
+
 // A plan being played on one seed, with no checkers. Its calls throw LimitExceeded, or Bug.
 class Simulation {
  public:
@@ -32,6 +35,8 @@ class Simulation {
   const sim::World& world() const;
   // Ends the run at the present time.
   RunTotals finish();
+  // After finish, for one who plays on past the end.
+  std::pair<sim::World&, FaultDriver&> stage();
 
  private:
   struct Parts;

@@ -6,7 +6,7 @@ namespace locksim {
 
 Hunt hunt(const Scenario& scenario, const protocols::Protocol& protocol, const HuntOptions& options) {
   const Plan plan = make_plan(scenario, protocol);
-  const RunOptions run_options{.violations = 1, .limits = options.limits};
+  const RunOptions run_options{.violations = 1, .limits = options.limits, .play_on = false};
   const auto variant_of = [&](std::uint64_t seed) {
     return options.swarm ? swarm_variant(scenario, seed) : SwarmVariant{scenario, {}};
   };

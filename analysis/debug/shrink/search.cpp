@@ -24,7 +24,7 @@ bool Search::attempt(const Edit& edit) {
     for (std::uint64_t other = 0; other <= other_seeds_; ++other) {
       ++runs_;
       next.result = evaluate(next.plan, other == 0 ? best_.result.seed : other,
-                             {.history = true, .violations = 1, .limits = limits_});
+                             {.history = true, .violations = 1, .limits = limits_, .play_on = false});
       const Violation* violation = goal_.find(next.result);
       if (violation != nullptr &&
           (mechanism_.empty() || mechanism(next.plan, next.result.seed, *violation) == mechanism_)) {

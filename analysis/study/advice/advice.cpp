@@ -28,7 +28,7 @@ const Row* closest(const Advice& advice, std::string_view protocol) {
     if (row.protocol != protocol || !row.ok()) continue;
     std::pair distance(row.summary.without_grant.runs > 0 ? 1 : 0, candidate.rank);
     for (std::size_t i = 0; i < advice.conditions.size(); ++i) {
-      const bool fails = candidate.judgements[i].standing == Judgement::Standing::fails;
+      const bool fails = candidate.judgements[i].standing >= Judgement::Standing::fails;
       distance.first += fails && !advice.conditions[i].concerns_data() ? 1 : 0;
     }
     if (best == nullptr || distance < best_distance)

@@ -45,6 +45,10 @@ Judgement::Standing standing_of(Bound bound, Interval interval) {
                      : Judgement::Standing::fails;
 }
 
+std::string too_soon(std::uint64_t some, std::uint64_t all) {
+  return fmt::format(", with {} of {} runs ending too soon", some, all);
+}
+
 // Without any event in n runs, the bound on a chance is about -ln(alpha / 2) / n.
 double runs_to_show(double chance, double alpha) {
   return std::log(alpha / 2) / std::log1p(-std::min(chance, 0.5));
@@ -88,21 +92,32 @@ bool Condition::concerns_safety() const {
   return concerns_data() || property == Property::mutual_exclusion || name.starts_with("overlaps");
 }
 
+bool Condition::is_provable() const { return property || metric->name == "availability"; }
+
 void Evidence::add(const Result& result) {
   if (condition_.metric == nullptr) return;
+  ++runs_;
+  add(as_run_, result.metrics, result.seed);
+  add(played_out_, result.ending.played_out, result.seed);
+  if (!result.ending.inside_fault.empty()) inside_fault_.add(result.seed);
+}
+
+void Evidence::add(Figures& figures, const Metrics& metrics, std::uint64_t seed) const {
+  figures.metrics.merge(metrics);
   const Metric& metric = *condition_.metric;
   const Bound bound = condition_.bound;
-  const std::optional<double> figure = metric.value(result.metrics);
-  if (figure && !bound.admits(*figure)) against_.add(result.seed);
-  if (metric.across == Across::sum) sums_.add(static_cast<std::uint64_t>(*figure), 1);
+  const std::optional<double> figure = metric.value(metrics);
+  if (figure && !bound.admits(*figure)) figures.against.add(seed);
+  if (metric.across == Across::sum) figures.sums.add(static_cast<std::uint64_t>(*figure), 1);
   if (metric.across == Across::ratio)
-    sums_.add(metric.parts(result.metrics).top, metric.parts(result.metrics).bottom);
+    figures.sums.add(metric.parts(metrics).top, metric.parts(metrics).bottom);
   if (metric.across == Across::percentile) {
-    const Histogram& values = result.metrics.*metric.histogram;
+    const Histogram& values = metrics.*metric.histogram;
     const Duration limit(std::llround(bound.limit * 1e9));
     const Duration margin(bound.admits(bound.limit) ? 1 : 0);
-    sums_.add(bound.is_upper() ? values.count_from(limit + margin) : values.count_up_to(limit - margin),
-              values.count());
+    figures.sums.add(
+        bound.is_upper() ? values.count_from(limit + margin) : values.count_up_to(limit - margin),
+        values.count());
   }
 }
 
@@ -111,79 +126,110 @@ Judgement Evidence::judge_property(const Summary& summary, double alpha) const {
   if (!outcome.applies) return {.standing = Judgement::Standing::fails, .found = "n/a"};
   const Bound bound = condition_.bound;
   const double chance = static_cast<double>(outcome.violated.runs) / static_cast<double>(summary.runs);
-  const Interval interval = clopper_pearson(outcome.violated.runs, summary.runs, alpha);
-  return {standing_of(bound, interval),
-          chance,
-          interval,
-          sweep::estimate_text(Unit::share, chance, interval),
-          runs_to_show(bound.is_upper() ? bound.limit : 1 - bound.limit, alpha),
-          (bound.is_upper() ? outcome.violated : outcome.held).seed};
+  const Interval interval = summary.chance(*condition_.property, alpha);
+  Judgement judgement{standing_of(bound, interval),
+                      chance,
+                      interval,
+                      sweep::estimate_text(Unit::share, chance, interval),
+                      runs_to_show(bound.is_upper() ? bound.limit : 1 - bound.limit, alpha),
+                      (bound.is_upper() ? outcome.violated : outcome.held).seed};
+  if (outcome.unsettled.runs == 0) return judgement;
+  judgement.found += too_soon(outcome.unsettled.runs, summary.runs);
+  // More seeds cannot help once the runs that may yet be violations are themselves too many.
+  const Interval at_worst =
+      clopper_pearson(outcome.violated.runs + outcome.unsettled.runs, summary.runs, alpha);
+  if (judgement.standing == Judgement::Standing::open &&
+      (standing_of(bound, at_worst) == Judgement::Standing::fails ||
+       outcome.unsettled.runs == summary.runs)) {
+    judgement.standing = Judgement::Standing::unsettled;
+    judgement.seed = outcome.unsettled.seed;
+  }
+  return judgement;
 }
 
 // The 99th percentile is below a limit if at most 1% of the values are not.
-Judgement Evidence::judge_percentile(const Summary& summary, double alpha) const {
+Judgement Evidence::judge_percentile(const Figures& figures, double alpha) const {
   const Metric& metric = *condition_.metric;
-  const std::optional<Interval> interval = share_interval(sums_, alpha);
+  const std::optional<Interval> interval = share_interval(figures.sums, alpha);
   if (!interval) return {.standing = Judgement::Standing::fails, .found = "without data"};
   const double allowed = condition_.bound.is_upper() ? 1 - metric.fraction : metric.fraction;
-  const double beyond = static_cast<double>(sums_.top) / static_cast<double>(sums_.bottom);
-  const std::optional<double> figure = metric.value(summary.metrics);
+  const double beyond = static_cast<double>(figures.sums.top) / static_cast<double>(figures.sums.bottom);
+  const std::optional<double> figure = metric.value(figures.metrics);
   return {standing_of({Bound::Relation::below, allowed}, *interval),
           figure,
           interval,
           fmt::format("{}, with {} beyond the limit", metric.text(figure),
                       sweep::estimate_text(Unit::share, beyond, *interval)),
           runs_to_show(allowed, alpha),
-          against_.seed};
+          figures.against.seed};
 }
 
 // More runs can always bring a larger value, so all that runs can show is that none of them broke the limit.
-Judgement Evidence::judge_largest(const Summary& summary, double alpha) const {
-  const std::optional<double> figure = condition_.metric->value(summary.metrics);
+Judgement Evidence::judge_largest(const Figures& figures, double alpha) const {
+  const std::optional<double> figure = condition_.metric->value(figures.metrics);
   Judgement judgement{.standing = Judgement::Standing::fails,
                       .figure = figure,
                       .found = condition_.metric->text(figure),
-                      .seed = against_.seed};
+                      .seed = figures.against.seed};
   if (!figure) {
     judgement.found = "without data";
-  } else if (against_.runs > 0) {
-    judgement.found += fmt::format(", and beyond the limit in {} of {} runs", against_.runs, summary.runs);
+  } else if (figures.against.runs > 0) {
+    judgement.found += fmt::format(", and beyond the limit in {} of {} runs", figures.against.runs, runs_);
   } else {
     judgement.standing = Judgement::Standing::meets;
     judgement.found += fmt::format(", and beyond the limit in <{} of runs",
-                                   percent_text(clopper_pearson(0, summary.runs, alpha).high));
+                                   percent_text(clopper_pearson(0, runs_, alpha).high));
   }
   return judgement;
 }
 
 // A count is judged by its mean per run.
-Judgement Evidence::judge_ratio(double alpha) const {
+Judgement Evidence::judge_ratio(const Figures& figures, double alpha) const {
   const Metric& metric = *condition_.metric;
   const Bound bound = condition_.bound;
-  const std::optional<Interval> interval = ratio_interval(metric, sums_, alpha);
+  const std::optional<Interval> interval = ratio_interval(metric, figures.sums, alpha);
   if (!interval) return {.standing = Judgement::Standing::fails, .found = "without data"};
-  const double one_event = metric.scale / static_cast<double>(sums_.bottom);
-  const double figure = one_event * static_cast<double>(sums_.top);
+  const double one_event = metric.scale / static_cast<double>(figures.sums.bottom);
+  const double figure = one_event * static_cast<double>(figures.sums.top);
   Judgement judgement{standing_of(bound, *interval),
                       figure,
                       interval,
                       sweep::estimate_text(metric.unit, figure, *interval),
                       0,
-                      against_.seed};
+                      figures.against.seed};
   if (metric.across == Across::sum) judgement.found += " a run";
   if (metric.unit == Unit::share) {
     judgement.runs_needed = runs_to_show(bound.is_upper() ? bound.limit : 1 - bound.limit, alpha);
   } else if (bound.is_upper()) {
-    judgement.runs_needed = -std::log(alpha / 2) * one_event * static_cast<double>(sums_.runs) / bound.limit;
+    judgement.runs_needed =
+        -std::log(alpha / 2) * one_event * static_cast<double>(figures.sums.runs) / bound.limit;
   }
   return judgement;
 }
 
+Judgement Evidence::judge_metric(const Figures& figures, double alpha) const {
+  if (condition_.metric->across == Across::percentile) return judge_percentile(figures, alpha);
+  if (condition_.metric->across == Across::largest) return judge_largest(figures, alpha);
+  return judge_ratio(figures, alpha);
+}
+
 Judgement Evidence::judge(const Summary& summary, double alpha) const {
   if (condition_.property) return judge_property(summary, alpha);
-  if (condition_.metric->across == Across::percentile) return judge_percentile(summary, alpha);
-  if (condition_.metric->across == Across::largest) return judge_largest(summary, alpha);
-  return judge_ratio(alpha);
+  Judgement judgement = judge_metric(as_run_, alpha);
+  if (judgement.standing == Judgement::Standing::fails || !can_turn(*condition_.metric, condition_.bound))
+    return judgement;
+  const Judgement later = judge_metric(played_out_, alpha);
+  if (inside_fault_.runs > 0) {
+    judgement.found += too_soon(inside_fault_.runs, runs_);
+    judgement.standing = Judgement::Standing::unsettled;
+    judgement.seed = inside_fault_.seed;
+  } else if (later.standing != Judgement::Standing::meets && later.standing != judgement.standing) {
+    judgement.found += ", but more once the runs are played on past their end";
+    judgement.standing =
+        later.standing == Judgement::Standing::open ? later.standing : Judgement::Standing::unsettled;
+    judgement.seed = later.seed;
+  }
+  return judgement;
 }
 
 }  // namespace locksim::advice

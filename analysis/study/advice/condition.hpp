@@ -23,10 +23,12 @@ struct Condition {
   std::string text() const { return name + limit_text(); }
   bool concerns_data() const;
   bool concerns_safety() const;
+  // Whether runs can show it with 95% confidence. They cannot if one rare run can outweigh all the others.
+  bool is_provable() const;
 };
 
 struct Judgement {
-  enum class Standing : std::uint8_t { meets, open, fails };
+  enum class Standing : std::uint8_t { meets, open, fails, unsettled };
 
   Standing standing = Standing::open;
   std::optional<double> figure;
@@ -45,18 +47,29 @@ class Evidence {
 
   // Show it every run of the summary.
   void add(const Result& result);
-  // It meets the condition if its whole interval does, and fails if none of it does.
+  // It meets the condition if its whole interval does, and fails if none of it does. It is unsettled
+  // if what was still open at the runs' ends, and nothing else, rules it out.
   Judgement judge(const Summary& summary, double alpha) const;
 
  private:
+  // The runs' figures as they stand, or as they are once played out.
+  struct Figures {
+    RatioSums sums;
+    Tally against;
+    Metrics metrics;
+  };
+
+  void add(Figures& figures, const Metrics& metrics, std::uint64_t seed) const;
   Judgement judge_property(const Summary& summary, double alpha) const;
-  Judgement judge_percentile(const Summary& summary, double alpha) const;
-  Judgement judge_largest(const Summary& summary, double alpha) const;
-  Judgement judge_ratio(double alpha) const;
+  Judgement judge_metric(const Figures& figures, double alpha) const;
+  Judgement judge_percentile(const Figures& figures, double alpha) const;
+  Judgement judge_largest(const Figures& figures, double alpha) const;
+  Judgement judge_ratio(const Figures& figures, double alpha) const;
 
   Condition condition_;
-  RatioSums sums_;
-  Tally against_;
+  std::uint64_t runs_ = 0;
+  Figures as_run_, played_out_;
+  Tally inside_fault_;
 };
 
 }  // namespace locksim::advice

@@ -25,7 +25,9 @@ struct Merit {
 
 template <Property property>
 double chance_of(const Summary& summary) {
-  return static_cast<double>(summary.outcome(property).violated.runs) / static_cast<double>(summary.runs);
+  const Summary::Outcome& outcome = summary.outcome(property);
+  return static_cast<double>(outcome.violated.runs + outcome.unsettled.runs) /
+         static_cast<double>(summary.runs);
 }
 
 // To a tenth of a percent, so that the time which a handover takes does not decide.
@@ -90,6 +92,9 @@ class Trial {
     } else if (!skipped.empty()) {
       candidate.standing = Standing::unexercised;
       candidate.reason = row_->fault_labels[skipped.front()] + " was skipped on every seed";
+    } else if (blame(candidate, Judgement::Standing::unsettled, "which does not show")) {
+      candidate.standing = Standing::unsettled;
+      candidate.reason += "; a longer `duration` may settle it";
     } else if (blame(candidate, Judgement::Standing::open, "which does not show")) {
       candidate.standing = Standing::unproven;
     }
@@ -244,8 +249,8 @@ class Referee {
 }  // namespace
 
 std::string_view name(Standing standing) {
-  constexpr std::array names{"pick",        "outranked",   "fails",     "unproven",
-                             "unconfirmed", "unexercised", "no figures"};
+  constexpr std::array names{"pick",        "outranked",   "fails",      "unproven",
+                             "unconfirmed", "unexercised", "no figures", "unsettled"};
   return names[static_cast<std::size_t>(standing)];
 }
 

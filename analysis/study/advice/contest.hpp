@@ -15,6 +15,7 @@ struct Candidate {
     unconfirmed,  // It met the conditions, but not on fresh seeds.
     unexercised,  // A run granted nothing, or a fault never fired.
     no_figures,
+    unsettled,  // Its runs end too soon to show a condition.
   };
 
   Standing standing = Standing::outranked;

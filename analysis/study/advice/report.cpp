@@ -49,7 +49,16 @@ std::string pick_text(const Advice& advice, const Contest& contest, std::string_
   for (std::size_t i = 0; i < advice.conditions.size(); ++i) {
     table.add_row({advice.conditions[i].text(), "found", pick.judgements[i].found});
   }
-  return text + table.render(screen) + caveats_text(contest, replay, screen);
+  text += table.render(screen);
+  for (const Condition& condition : advice.conditions) {
+    if (condition.is_provable()) continue;
+    text += wrap(
+        fmt::format("No confidence is claimed for {}: one rare run can outweigh all the others. Runs far "
+                    "worse than any seen here may still be up to {} of all.",
+                    condition.text(), percent_text(clopper_pearson(0, pick.seeds.count).high)),
+        screen.width, "  ", "  ");
+  }
+  return text + caveats_text(contest, replay, screen);
 }
 
 std::string figures_text(const Contest& contest, const Screen& screen) {
@@ -127,11 +136,12 @@ std::string losers_text(const Contest& contest, const sweep::Replay& replay, con
 std::string advice_text(const Advice& advice, const sweep::Replay& replay, const Screen& screen) {
   std::vector<std::string> conditions;
   conditions.reserve(advice.conditions.size());
-  for (const Condition& condition : advice.conditions) conditions.push_back(condition.text());
+  for (const Condition& condition : advice.conditions)
+    conditions.push_back(condition.text() + (condition.is_provable() ? " with 95% confidence" : ""));
   std::string text = sweep::title_text(advice.search.sweep, screen);
-  text += wrap(fmt::format("Required: {}, with 95% confidence. Ranked by {}.", sweep::joined(conditions),
-                           ranking_text(advice.conditions)),
-               screen.width);
+  text += wrap(
+      fmt::format("Required: {}. Ranked by {}.", sweep::joined(conditions), ranking_text(advice.conditions)),
+      screen.width);
   text += advice.search.pick ? pick_text(advice, advice.search, "Pick", replay, screen)
                              : heading("Nothing qualifies as the scenario stands.", screen, Style::bad);
   for (const Contest& contest : advice.alternatives) {
@@ -146,6 +156,7 @@ std::string advice_text(const Advice& advice, const sweep::Replay& replay, const
     text += heading(lockless ? "Without the lock" : "With a guard on the resource", screen);
     text += figures_text(contest, screen) + losers_text(contest, replay, screen);
   }
+  text += sweep::notes_text(advice.search.sweep, screen);
   return text;
 }
 

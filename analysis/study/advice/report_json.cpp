@@ -9,7 +9,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json judgements_json(const Advice& advice, const std::vector<Judgement>& judgements) {
-  constexpr std::array standings{"meets", "open", "fails"};
+  constexpr std::array standings{"meets", "open", "fails", "unsettled"};
   Json list = Json::array();
   for (std::size_t i = 0; i < judgements.size(); ++i) {
     const Judgement& judgement = judgements[i];
@@ -20,6 +20,7 @@ Json judgements_json(const Advice& advice, const std::vector<Judgement>& judgeme
     json["low"] = judgement.interval ? Json(judgement.interval->low) : Json();
     json["high"] = judgement.interval ? Json(judgement.interval->high) : Json();
     json["found"] = judgement.found;
+    json["confidence"] = advice.conditions[i].is_provable() ? Json(1 - usual_alpha) : Json();
     list.push_back(std::move(json));
   }
   return list;

@@ -105,7 +105,13 @@ Axis parse_axis(std::string_view key, std::string_view list, const Base& base) {
   Scenario trial = base.scenario;
   std::set<std::uint64_t> seen;
   for (const std::string_view piece : split_list(list)) {
-    if (unquoted(piece).empty()) throw InputError("a value in the list is empty");
+    if (unquoted(piece).empty())
+      throw InputError(fmt::format("a value in the list is empty; write {} to leave the key out", unset));
+    if (lower_case(unquoted(piece)) == unset) {
+      set_key(trial, key, "", base.registry, base.files);
+      if (seen.insert(0).second) axis.values.push_back({std::string(unset)});
+      continue;
+    }
     for (std::string& text : expand(setting, piece, base.most_rows)) {
       set_key(trial, key, text, base.registry, base.files);
       const SettingValue value = parse_value(setting, text, base.files);

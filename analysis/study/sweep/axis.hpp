@@ -12,11 +12,17 @@ namespace locksim::sweep {
 
 inline constexpr std::size_t usual_most_rows = 10'000;
 
+// The value that leaves a key out.
+inline constexpr std::string_view unset = "unset";
+
 struct Value {
-  std::string text;              // As --set takes it. Empty leaves the scenario as it is.
+  std::string text;              // As --vary takes it. Empty leaves the scenario as it is.
   std::optional<double> number;  // A duration is in seconds.
   std::uint64_t hash =
       0;  // Of its meaning: the same for 1s and 1000ms, and new if a file of samples changes.
+
+  // As --set takes it.
+  std::string as_set() const { return text == unset ? "" : text; }
 };
 
 // One --vary.

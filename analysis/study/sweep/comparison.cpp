@@ -55,6 +55,8 @@ Cell verdict_cell(const Row& row, Property property) {
   if (outcome.violated.runs > 0) {
     return {fmt::format("VIOLATED {}/{}", outcome.violated.runs, summary.runs), Style::bad};
   }
+  if (outcome.unsettled.runs > 0)
+    return {fmt::format("unsettled {}/{}", outcome.unsettled.runs, summary.runs), Style::warning};
   return summary.without_grant.runs == summary.runs ? Cell("no grant", Style::warning)
                                                     : Cell("held", Style::good);
 }
@@ -113,6 +115,9 @@ class SideBySide {
     }
     if (any([](const Summary& summary) { return summary.without_grant.runs > 0; })) {
       add("runs without a grant", [](const Row& row) { return with_commas(row.summary.without_grant.runs); });
+    }
+    if (any([](const Summary& summary) { return summary.unsettled.runs > 0; })) {
+      add("runs that end too soon", [](const Row& row) { return with_commas(row.summary.unsettled.runs); });
     }
   }
 

@@ -26,11 +26,12 @@ Json property_json(const Row& row, Property property, double alpha, const Replay
   const Summary::Outcome& outcome = row.summary.outcome(property);
   Json json;
   json["verdict"] = row.summary.verdict(property);
-  for (const char* key : {"violated", "low", "high", "seed", "replay"}) json[key] = nullptr;
+  for (const char* key : {"violated", "low", "high", "seed", "replay", "unsettled"}) json[key] = nullptr;
   json["causes"] = Json::object();
   if (!outcome.applies) return json;
-  const Interval interval = clopper_pearson(outcome.violated.runs, row.summary.runs, alpha);
+  const Interval interval = row.summary.chance(property, alpha);
   json["violated"] = outcome.violated.runs;
+  json["unsettled"] = outcome.unsettled.runs;
   json["low"] = steady(interval.low);
   json["high"] = steady(interval.high);
   json["seed"] = or_null(outcome.violated.seed);
@@ -44,6 +45,7 @@ Json property_json(const Row& row, Property property, double alpha, const Replay
 void add_figures(Json& json, const Row& row, double alpha, const Replay& replay) {
   json["runs"] = row.summary.runs;
   json["runs_without_grant"] = row.summary.without_grant.runs;
+  json["runs_unsettled"] = row.summary.unsettled.runs;
   for (const Property property : properties) {
     json["properties"][std::string(name(property))] = property_json(row, property, alpha, replay);
   }
@@ -96,6 +98,11 @@ std::vector<std::pair<std::string, Json>> csv_columns(const Design& design, cons
   std::string notes;
   for (const std::string& note : row.notes()) notes += (notes.empty() ? "" : " ") + note;
   columns.emplace_back("notes", notes);
+  columns.emplace_back("runs_unsettled", json["runs_unsettled"]);
+  for (const Property property : properties) {
+    const std::string key(name(property));
+    columns.emplace_back(key + "_unsettled", json["properties"][key]["unsettled"]);
+  }
   return columns;
 }
 
@@ -116,7 +123,8 @@ Json row_json(const Design& design, const Row& row, const Replay& replay) {
   json["status"] = row.ok() ? "ok" : row.problem;
   json["ttl_s"] = or_null(row.ttl_s);
   json["effective_ttl_s"] = or_null(row.effective_ttl_s);
-  for (const char* key : {"runs", "runs_without_grant", "properties", "metrics", "intervals"})
+  for (const char* key :
+       {"runs", "runs_without_grant", "runs_unsettled", "properties", "metrics", "intervals"})
     json[key] = nullptr;
   if (row.ok()) add_figures(json, row, alpha_of(design), replay);
   json["never_fired"] = Json::array();

@@ -30,6 +30,7 @@ double alpha_of(const Design& design) {
 bool is_precise(const Design& design, const Summary& summary) {
   const std::uint64_t runs = summary.runs;
   if (!design.precision || runs == 0 || next_look(runs - 1, design.seeds.count) != runs) return false;
+  // More seeds cannot narrow what unsettled runs add to an interval, so they play no part here.
   return std::all_of(summary.outcomes.begin(), summary.outcomes.end(), [&](const Summary::Outcome& outcome) {
     return !outcome.applies ||
            within(clopper_pearson(outcome.violated.runs, runs, alpha_of(design)), *design.precision);

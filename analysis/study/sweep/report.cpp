@@ -24,19 +24,20 @@ std::string rates_text(const Sweep& sweep, const Screen& screen) {
   const RowHeads heads(sweep, false);
   const double alpha = alpha_of(sweep.design);
   TextTable table;
-  table.add_header(heads.titles({"overlaps a month", "lost updates a month", "availability", "exposure"}));
+  table.add_header(heads.titles({"overlaps a grant", "lost updates a grant", "availability", "exposure"}));
   for (const Row& row : sweep.rows) {
     if (!row.ok()) continue;
     Cells cells = heads.cells(row);
-    for (const char* rate : {"overlaps_per_month", "lost_updates_per_month", "availability"}) {
+    for (const char* rate : {"overlaps_per_acquire", "lost_updates_per_acquire", "availability"}) {
       cells.emplace_back(rate_text(row, rate, alpha));
     }
     cells.emplace_back(metric_text(row, "simulated_s") + ", " + counted(row.summary.metrics.grants, "grant"));
     table.add_row(std::move(cells));
   }
   return wrap(
-             "Rates, if all 30 days of a month were like these runs. --csv and --json also give them per "
-             "acquire.",
+             "Rates within these runs. Their intervals assume that no run is far worse than those seen. For "
+             "rates a "
+             "year, under faults at their real frequencies, use `locksim risk`.",
              screen.width) +
          '\n' + table.render(screen);
 }
@@ -45,6 +46,7 @@ std::string rates_text(const Sweep& sweep, const Screen& screen) {
 
 std::string chances_text(const Sweep& sweep, const Screen& screen) {
   const bool idle = any_row(sweep, [](const Row& row) { return row.summary.without_grant.runs > 0; });
+  const bool unsettled = any_row(sweep, [](const Row& row) { return row.summary.unsettled.runs > 0; });
   std::vector<Property> shown{Property::mutual_exclusion, Property::data_integrity, Property::progress};
   if (any_row(sweep,
               [](const Row& row) { return row.summary.outcome(Property::consensus).violated.runs > 0; })) {
@@ -53,6 +55,7 @@ std::string chances_text(const Sweep& sweep, const Screen& screen) {
   std::vector<std::string> titles;
   if (sweep.design.precision) titles.emplace_back("runs");
   if (idle) titles.emplace_back("no grant");
+  if (unsettled) titles.emplace_back("unsettled");
   for (const Property property : shown) titles.push_back(words_of(name(property)));
   titles.insert(titles.end(), {"longest stall", "acquire p99"});
 
@@ -64,6 +67,7 @@ std::string chances_text(const Sweep& sweep, const Screen& screen) {
     if (row.ok()) {
       if (sweep.design.precision) cells.emplace_back(with_commas(row.summary.runs));
       if (idle) cells.emplace_back(with_commas(row.summary.without_grant.runs));
+      if (unsettled) cells.emplace_back(with_commas(row.summary.unsettled.runs));
       for (const Property property : shown)
         cells.push_back(chance_cell(row, property, alpha_of(sweep.design)));
       for (const char* figure : {"longest_stall_s", "acquire_p99_s"})

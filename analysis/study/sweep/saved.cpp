@@ -15,6 +15,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kind = "locksim sweep";
+// The files of model 1 lack this field.
+constexpr std::string_view unsettled = "unsettled";
 
 // One list of fields for each struct serves both directions. `T` is const when writing.
 template <class T, class Struct>
@@ -51,6 +53,7 @@ void fields(T& outcome, auto&& field) {
   field("violated", outcome.violated);
   field("held", outcome.held);
   field("causes", outcome.causes);
+  field(unsettled, outcome.unsettled);
 }
 
 template <Is<Summary::Note> T>
@@ -68,6 +71,7 @@ void fields(T& summary, auto&& field) {
   field("notes", summary.notes);
   field("metrics", summary.metrics);
   for (std::size_t i = 0; i < rate_names.size(); ++i) field(rate_names[i], summary.rates[i]);
+  field(unsettled, summary.unsettled);
 }
 
 template <Is<Value> T>
@@ -166,7 +170,9 @@ void read(const Json& json, T& value) {
   } else if constexpr (requires { value.begin(); }) {
     for (const Json& item : json) read(item, value.emplace_back());
   } else {
-    fields(value, [&](std::string_view key, auto& field) { read(json.at(std::string(key)), field); });
+    fields(value, [&](std::string_view key, auto& field) {
+      if (key != unsettled || json.contains(key)) read(json.at(std::string(key)), field);
+    });
   }
 }
 
@@ -188,6 +194,11 @@ Sweep read_file(const Json& file) {
   Sweep sweep;
   read(file.at("model"), sweep.design.model);
   read(file.at("sweep"), sweep);
+  for (Row& row : sweep.rows) {
+    if (sweep.design.model > 1 || row.summary.runs == 0) continue;
+    row.summary.notes.push_back(
+        {"Model 1 made these runs, and counted those that ended too soon as held.", row.summary.runs});
+  }
   return sweep;
 }
 

@@ -20,6 +20,7 @@ std::string label_of(const Row& row) {
   std::string label = row.protocol;
   for (const std::string& setting : row.settings) {
     label += (label.size() == row.protocol.size() ? " with " : ", ") + setting;
+    if (setting.ends_with('=')) label += unset;
   }
   return label;
 }
@@ -27,13 +28,14 @@ std::string label_of(const Row& row) {
 Row make_row(const Base& base, const Design& design, std::string_view protocol, std::vector<Value> values) {
   Row row{std::string(protocol), std::move(values)};
   for (std::size_t i = 0; i < design.axes.size(); ++i) {
-    if (!row.values[i].text.empty()) row.settings.push_back(design.axes[i].key + "=" + row.values[i].text);
+    if (!row.values[i].text.empty())
+      row.settings.push_back(design.axes[i].key + "=" + row.values[i].as_set());
   }
   try {
     Scenario scenario = base.scenario;
     for (std::size_t i = 0; i < design.axes.size(); ++i) {
       if (row.values[i].text.empty()) continue;
-      set_key(scenario, design.axes[i].key, row.values[i].text, base.registry, base.files);
+      set_key(scenario, design.axes[i].key, row.values[i].as_set(), base.registry, base.files);
     }
     Plan plan = make_plan(scenario, protocols::find_protocol(base.registry, protocol));
     if (seconds(plan.duration) / seconds(365 * 24h) * static_cast<double>(design.seeds.count) > most_years) {

@@ -75,10 +75,12 @@ TextTable::Cell chance_cell(const Row& row, Property property, double alpha) {
   const auto [violated, seed] = summary.outcome(property).violated;
   if (!summary.outcome(property).applies) return {name(Verdict::not_applicable), Style::dim};
   if (!seed && summary.without_grant.runs == summary.runs) return {"no grant", Style::warning};
+  const std::uint64_t unsettled = summary.outcome(property).unsettled.runs;
+  if (unsettled == summary.runs) return {"unsettled", Style::warning};
   const std::string text =
       estimate_text(Metric::Unit::share, static_cast<double>(violated) / static_cast<double>(summary.runs),
-                    clopper_pearson(violated, summary.runs, alpha));
-  if (!seed) return {text, Style::good};
+                    summary.chance(property, alpha));
+  if (!seed) return {text, unsettled > 0 ? Style::warning : Style::good};
   return {fmt::format("{} #{}", text, *seed), Style::bad};
 }
 
@@ -111,7 +113,7 @@ Cells RowHeads::cells(const Row& row) const {
   return cells;
 }
 
-std::string notes_text(const Sweep& sweep, const Screen& screen) {
+std::vector<std::string> shared_notes(const Sweep& sweep, bool with_problems) {
   std::vector<std::pair<std::string, std::vector<const Row*>>> notes;
   std::map<std::string, std::size_t> places;
   const auto add = [&](const std::string& text, const Row& row) {
@@ -120,19 +122,26 @@ std::string notes_text(const Sweep& sweep, const Screen& screen) {
     notes[place->second].second.push_back(&row);
   };
   for (const Row& row : sweep.rows) {
-    if (!row.ok()) add("No figures: " + row.problem, row);
+    if (with_problems && !row.ok()) add("No figures: " + row.problem, row);
   }
   for (const Row& row : sweep.rows) {
     for (const std::string& note : row.notes()) add(note, row);
   }
-  if (notes.empty()) return "";
-  std::string text = '\n' + screen.paint("Notes", Style::bold) + '\n';
-  for (std::size_t i = 0; i < std::min(notes.size(), most_notes); ++i) {
-    const auto& [note, rows] = notes[i];
+  std::vector<std::string> sentences;
+  for (const auto& [note, rows] : notes) {
     const std::string whom = whom_it_concerns(sweep, rows);
     const bool evident = whom.empty() || lower_case(note).starts_with(whom + " ");
-    text += wrap(evident ? note : fmt::format("{}: {}", whom, note), screen.width, "- ", "  ");
+    sentences.push_back(evident ? note : fmt::format("{}: {}", whom, note));
   }
+  return sentences;
+}
+
+std::string notes_text(const Sweep& sweep, const Screen& screen) {
+  const std::vector<std::string> notes = shared_notes(sweep, true);
+  if (notes.empty()) return "";
+  std::string text = '\n' + screen.paint("Notes", Style::bold) + '\n';
+  for (std::size_t i = 0; i < std::min(notes.size(), most_notes); ++i)
+    text += wrap(notes[i], screen.width, "- ", "  ");
   if (notes.size() > most_notes)
     text += fmt::format("- And {} more, which --json shows.\n", notes.size() - most_notes);
   return text;

@@ -36,7 +36,9 @@ class RowHeads {
   bool with_ttl_;
 };
 
-// The rows' problems and notes, each once, with the rows that it concerns.
+// The rows' notes, each once, with the rows that it concerns.
+std::vector<std::string> shared_notes(const Sweep& sweep, bool with_problems = false);
+// The first few of those and of the rows' problems, under a heading.
 std::string notes_text(const Sweep& sweep, const Screen& screen);
 // A command for the lowest failing seed of each row and property. If they are many, one serves as a pattern.
 std::string replays_text(const Sweep& sweep, const Replay& replay, const Screen& screen);
