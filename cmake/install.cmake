@@ -8,6 +8,8 @@ install(TARGETS locksim COMPONENT program)
 install(FILES README.md TYPE DOC COMPONENT program OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program OPTIONAL)
 install(DIRECTORY docs TYPE DOC COMPONENT program)
+# `./dev playground` puts it there.
+install(FILES "${PROJECT_BINARY_DIR}/playground.html" DESTINATION share/locksim COMPONENT program OPTIONAL)
 
 set(layers sim values protocols scenarios analysis cli)
 list(TRANSFORM layers PREPEND locksim_ OUTPUT_VARIABLE libraries)
