@@ -50,16 +50,25 @@ std::optional<page::Interval> chosen_focus(const Arguments& arguments, const Pla
   }
 }
 
-page::Source source_of_run(const Arguments& arguments, const Source& source, std::string command) {
+page::Source source_of_run(const Arguments& arguments, const Source& source, const Plan& plan,
+                           std::uint64_t seed) {
   const Table& settings = source.scenario.settings;
   const std::string title = settings.text(keys::title);
   return {.title = title.empty() ? source.name : title,
           .lesson = settings.text(keys::lesson),
-          .toml = write_scenario(source.scenario, arguments.registry()),
-          .command = std::move(command)};
+          .toml = scenario_of_run(source.scenario, plan, seed, arguments.registry()),
+          .command = reproduce_command(arguments, source, plan.protocol->name, seed)};
 }
 
 }  // namespace
+
+std::string scenario_of_run(Scenario scenario, const Plan& plan, std::uint64_t seed,
+                            const protocols::Registry& registry) {
+  scenario.settings.set(keys::protocol, std::string(plan.protocol->name));
+  scenario.settings.set(keys::seed, static_cast<std::int64_t>(seed));
+  scenario.saved.reset();
+  return write_scenario(scenario, registry);
+}
 
 std::vector<Flag> with_picture_flags(std::vector<Flag> flags) {
   flags.insert(flags.end(), picture_flags.begin(), picture_flags.end());
@@ -72,13 +81,15 @@ void write_pictures(const Arguments& arguments, const Source& source, const Plan
     if (arguments.has(focus_flag)) throw InputError("--focus needs --html, --svg, --mermaid or --perfetto");
     return;
   }
-  const page::Picture picture = page::make_picture(plan, seed,
-                                                   {.focus = chosen_focus(arguments, plan),
-                                                    .states = arguments.has(page_flag),
-                                                    .limits = chosen_limits(arguments)});
+  const page::Picture picture = page::make_picture(
+      plan, seed,
+      {.focus = chosen_focus(arguments, plan),
+       .states = arguments.has(page_flag),
+       .limits = chosen_limits(arguments),
+       .most_explained = arguments.has(page_flag) ? page::PictureOptions().most_explained : 1});
   if (arguments.has(page_flag)) {
-    const std::string command = reproduce_command(arguments, source, plan.protocol->name, seed);
-    write_file(arguments.text(page_flag), page::run_page(source_of_run(arguments, source, command), picture));
+    write_file(arguments.text(page_flag),
+               page::run_page(source_of_run(arguments, source, plan, seed), picture));
   }
   if (arguments.has(svg_flag)) write_file(arguments.text(svg_flag), page::svg_text(picture));
   if (arguments.has(mermaid_flag)) write_file(arguments.text(mermaid_flag), page::mermaid_text(picture));

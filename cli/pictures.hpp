@@ -9,6 +9,10 @@
 
 namespace locksim::cli {
 
+// A scenario file that plays this one run, with no flags.
+std::string scenario_of_run(Scenario scenario, const Plan& plan, std::uint64_t seed,
+                            const protocols::Registry& registry);
+
 // The flags, with those of the pictures added.
 std::vector<Flag> with_picture_flags(std::vector<Flag> flags);
 

@@ -3,8 +3,10 @@
 #include "analysis/study/sweep/comparison.hpp"
 #include "analysis/study/sweep/data.hpp"
 #include "cli/files.hpp"
+#include "cli/pictures.hpp"
 #include "cli/sweeping.hpp"
 #include "cli/terminal.hpp"
+#include "scenarios/format/reader.hpp"
 
 namespace locksim::cli {
 namespace {
@@ -15,17 +17,33 @@ nlohmann::ordered_json comparison_json(const sweep::Sweep& sweep, const sweep::R
   return json;
 }
 
-// All rows are drawn on one seed: the lowest on which any of them fails.
-std::string comparison_html(const Arguments& arguments, const sweep::Sweep& sweep,
-                            const sweep::Replay& replay) {
-  Tally failing;
-  for (const sweep::Row& row : sweep.rows) {
-    if (row.ok()) failing.merge({0, failing_seed(row)});
+// The lowest seed that breaks the first of the properties that any row breaks: the headline begins with that
+// one.
+std::uint64_t seed_to_draw(const sweep::Sweep& sweep) {
+  for (const Property property : properties) {
+    Tally failing;
+    for (const sweep::Row& row : sweep.rows) {
+      if (row.ok()) failing.merge(row.summary.outcome(property).violated);
+    }
+    if (failing.seed) return *failing.seed;
   }
-  const std::uint64_t seed = failing.seed.value_or(sweep.design.seeds.first);
+  return sweep.design.seeds.first;
+}
+
+std::string comparison_html(const Arguments& arguments, const Source& source, const sweep::Sweep& sweep,
+                            const sweep::Replay& replay) {
+  const std::uint64_t seed = seed_to_draw(sweep);
   std::vector<page::ComparedRun> runs;
   for (const sweep::Row& row : sweep.rows) {
-    if (row.ok()) runs.push_back({row.plan.get(), seed, label_of(row), replay(row, seed)});
+    if (!row.ok()) continue;
+    Scenario scenario = source.scenario;
+    for (const std::string_view setting : row.settings) {
+      const std::size_t equals = setting.find('=');
+      set_key(scenario, setting.substr(0, equals), setting.substr(equals + 1), arguments.registry(),
+              source.files);
+    }
+    runs.push_back({row.plan.get(), seed, label_of(row), replay(row, seed),
+                    scenario_of_run(std::move(scenario), *row.plan, seed, arguments.registry())});
   }
   return page::comparison_page(page_source(arguments, sweep, "compare"), runs, comparison_json(sweep, replay),
                                sweep.design.limits);
@@ -40,7 +58,7 @@ Exit compare(const Arguments& arguments) {
 
   if (arguments.has(flags::csv)) write_file(arguments.text(flags::csv), sweep_csv(sweep));
   if (arguments.has(flags::sweep_page)) {
-    write_file(arguments.text(flags::sweep_page), comparison_html(arguments, sweep, replay));
+    write_file(arguments.text(flags::sweep_page), comparison_html(arguments, source, sweep, replay));
   }
   if (arguments.has(flags::json)) print_json(comparison_json(sweep, replay));
   if (!prints_data(arguments)) print(comparison_text(sweep, replay, screen()));

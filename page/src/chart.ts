@@ -1,31 +1,39 @@
-// What the charts of a sweep share.
+// The pieces of a chart. Those that take a `Plot` know nothing of sweeps.
 
 import type { Outcome } from "./data";
-import { element, resize, showTip, svgIn, unit, type Group, type Svg } from "./dom";
-import { rowName, type Measure } from "./measures";
+import { element, hideTip, resize, showTip, svgIn, unit, type Group, type Svg } from "./dom";
+import { textWidth } from "./labels";
+import { adjustedTtl, caveats, rowName, signsOf, type Measure } from "./measures";
 
-export interface Chart {
+type Text = d3.Selection<SVGTextElement, unknown, null, undefined>;
+
+export interface Plot {
   parent: HTMLElement;
   /** In drawing units. */
   width: number;
+}
+
+export interface Chart extends Plot {
   protocols: string[];
+  /** Those to draw, and all of the sweep, so that the scales stay the same from slice to slice. */
   rows: Outcome[];
+  all: Outcome[];
   chosen: Outcome;
   choose: (row: Outcome) => void;
 }
 
-export function canvas({ parent, width }: Chart, height: number): Svg {
+export function canvas({ parent, width }: Plot, height: number): Svg {
   const svg = svgIn(parent, "chart");
   resize(svg, width, height, unit());
   return svg;
 }
 
-export function caption({ parent }: Chart, title: string, detail: string): void {
+export function caption({ parent }: Plot, title: string, detail: string): void {
   parent.append(element("h2", {}, title, element("span", { class: "soft" }, detail)));
 }
 
-export function axisName(svg: Svg, text: string, x: number, y: number, anchor = "middle"): void {
-  svg
+export function axisName(svg: Svg, text: string, x: number, y: number, anchor = "middle"): Text {
+  return svg
     .append("text")
     .attr("class", "axis-name")
     .attr("x", x)
@@ -37,6 +45,35 @@ export function axisName(svg: Svg, text: string, x: number, y: number, anchor = 
 export function drawAxis<Domain>(svg: Svg, axis: d3.Axis<Domain>, x: number, y: number): Group {
   const group = svg.append("g").attr("transform", `translate(${x} ${y})`).call(axis.tickSizeOuter(0));
   return group.attr("font-size", null).attr("font-family", null);
+}
+
+/** Room at the right of a plot, for half of its last tick's label. */
+export const rightMargin = 30;
+export const lineHeight = 13;
+
+/** The text in lines of at most `room`, broken after a space, a comma or a bracket where it can be. */
+export function wrapped(text: string, room: number): string[] {
+  const words = text.match(/[^ ,(]*[ ,(]*/g) ?? [];
+  const lines = [""];
+  for (const piece of words.flatMap((word) => (textWidth(word.trimEnd()) > room ? [...word] : [word]))) {
+    const last = lines[lines.length - 1];
+    if (last !== "" && textWidth((last + piece).trimEnd()) > room) lines.push(piece);
+    else lines[lines.length - 1] += piece;
+  }
+  return lines;
+}
+
+/** A name on an axis. `y` is the middle of its first line. */
+export function tickName(svg: Svg, lines: string[], x: number, y: number, anchor = "middle"): Text {
+  const text = svg.append("text").attr("class", "axis-name category").attr("text-anchor", anchor);
+  lines.forEach((line, place) =>
+    text
+      .append("tspan")
+      .attr("x", x)
+      .attr("y", y + 4 + place * lineHeight)
+      .text(line),
+  );
+  return text;
 }
 
 /** The measure's axis at the left of a plot, with rules across it. */
@@ -69,8 +106,8 @@ export interface Box {
   bottom: number;
 }
 
-/** A group that stands for one row: it can be pointed at, clicked, and reached by keyboard. */
-export function cell(chart: Chart, parent: Svg | Group, row: Outcome, text: string): Group {
+/** A group that stands for one row. A click chooses it, or `instead`. */
+export function cell(chart: Chart, parent: Svg | Group, row: Outcome, text: string, instead = row): Group {
   const label = `${rowName(row)}: ${text}`;
   return (parent as Group)
     .append("g")
@@ -78,9 +115,9 @@ export function cell(chart: Chart, parent: Svg | Group, row: Outcome, text: stri
     .attr("role", "button")
     .attr("aria-label", label)
     .attr("aria-current", String(row === chart.chosen))
-    .on("click", () => chart.choose(row))
-    .on("mousemove", () => showTip(label, d3.event as MouseEvent))
-    .on("mouseleave", () => showTip(undefined, d3.event as MouseEvent));
+    .on("click", () => chart.choose(instead))
+    .on("pointermove", () => showTip(label, d3.event as PointerEvent))
+    .on("pointerleave", hideTip);
 }
 
 // Each protocol has a shape as well as a colour.
@@ -104,7 +141,7 @@ function symbol(series: number): string {
     .size(55)() as string;
 }
 
-export function point(group: Group, series: number, x: number, y: number, hollow: boolean): void {
+function point(group: Group, series: number, x: number, y: number, hollow: boolean): void {
   const centre = group.append("g").attr("transform", `translate(${x} ${y})`);
   centre.append("circle").attr("r", 9).attr("fill", "transparent");
   centre.append("circle").attr("class", "ring").attr("r", 9);
@@ -116,7 +153,62 @@ export function point(group: Group, series: number, x: number, y: number, hollow
     .style("fill", hollow ? "var(--paper)" : "currentColor");
 }
 
-export function seriesLegend({ parent, protocols }: Chart, ...remarks: string[]): void {
+export interface Place {
+  row: Outcome;
+  x: number;
+  y: number;
+  text: string;
+}
+
+/**
+ * Where points would hide each other, the protocols stand side by side, and each click goes on to the next of one
+ * protocol's rows.
+ */
+export function points(chart: Chart, svg: Svg, measure: Measure, places: Place[]): void {
+  const apart = 11;
+  const heaps: Place[][] = [];
+  const firsts = d3
+    .quadtree<Place[]>()
+    .x(([{ x }]) => x)
+    .y(([{ y }]) => y);
+  for (const place of places) {
+    const heap = firsts.find(place.x, place.y, 8);
+    if (heap) heap.push(place);
+    else firsts.add(heaps[heaps.push([place]) - 1]);
+  }
+  for (const heap of heaps) {
+    const protocols = chart.protocols.filter((protocol) => heap.some(({ row }) => row.protocol === protocol));
+    protocols.forEach((protocol, turn) => {
+      const series = chart.protocols.indexOf(protocol);
+      const own = heap.filter(({ row }) => row.protocol === protocol);
+      const next = own[(own.findIndex(({ row }) => row === chart.chosen) + 1) % own.length].row;
+      for (const { row, x, y, text } of own) {
+        const across = protocols.length > 1 ? heap[0].x + (turn - (protocols.length - 1) / 2) * apart : x;
+        const signs = signsOf(row, measure);
+        const group = cell(chart, svg, row, text + signs, next).classed(seriesClass(series), true);
+        point(group, series, across, y, !!adjustedTtl(row));
+        // A hollow point says what the star would.
+        const said = signs.replace("*", "");
+        if (said)
+          group
+            .append("text")
+            .attr("class", "sign")
+            .attr("x", across)
+            .attr("y", y - 9)
+            .text(said);
+      }
+    });
+  }
+}
+
+/** What the signs beside these rows' figures mean. */
+export function caveatsOf(rows: Outcome[], measure: Measure): string[] {
+  return caveats
+    .filter(({ applies }) => rows.some((row) => applies(row, measure)))
+    .map(({ sign, meaning }) => `${sign} ${meaning}`);
+}
+
+export function seriesLegend({ parent, protocols, rows }: Chart, ...remarks: string[]): void {
   const entries = protocols.map((protocol, series) => {
     const item = element("li");
     svgIn(item, seriesClass(series))
@@ -124,7 +216,8 @@ export function seriesLegend({ parent, protocols }: Chart, ...remarks: string[])
       .append("path")
       .attr("d", symbol(series))
       .attr("fill", "currentColor");
-    item.append(protocol);
+    const ran = rows.some((row) => row.protocol === protocol && row.status === "ok");
+    item.append(ran ? protocol : `${protocol} (could not run)`);
     return item;
   });
   const notes = remarks.filter(Boolean).map((remark) => element("li", { class: "soft" }, remark));

@@ -1,12 +1,19 @@
-import { numberIn, readAddress } from "./address";
-import type { Outcome, Run, Source, Study } from "./data";
-import { element, type Child } from "./dom";
+import { numberIn, readAddress, viewInAddress } from "./address";
+import { listenToKeys } from "./controls";
+import type { Comparison, Outcome, Run, Source } from "./data";
+import { element, paragraphs, unit, type Child } from "./dom";
+import { figureCell, replays } from "./figures";
 import { count, duration } from "./format";
-import { header, notices } from "./frame";
-import { measures, neverGranted, rowName, verdictOf, type Measure } from "./measures";
+import { header, notices, sourcePanel } from "./frame";
+import { aboutRates, doubts, measures, refusals, rowName, verdictOf } from "./measures";
 import { showRun, side } from "./run_page";
 import { Stage } from "./stage";
-import { View } from "./view";
+
+/** A row that ran, and so a column of the tables. */
+type Column = Comparison["variants"][number] & { row: Outcome };
+
+/** In rem: of the tables' first column with the panel's margins, and of each other column. */
+const widths = { names: 8.6, column: 5.4 };
 
 function headline(rows: Outcome[], noun: string): string {
   const all =
@@ -24,85 +31,119 @@ function headline(rows: Outcome[], noun: string): string {
         : `${failing.length} of ${rows.length} ${noun}s`;
     return [`${measure.name} breaks under ${failing.length === rows.length ? all : some}.`];
   });
-  if (broken.length > 0) return broken.join(" ");
-  return rows.some(neverGranted)
-    ? "No violation is found, but not all ever grant the lock."
-    : "No violation is found.";
+  return [...(broken.length > 0 ? broken : ["No violation is found."]), ...doubts(rows, measures)].join(" ");
 }
 
-function summary({ rows, differences = [] }: Study, labels: string[]): Child[] {
-  const line = (name: string, cell: (row: Outcome) => HTMLElement): HTMLElement =>
-    element("tr", {}, element("th", { scope: "row" }, name), ...rows.map(cell));
-  const cell = (row: Outcome, measure: Measure): HTMLElement => {
-    if (!measure.property) return element("td", {}, measure.read(row)?.text ?? "–");
-    const { text, tone } = verdictOf(row, measure);
-    return element("td", { class: tone, style: "white-space: nowrap" }, text);
-  };
-  const table = (...lines: HTMLElement[]): HTMLElement =>
+type Line = [name: string, cell: (column: Column) => HTMLElement];
+
+/** Side by side, in as many tables as it takes for `across` columns each. */
+function tables(columns: Column[], across: number, lines: Line[]): HTMLElement[] {
+  const each = Math.ceil(columns.length / Math.ceil(columns.length / across));
+  const head = ({ row }: Column): HTMLElement =>
     element(
-      "table",
-      { class: "summary" },
-      element(
-        "thead",
-        {},
-        element("tr", {}, element("td"), ...labels.map((label) => element("th", {}, label))),
-      ),
-      element("tbody", {}, ...lines),
+      "th",
+      {},
+      row.protocol,
+      ...Object.values(row.values).map(({ text }) => element("small", {}, text)),
     );
-  const lines = (property: boolean): HTMLElement[] =>
+  const keys = Object.keys(columns[0].row.values);
+  return d3.range(0, columns.length, each).map((first) => {
+    const part = columns.slice(first, first + each);
+    const corner = element("th", {}, ...keys.map((key) => element("small", {}, key)));
+    const body = lines.map(([name, cell]) =>
+      element("tr", {}, element("th", { scope: "row" }, name), ...part.map(cell)),
+    );
+    return element(
+      "table",
+      { class: "summary columns" },
+      element("thead", {}, element("tr", {}, corner, ...part.map(head))),
+      element("tbody", {}, ...body),
+    );
+  });
+}
+
+function summary(columns: Column[], differences: string[], across: number): Child[] {
+  const lines = (property: boolean): Line[] =>
     measures
       .filter((each) => each.property === property)
-      .map((each) => line(each.name, (row) => cell(row, each)));
-  const notes = rows.flatMap((row, index) => row.notes.map((note) => `${labels[index]}: ${note}`));
+      .map((each) => [each.name, ({ row }) => figureCell(row, each)]);
+  const plain = (name: string, text: (column: Column) => string): Line => [
+    name,
+    (column) => element("td", {}, text(column)),
+  ];
+  const unfired = columns.some(({ row }) => row.never_fired.length > 0);
+  const section = (heading: string, content: Child[]): Child[] =>
+    content.length > 0 ? [element("h3", {}, heading), ...content] : [];
   return [
-    element("h3", {}, "Runs that violate each property"),
-    table(
-      ...lines(true),
-      line("No grant at all", (row) => element("td", {}, count(row.runs_without_grant ?? 0))),
+    ...section(
+      "Runs that violate each property",
+      tables(columns, across, [
+        ...lines(true),
+        plain("No grant at all", ({ row }) => count(row.runs_without_grant ?? 0)),
+        ...(unfired ? [plain("Never fired", ({ row }) => row.never_fired.join(", ") || "–")] : []),
+      ]),
     ),
-    element("h3", {}, "Figures"),
-    table(
-      line("TTL granted", (row) => element("td", {}, duration(row.effective_ttl_s ?? 0))),
-      ...lines(false),
+    ...section(
+      "To see a violation",
+      columns.flatMap(({ row, label }) => replays(row, label)),
     ),
-    differences.length > 0 && element("h3", {}, "Where they are not alike"),
-    ...differences.map((text) => element("p", {}, text)),
-    notes.length > 0 && element("h3", {}, "Notes"),
-    ...notes.map((text) => element("p", {}, text)),
+    ...section(
+      "Figures",
+      tables(columns, across, [
+        plain("TTL granted", ({ row, hasTtl }) => (hasTtl ? duration(row.effective_ttl_s ?? 0) : "–")),
+        ...lines(false),
+      ]),
+    ),
+    ...paragraphs([aboutRates], { class: "soft" }),
+    ...section("Where they are not alike", paragraphs(differences)),
+    ...section(
+      "Notes",
+      paragraphs(columns.flatMap(({ row, label }) => row.notes.map((note) => `${label}: ${note}`))),
+    ),
   ];
 }
 
-export function showComparison(source: Source, runs: Run[], study: Study): void {
-  const opened = runs[numberIn(readAddress(), "open") ?? -1] as Run | undefined;
-  if (opened) return showRun(source, opened, element("a", { href: "#all" }, "Back to the comparison"));
+export function showComparison(
+  source: Source,
+  { runs, scenarios, variants, study }: Comparison,
+  signal: AbortSignal,
+): void {
+  const opened = numberIn(readAddress(), "open") ?? -1;
+  if (opened in runs) {
+    const own = { ...source, command: runs[opened].command, toml: scenarios[opened] };
+    return showRun(own, runs[opened], signal, element("a", { href: "#all" }, "Back to the comparison"));
+  }
 
-  const view = new View(runs);
+  const view = viewInAddress(runs, signal);
   const heading = (run: Run): HTMLElement =>
     element(
       "h2",
       {},
       element("strong", {}, run.label),
-      element("span", {}, run.headline),
+      element("span", {}, `Seed ${run.seed}: ${run.headline}`),
       element("a", { href: `#open=${runs.indexOf(run)}` }, "Open this run"),
     );
-  // A row that could not run has no diagram.
   const rows = study.rows.filter((row) => row.status === "ok");
-  const skipped = study.rows
-    .filter((row) => row.status !== "ok")
-    .map((row) => `${rowName(row)}: ${row.status}`);
-  const labels = rows.length === runs.length ? runs.map((run) => run.label) : rows.map(rowName);
-  const first = { id: "verdicts", name: "Verdicts", content: () => summary({ ...study, rows }, labels) };
+  const columns = rows.map((row, place) => ({ ...variants[place], row }));
+  const across = (): number =>
+    Math.max(1, Math.floor((aside.clientWidth / unit() / 14 - widths.names) / widths.column + 0.05));
+  const content = view.panel(across, () => summary(columns, study.differences ?? [], across()));
+  const aside: HTMLElement = side(view, { id: "verdicts", name: "Verdicts", content }, sourcePanel(source));
+  const width = `--side: clamp(27rem, ${widths.names + columns.length * widths.column + 0.2}rem, 50vw)`;
+  const undrawn = `Only the first ${runs.length} of the ${count(rows.length)} variants have a diagram.`;
   document.body.append(
     header(
       source,
-      [`The diagrams show seed ${runs[0].seed}; the table, ${count(study.seeds)} seeds`],
+      [`The diagrams show seed ${runs[0].seed}; the tables, ${count(study.seeds)} seeds`],
       element("p", { class: "headline" }, headline(rows, study.varied.length > 0 ? "variant" : "protocol")),
       ...notices([
-        ...skipped,
+        ...refusals(study.rows),
+        ...(runs.length < rows.length ? [undrawn] : []),
         ...runs.flatMap((run) => run.notices.map((notice) => `${run.label}: ${notice}`)),
       ]),
     ),
-    element("main", {}, new Stage(view, [], heading).element, side(view, first, source, source.command)),
+    element("main", { style: width }, new Stage(view, { heading }).element, aside),
   );
+  listenToKeys(view);
   view.draw();
 }

@@ -1,5 +1,6 @@
 import { Rank } from "./data";
 import { button, element, type Child } from "./dom";
+import { nodesOf } from "./state";
 import type { View } from "./view";
 
 /** Playing crosses the part in view in this many seconds, so zooming in slows it down. */
@@ -21,13 +22,18 @@ function togglePlay(view: View): void {
   view.set({ playing: true, event: -1, cursor: restart ? domain[0] : cursor });
   let before = 0;
   const timer = d3.timer((elapsed) => {
-    if (!view.state.playing) return timer.stop();
+    if (!view.state.playing || view.signal.aborted) return timer.stop();
     const [from, to] = view.state.domain;
     const now = view.state.cursor + ((to - from) * (elapsed - before)) / 1000 / secondsToCross;
     before = elapsed;
     if (now > to) view.pan(0.8);
     view.set({ cursor: now, playing: now < view.window[1] });
   });
+}
+
+function stepNode(view: View, direction: 1 | -1): void {
+  const nodes = [-1, ...nodesOf(view.run)];
+  view.set({ tab: "state", node: nodes.at((nodes.indexOf(view.state.node) + direction) % nodes.length) });
 }
 
 interface Action {
@@ -61,6 +67,13 @@ const actions = {
     help: "Show or fold heartbeats and renewals",
     act: (view) => view.set({ heartbeats: !view.state.heartbeats }),
   },
+  nextNode: { keys: ["n"], help: "The state of the next node", act: (view) => stepNode(view, 1) },
+  lastNode: { keys: ["p"], help: "The state of the node before", act: (view) => stepNode(view, -1) },
+  causes: {
+    keys: ["c"],
+    help: "The causes of the violation",
+    act: (view) => view.set({ tab: "causes", event: -1 }),
+  },
   clear: { keys: ["Escape"], help: "Choose nothing", act: (view) => view.set({ event: -1 }) },
 } satisfies Record<string, Action>;
 
@@ -69,21 +82,31 @@ function keyName(key: string): string {
 }
 
 export function listenToKeys(view: View): void {
-  addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    // Space presses the button that the keyboard has moved to.
-    if (event.key === " " && document.activeElement?.matches("button")) return;
-    const shifted = event.shiftKey && event.key.startsWith("Arrow");
-    const key = event.key === " " ? "Space" : shifted ? `Shift+${event.key}` : event.key;
-    const action = Object.values<Action>(actions).find(({ keys }) => keys.includes(key));
-    if (!action) return;
-    event.preventDefault();
-    action.act(view);
-  });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+      // The control that the keyboard has moved to keeps its own keys.
+      const controls =
+        "select, input, textarea, [contenteditable]" + (event.key === " " ? ", button, summary" : "");
+      if (document.activeElement?.matches(controls)) return;
+      const shifted = event.shiftKey && event.key.startsWith("Arrow");
+      const key = event.key === " " ? "Space" : shifted ? `Shift+${event.key}` : event.key;
+      const action = Object.values<Action>(actions).find(({ keys }) => keys.includes(key));
+      if (!action) return;
+      event.preventDefault();
+      action.act(view);
+    },
+    { signal: view.signal },
+  );
   // After a click, Space should play, not press that button again.
-  addEventListener("mousedown", (event) => {
-    if ((event.target as Element).closest("button")) event.preventDefault();
-  });
+  addEventListener(
+    "mousedown",
+    (event) => {
+      if ((event.target as Element).closest("button")) event.preventDefault();
+    },
+    { signal: view.signal },
+  );
 }
 
 export function toolbar(view: View): HTMLElement {
@@ -118,7 +141,7 @@ export function keysPanel(): Child[] {
     element(
       "p",
       {},
-      "Drag to pan. Scroll to zoom; where the lanes themselves scroll, hold Ctrl. ",
+      "Drag to pan. Pinch or scroll to zoom; where the lanes themselves scroll, hold Ctrl. ",
       "Click an arrow, a bar or a mark to light up its causes, or anywhere else to move the cursor. ",
       "Click a node's name for its state. The address keeps the view.",
     ),

@@ -1,4 +1,4 @@
-// What analysis/page/ writes into a page. Times are true seconds. Nodes, events and texts are referred to by
+// What analysis/report/page/ writes into a page. Times are true seconds. Nodes, events and texts are referred to by
 // their place in their lists, and -1 means none.
 
 export type Interval = [from: number, to: number];
@@ -20,7 +20,18 @@ export interface Span {
   open: boolean;
   /** Longest first. The first that fits is drawn. */
   labels: string[];
+  /** Its lock's name, or empty. */
+  lock: string;
   event: number;
+}
+
+/** A stretch of a lane in which the same faults are in force. Its labels name them all, and keep within `room`. */
+export interface Trouble {
+  node: number;
+  from: number;
+  to: number;
+  room: Interval;
+  labels: string[];
 }
 
 export interface Mark {
@@ -63,6 +74,10 @@ export interface Layout {
   lanes: Lane[];
   /** The top and height of each span. */
   spans: [number, number][];
+  /** Where each mark sits, and the rows for its label. */
+  marks: [y: number, above: number, below: number][];
+  /** With several locks, each counter has a row above the resource's lane. */
+  counters: { lock: string; line: number }[];
 }
 
 export const Rank = { folded: 0, ordinary: 1, key: 2 } as const;
@@ -114,6 +129,8 @@ export interface History {
   /** The event from which each state holds. A state is -1 while the process is down. */
   since: number[];
   state: number[];
+  /** From this event on, there was no room to keep them. */
+  until: number | null;
 }
 
 export interface Line {
@@ -127,9 +144,29 @@ export interface Section {
   lines: Line[];
 }
 
+/** A `missing` step is no event, but the wait for a renewal, from `since` to `at`. */
+export interface Step extends Line {
+  role: "violation" | "link" | "missing" | "fault";
+  at: number;
+  since: number;
+  node: number;
+}
+
+/** An explanation read backwards, from its violation to the faults behind it. */
+export interface Trail {
+  property: string;
+  at: number;
+  event: number;
+  steps: Step[];
+  /** What went wrong, and the assumption that it breaks. */
+  lesson: string;
+}
+
 export interface Run {
   label: string;
   seed: number;
+  digest: string;
+  model: number;
   command: string;
   headline: string;
   verdicts: { property: string; verdict: "held" | "violated" | "n/a" }[];
@@ -139,6 +176,9 @@ export interface Run {
   /** What the picture leaves out. */
   notices: string[];
   story: Section[];
+  /** Of the first few violations, out of this many. */
+  trails: Trail[];
+  violations: number;
   /** The time that was recorded, the part to open on, and the moment that matters. */
   window: Interval;
   focus: Interval;
@@ -149,6 +189,7 @@ export interface Run {
   styles: Style[];
   spans: Span[];
   marks: Mark[];
+  troubles: Trouble[];
   layouts: { full: Layout; compact: Layout };
   events: Events;
   messages: Messages;
@@ -168,6 +209,9 @@ export type Finding =
   | {
       verdict: "held" | "violated" | "sometimes";
       violated: number;
+      /** The runs that ended too soon to prove it. */
+      unsettled: number;
+      seed: number | null;
       low: number;
       high: number;
       replay: string | null;
@@ -197,6 +241,7 @@ export interface Outcome {
   properties: Record<string, Finding> | null;
   metrics: Record<string, number | null> | null;
   intervals: Record<string, { low: number; high: number } | null | undefined> | null;
+  never_fired: string[];
   notes: string[];
   replay: string | null;
 }
@@ -210,7 +255,16 @@ export interface Study {
   differences?: string[];
 }
 
+export interface Comparison {
+  study: Study;
+  /** One for each row that ran. */
+  variants: { label: string; hasTtl: boolean }[];
+  /** Of the first few of those: one seed, and the file that plays it. */
+  runs: Run[];
+  scenarios: string[];
+}
+
 export type Page =
   | { kind: "run"; source: Source; run: Run }
-  | { kind: "comparison"; source: Source; runs: Run[]; study: Study }
+  | ({ kind: "comparison"; source: Source } & Comparison)
   | { kind: "sweep"; source: Source; study: Study };

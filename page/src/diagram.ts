@@ -1,8 +1,8 @@
-import { chainOf } from "./causes";
-import type { Interval, Layout, Run, Style } from "./data";
-import { resize, showTip, svgIn, type Group, type Svg } from "./dom";
+import { chainOf, letterOf } from "./causes";
+import type { Interval, Layout, Run, Style, Trail } from "./data";
+import { hideTip, resize, showTip, svgIn, type Group, type Svg } from "./dom";
 import { textWidth } from "./labels";
-import { arrowHead, Scene, type Scale } from "./scene";
+import { arrowHead, Scene, type Point, type Scale } from "./scene";
 import { clamp, type View } from "./view";
 
 /** The measures that every strip of the stage shares, in drawing units. */
@@ -21,21 +21,23 @@ export class Diagram {
   scene?: Scene;
   private readonly svg: Svg;
   private readonly layers: Record<"grid" | "names" | "shapes" | "causes" | "labels" | "cursor", Group>;
-  private drawn = { scene: "", event: -1 };
+  private drawn: { scene: string; event: number; trail?: Trail } = { scene: "", event: -1 };
 
   constructor(
     parent: HTMLElement,
     private readonly view: View,
     private readonly run: Run,
     readonly layout: Layout,
+    /** Brings the ring around a newly chosen event into sight. */
+    private readonly reveal: (ring: Element) => void,
   ) {
     this.svg = svgIn(parent, "diagram").attr("role", "img").attr("aria-label", run.headline);
     const layer = (): Group => this.svg.append("g");
-    const [grid, names, shapes, causes, labels, cursor] = d3.range(6).map(layer);
+    const [grid, names, shapes, labels, causes, cursor] = d3.range(6).map(layer);
     this.layers = { grid, names, shapes, causes, labels, cursor };
     const node = this.svg.node() as SVGSVGElement;
-    node.addEventListener("mousemove", (event) => this.hover(event));
-    node.addEventListener("mouseleave", (event) => showTip(undefined, event));
+    node.addEventListener("pointermove", (event) => this.hover(event));
+    node.addEventListener("pointerleave", hideTip);
     node.addEventListener("click", (event) => this.click(event));
   }
 
@@ -55,9 +57,14 @@ export class Diagram {
       this.drawLanes(frame, stretch);
       this.drawScene(this.scene);
     }
-    if (scene !== this.drawn.scene || event !== this.drawn.event)
-      this.drawCauses(this.scene as Scene, event, frame);
-    this.drawn = { scene, event };
+    const trail = this.view.run === this.run && state.tab === "causes" ? this.view.trail : undefined;
+    if (scene !== this.drawn.scene || event !== this.drawn.event || trail !== this.drawn.trail) {
+      this.layers.causes.selectAll("*").remove();
+      if (trail) this.drawTrail(this.scene as Scene, trail);
+      else this.drawChain(this.scene as Scene, event);
+      if (event >= 0) this.drawRings(this.scene as Scene, event, event !== this.drawn.event);
+    }
+    this.drawn = { scene, event, trail };
     this.drawCursor(frame, height);
   }
 
@@ -90,6 +97,9 @@ export class Diagram {
         ? [title]
         : [title, { text: role, style: "ink-soft small", y: y + 13 }];
     });
+    for (const { lock, line } of this.layout.counters) {
+      names.push({ text: shorten(lock, left - margin - 8), style: "ink-soft", y: line * stretch });
+    }
     this.layers.names
       .selectAll("text")
       .data(names)
@@ -132,31 +142,65 @@ export class Diagram {
       .text((label) => label.text);
   }
 
-  private drawCauses(scene: Scene, event: number, { x }: Frame): void {
-    const points = chainOf(this.run, event).flatMap((link) => [scene.point(link)].filter((point) => !!point));
+  /** Arrows from each point to the next. */
+  private drawPath(scene: Scene, points: Point[], style: string): void {
     const parts = new Set<string>();
-    for (const [to, from] of d3.pairs(points)) {
+    for (const [from, to] of d3.pairs(points)) {
       const line = scene.clip(from, to);
       if (!line) continue;
       const [start, end] = line.map((point) => point.map(Math.round).join(" "));
       parts.add(`M${start}L${end}${from[1] !== to[1] && points.length < 60 ? arrowHead(line) : ""}`);
     }
-    const { causes } = this.layers;
-    causes.selectAll("*").remove();
-    if (event < 0) return;
-    causes
-      .append("path")
-      .attr("class", "cause")
-      .attr("d", [...parts].join(""));
-    const chosen = scene.point(event);
-    if (chosen && chosen[0] === clamp(chosen[0], x.range() as Interval)) {
-      causes
-        .append("circle")
-        .attr("class", "chosen")
-        .attr("cx", chosen[0])
-        .attr("cy", chosen[1])
-        .attr("r", 9);
-    }
+    if (points.length > 0)
+      this.layers.causes
+        .append("path")
+        .attr("class", style)
+        .attr("d", [...parts].join(""));
+  }
+
+  private drawChain(scene: Scene, event: number): void {
+    const points = chainOf(this.run, event).map((link) => scene.point(link));
+    this.drawPath(scene, points.filter((point) => !!point).reverse(), "cause");
+  }
+
+  /** Each step gets its letter, and the wait for a renewal a dotted line. */
+  private drawTrail(scene: Scene, { steps }: Trail): void {
+    const range = scene.x.range() as Interval;
+    const taken: Point[] = [];
+    steps.forEach(({ role, event, node, since, at }, place) => {
+      let points = node < 0 ? scene.points(event, at) : [scene.pointOn(node, at)].filter((point) => !!point);
+      if (role === "missing" && points.length > 0) {
+        const [from, to] = [since, at].map((time) => clamp(scene.x(time), range));
+        const y = points[0][1] - 13 * scene.stretch;
+        points = from < to ? [[(from + to) / 2, y]] : [];
+        if (from < to)
+          this.layers.causes.append("path").attr("class", "missing").attr("d", `M${from} ${y}H${to}`);
+      }
+      for (const point of points.filter(([x]) => x === clamp(x, range))) {
+        // Steps of one moment stand side by side, the earlier to the left.
+        while (taken.some(([x, y]) => Math.hypot(x - point[0], y - point[1]) < 17)) point[0] -= 3;
+        taken.push(point);
+        const badge = this.layers.causes.append("g").attr("class", "letter");
+        badge
+          .attr("transform", `translate(${point.join(" ")})`)
+          .append("circle")
+          .attr("r", 8);
+        badge.append("text").attr("y", 4).text(letterOf(place));
+      }
+    });
+  }
+
+  private drawRings(scene: Scene, event: number, reveal: boolean): void {
+    const rings = this.layers.causes
+      .selectAll(".chosen")
+      .data(scene.points(event).filter(([x]) => x === clamp(x, scene.x.range() as Interval)))
+      .join("circle")
+      .attr("class", "chosen")
+      .attr("cx", ([x]) => x)
+      .attr("cy", ([, y]) => y)
+      .attr("r", 11);
+    const ring = rings.node() as Element | null;
+    if (reveal && ring) this.reveal(ring);
   }
 
   private drawCursor({ x, width }: Frame, height: number): void {
@@ -173,7 +217,7 @@ export class Diagram {
     return d3.clientPoint(this.svg.node() as SVGSVGElement, event);
   }
 
-  private hover(event: MouseEvent): void {
+  private hover(event: PointerEvent): void {
     const hit = event.buttons === 0 ? this.scene?.hitAt(this.pointer(event)) : undefined;
     this.svg.style("cursor", hit && hit.event >= 0 ? "pointer" : "");
     showTip(hit?.text(), event);
@@ -182,7 +226,7 @@ export class Diagram {
   private click(event: MouseEvent): void {
     const point = this.pointer(event);
     const scene = this.scene as Scene;
-    const hit = scene.hitAt(point);
+    const hit = scene.hitAt(point, (event as PointerEvent).pointerType === "touch" ? 14 : 6);
     const run = this.view.runs.indexOf(this.run);
     const lane = this.layout.lanes.find(({ top, height }) => point[1] < (top + height) * scene.stretch);
     if (lane && point[0] < scene.x.range()[0] - 8) {
@@ -195,7 +239,16 @@ export class Diagram {
     } else if (hit && hit.event >= 0) {
       // The view stays put, even if the bar began out of sight.
       const tab = this.view.state.tab === "state" ? "state" : "causes";
-      this.view.set({ cursor: this.run.events.at[hit.event], event: hit.event, run, tab, playing: false });
+      const explained = this.run.trails.findIndex((trail) => trail.event === hit.event);
+      const trail = explained < 0 ? this.view.state.trail : explained;
+      this.view.set({
+        cursor: this.run.events.at[hit.event],
+        event: hit.event,
+        run,
+        tab,
+        trail,
+        playing: false,
+      });
     } else {
       this.view.goTo(clamp(scene.x.invert(point[0]), this.view.state.domain), -1, run);
     }

@@ -28,6 +28,33 @@ export function button(
   return made;
 }
 
+/** A menu that tells `act` the place of what was chosen. */
+export function menu(
+  name: string,
+  options: string[],
+  chosen: number,
+  act: (place: number) => void,
+): HTMLLabelElement {
+  const select = element("select", {}, ...options.map((option) => element("option", {}, option)));
+  select.selectedIndex = chosen;
+  select.addEventListener("change", () => act(select.selectedIndex));
+  return element("label", {}, `${name} `, select);
+}
+
+/** A text in which `this` is code. */
+export function prose(text: string): Child[] {
+  return text.split(/`([^`]+)`/).map((part, place) => (place % 2 === 1 ? element("code", {}, part) : part));
+}
+
+export function paragraphs(texts: string[], attributes: Record<string, string> = {}): HTMLElement[] {
+  return texts.map((text) => element("p", attributes, ...prose(text)));
+}
+
+/** Whether an element grows with its content, as on a phone or on paper, or has a height to fill. */
+export function flows(box: HTMLElement): boolean {
+  return getComputedStyle(box).overflowY === "visible";
+}
+
 export function svgIn(parent: HTMLElement, classes: string): Svg {
   return d3.select(parent).append("svg").attr("class", classes);
 }
@@ -44,11 +71,15 @@ export function resize(svg: Svg, width: number, height: number, pixels: number):
     .attr("height", height * pixels);
 }
 
-const tip = element("div", { class: "tip", role: "tooltip", hidden: "" });
+const tip = element("div", { class: "tip", role: "tooltip" });
 
-export function showTip(text: string | undefined, at: MouseEvent): void {
-  tip.hidden = text === undefined;
-  if (text === undefined) return;
+export function hideTip(): void {
+  tip.remove();
+}
+
+/** Only for a pointer that hovers: after a finger's tap, a tip would stay in the way. */
+export function showTip(text: string | undefined, at: PointerEvent): void {
+  if (text === undefined || at.pointerType === "touch") return hideTip();
   tip.textContent = text;
   document.body.append(tip);
   tip.style.left = `${Math.max(0, Math.min(at.clientX + 14, innerWidth - tip.offsetWidth - 8))}px`;

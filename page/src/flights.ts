@@ -14,7 +14,7 @@ export function endOf(run: Run, message: number): number {
   return end < 0 ? run.window[1] : run.events.at[end];
 }
 
-const known = new Map<Run, Flights[]>();
+const known = new WeakMap<Run, Flights[]>();
 
 /** Of the messages between nodes that have lanes, in the order of sending. */
 export function flightsOf(run: Run, heartbeats: boolean): Flights {

@@ -14,10 +14,12 @@ export function instant(seconds: number, decimals = 3): string {
   return `${seconds.toFixed(decimals)} s`;
 }
 
-/** Never rounds a chance to certainty. */
+/** Near certainty it is the shortfall that matters: that keeps two figures, and is never rounded away. */
 export function percent(chance: number): string {
-  if (chance > 0.99 && chance < 1) return `${Math.floor(chance * 1e4) / 100}%`;
-  return `${d3.format(".2~r")(chance * 100)}%`;
+  if (chance <= 0.9 || chance >= 1) return `${d3.format(".2~r")(chance * 100)}%`;
+  const decimals = Math.min(7, Math.ceil(-Math.log10(1 - chance) - 1e-9) - 1);
+  const scale = 10 ** decimals;
+  return `${Math.min(Math.floor(chance * 100 * scale + 1e-6), 100 * scale - 1) / scale}%`;
 }
 
 /** "mutual_exclusion" as "mutual exclusion". */

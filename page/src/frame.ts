@@ -1,25 +1,55 @@
-// What the three kinds of page share: the header, the tabs at the side, and the scenario.
+// What all kinds of page share: the theme, the layout for paper, the header, the tabs at the side, and the scenario.
 
 import type { Source } from "./data";
-import { button, element, fill, type Child } from "./dom";
+import { button, element, hideTip, paragraphs, type Child } from "./dom";
+
+const root = document.documentElement.classList;
+
+/** Once for a page: takes the system's theme, and lays the page out anew, in light colours, while it is printed. */
+export function dressPage(): void {
+  root.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
+  let dark = false;
+  const layOut = (paper: boolean): void => {
+    if (paper === printing()) return;
+    if (paper) dark = root.contains("dark");
+    root.toggle("dark", dark && !paper);
+    root.toggle("printing", paper);
+    hideTip();
+    dispatchEvent(new Event("relayout"));
+  };
+  addEventListener("beforeprint", () => layOut(true));
+  addEventListener("afterprint", () => layOut(false));
+}
+
+export function printing(): boolean {
+  return root.contains("printing");
+}
+
+/** Calls `draw` when `box` changes its size, and when the page goes to paper or comes back. */
+export function onLayout(box: HTMLElement, draw: () => void, signal?: AbortSignal): void {
+  const observer = new ResizeObserver(() => requestAnimationFrame(() => signal?.aborted || draw()));
+  observer.observe(box);
+  signal?.addEventListener("abort", () => observer.disconnect());
+  addEventListener("relayout", draw, { signal });
+}
+
+export function themeButton(): HTMLElement {
+  return button({ class: "theme" }, () => root.toggle("dark"), "Light / dark");
+}
 
 export function header(source: Source, context: Child[], ...below: Child[]): HTMLElement {
-  const { classList } = document.documentElement;
-  classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
-  const theme = button({}, () => classList.toggle("dark"), "Light / dark");
-  const title = element("h1", {}, source.title);
   const line = element(
     "div",
     { class: "context" },
-    title,
+    element("h1", {}, source.title),
     element("span", { class: "soft" }, ...context),
-    theme,
+    themeButton(),
   );
   return element("header", {}, line, ...below);
 }
 
 export function notices(texts: string[]): HTMLElement[] {
-  return [...new Set(texts)].map((text) => element("p", { class: "notice" }, text));
+  return paragraphs([...new Set(texts)], { class: "notice" });
 }
 
 export function command(text: string): HTMLElement {
@@ -28,49 +58,62 @@ export function command(text: string): HTMLElement {
   return element("pre", { class: "command", title: "Click to select" }, ...pieces);
 }
 
-export function sourcePanel(source: Source, reproduce: string): Child[] {
+/** `outcome` says what the command gives. */
+export function sourcePanel(source: Source, outcome = ""): Child[] {
+  const href = `data:application/toml;charset=utf-8,${encodeURIComponent(source.toml)}`;
   return [
     element("h3", {}, "To reproduce it"),
-    command(reproduce),
-    source.lesson !== "" && element("h3", {}, "The lesson"),
-    source.lesson !== "" && element("p", {}, source.lesson),
+    command(source.command),
+    outcome !== "" && element("p", {}, outcome),
+    ...(source.lesson === "" ? [] : [element("h3", {}, "The lesson"), ...paragraphs([source.lesson])]),
     element("h3", {}, "The scenario"),
-    element("pre", {}, source.toml),
+    element("p", { class: "hint" }, element("a", { href, download: "scenario.toml" }, "Save it as a file")),
+    element("pre", { class: "toml" }, source.toml),
   ];
 }
 
 export interface Tab {
   id: string;
   name: string;
-  content: () => Child[];
-  /** The content is made anew when this changes. */
-  version?: () => string;
+  content: HTMLElement;
+  /** Paper has no tabs, so unless this says otherwise they are printed one after another. */
+  printed?: "if chosen" | "never";
 }
 
 export class Tabs {
   readonly element: HTMLElement;
-  private readonly panel = element("div", { role: "tabpanel" });
   private readonly buttons: HTMLElement[];
-  private shown = { id: "", version: "" };
+  private readonly panels: HTMLElement[];
 
   constructor(
     private readonly tabs: Tab[],
     choose: (id: string) => void,
   ) {
     this.buttons = tabs.map(({ id, name }) => button({ role: "tab" }, () => choose(id), name));
-    this.element = element("aside", {}, element("div", { role: "tablist" }, ...this.buttons), this.panel);
+    this.panels = tabs.map(({ name, content }) =>
+      element("div", { role: "tabpanel", "aria-label": name, tabindex: "0" }, content),
+    );
+    const list = element("div", { role: "tablist" }, ...this.buttons);
+    // The Tab key stops once in the list, and the arrows move within it.
+    list.addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (step === undefined) return;
+      event.preventDefault();
+      const place = (this.buttons.indexOf(event.target as HTMLElement) + step + tabs.length) % tabs.length;
+      this.buttons[place].focus();
+      choose(tabs[place].id);
+    });
+    this.element = element("aside", {}, list, ...this.panels);
   }
 
   /** Shows the first tab if none has this id. */
   show(id: string): void {
-    const tab = this.tabs.find((each) => each.id === id) ?? this.tabs[0];
-    const version = tab.version?.() ?? "";
-    if (tab.id === this.shown.id && version === this.shown.version) return;
-    this.buttons.forEach((each, index) =>
-      each.setAttribute("aria-selected", String(this.tabs[index] === tab)),
-    );
-    fill(this.panel, tab.content());
-    if (tab.id !== this.shown.id) this.panel.scrollTop = 0;
-    this.shown = { id: tab.id, version };
+    const chosen = this.tabs.find((tab) => tab.id === id) ?? this.tabs[0];
+    this.tabs.forEach((tab, place) => {
+      this.buttons[place].setAttribute("aria-selected", String(tab === chosen));
+      this.buttons[place].tabIndex = tab === chosen ? 0 : -1;
+      const onPaper = tab.printed === undefined || (tab.printed === "if chosen" && tab === chosen);
+      this.panels[place].hidden = !(printing() ? onPaper : tab === chosen);
+    });
   }
 }

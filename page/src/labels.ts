@@ -9,6 +9,8 @@ export interface LabelRequest {
   rows: number[];
   /** For a label inside a bar: where the bar ends. */
   within?: number;
+  /** It keeps between these. */
+  room?: Interval;
 }
 
 export interface Label {
@@ -33,6 +35,7 @@ export function textWidth(text: string, bold = false, size = 12): number {
   const key = `${Number(bold)}${size} ${text}`;
   let width = widths.get(key);
   if (width === undefined) {
+    if (widths.size > 10_000) widths.clear();
     ruler.font = `${bold ? 700 : 400} ${size}px ${getComputedStyle(document.body).fontFamily}`;
     widths.set(key, (width = ruler.measureText(text).width));
   }
@@ -72,12 +75,17 @@ export class Labels {
     }
   }
 
-  private placeBeside({ texts, ink, x, rows }: LabelRequest): void {
+  private placeBeside({ texts, ink, x, rows, room: [first, last] = this.range }: LabelRequest): void {
     for (const text of texts) {
       const width = textWidth(text, ink === "ink-red" || ink === "ink-fault");
       for (const y of rows) {
         for (const left of [x + gap, x - gap - width])
-          if (this.take({ text, ink, x: left, y, width, free: true })) return;
+          if (
+            left >= first &&
+            left + width <= last &&
+            this.take({ text, ink, x: left, y, width, free: true })
+          )
+            return;
       }
     }
   }

@@ -1,6 +1,6 @@
 // The figures of a sweep or a comparison that a page can show.
 
-import type { Outcome } from "./data";
+import type { Finding, Outcome } from "./data";
 import { count, duration, percent } from "./format";
 
 export interface Reading {
@@ -22,11 +22,17 @@ export interface Measure {
   read: (row: Outcome) => Reading | undefined;
 }
 
+/** Undefined if the property does not apply, or the row has no figures. */
+export function findingOf(row: Outcome, property: string): Exclude<Finding, { verdict: "n/a" }> | undefined {
+  const finding = row.properties?.[property];
+  return finding?.verdict === "n/a" ? undefined : finding;
+}
+
 function property(id: string, name: string): Measure {
-  const read = ({ properties, runs }: Outcome): Reading | undefined => {
-    const finding = properties?.[id];
-    if (!finding || finding.verdict === "n/a" || !runs) return undefined;
-    const value = finding.violated / runs;
+  const read = (row: Outcome): Reading | undefined => {
+    const finding = findingOf(row, id);
+    if (!finding || !row.runs) return undefined;
+    const value = finding.violated / row.runs;
     // No failure in some runs is a bound, never a zero.
     const text = value === 0 ? `<${percent(finding.high)}` : percent(value);
     return { value, interval: [finding.low, finding.high], text };
@@ -44,7 +50,7 @@ function metric(id: string, name: string, meaning: string, format: Measure["form
   return { id, name, meaning, property: false, format, read };
 }
 
-const rate = (value: number): string => d3.format(value < 1000 ? ".2~r" : ".2~s")(value);
+const perThousand = (value: number): string => d3.format(",.2~r")(value * 1000);
 
 export const mutualExclusion = property("mutual_exclusion", "Mutual exclusion");
 export const dataIntegrity = property("data_integrity", "Data integrity");
@@ -62,8 +68,11 @@ export const measures: Measure[] = [
     ...metric("availability", "Availability", "share of the wanted time in which someone works", percent),
     higherIsBetter: true,
   },
-  metric("lost_updates_per_month", "Lost updates a month", "30 days of this work and these faults", rate),
+  metric("lost_updates_per_acquire", "Stale writes per 1,000 grants", "under these faults", perThousand),
 ];
+
+export const aboutRates =
+  "These figures are those of the scenario's own runs, with its staged faults. For a rate a year, give real fault rates to `locksim risk`.";
 
 /** Doing nothing is not safe, so such a row must not look like one that held. */
 export function neverGranted(row: Outcome): boolean {
@@ -83,11 +92,84 @@ export function rowName(row: Outcome): string {
   );
 }
 
+/** How many of the runs ended too soon to prove the measure's property. */
+export function unsettled(row: Outcome, measure: Measure): number {
+  return findingOf(row, measure.id)?.unsettled ?? 0;
+}
+
+/** A row that shows no violation may not have put the lock to the test. */
+export function inDoubt(row: Outcome, measure: Measure): boolean {
+  return row.never_fired.length > 0 || unsettled(row, measure) > 0;
+}
+
+/** What a figure must be read with. The sign follows the figure where there is no room for words. */
+export const caveats: {
+  sign: string;
+  meaning: string;
+  applies: (row: Outcome, measure: Measure) => boolean;
+}[] = [
+  { sign: "*", meaning: "the servers granted another TTL", applies: (row) => !!adjustedTtl(row) },
+  {
+    sign: "†",
+    meaning: "some runs had no grant",
+    applies: (row) => !!row.runs_without_grant && !neverGranted(row),
+  },
+  {
+    sign: "?",
+    meaning: "some runs ended too soon to prove it",
+    applies: (row, measure) => unsettled(row, measure) > 0,
+  },
+  { sign: "!", meaning: "a fault never fired", applies: (row) => row.never_fired.length > 0 },
+];
+
+export function signsOf(row: Outcome, measure: Measure): string {
+  return caveats.map(({ sign, applies }) => (applies(row, measure) ? sign : "")).join("");
+}
+
+/** Sentences for a headline, about the rows that show less than they seem to. */
+export function doubts(rows: Outcome[], properties: Measure[]): string[] {
+  const among = (test: (row: Outcome) => boolean, what: string): string[] => {
+    const some = rows.filter(test).length;
+    return some === 0 ? [] : [`In ${count(some)} of ${count(rows.length)}, ${what}.`];
+  };
+  return [
+    ...among(neverGranted, "nobody ever gets the lock"),
+    ...among(
+      (row) => properties.some((each) => unsettled(row, each) > 0),
+      "some runs end too soon to prove anything",
+    ),
+    ...among((row) => row.never_fired.length > 0, "a fault never fires"),
+  ];
+}
+
+/** Why rows could not run: each reason once. */
+export function refusals(rows: Outcome[]): string[] {
+  const reasons = new Set(rows.map((row) => row.status).filter((status) => status !== "ok"));
+  const texts = [...reasons].map((reason) => {
+    const refused = rows.filter((row) => row.status === reason);
+    const protocols = [...new Set(refused.map((row) => row.protocol))].join(" and ");
+    const which =
+      refused.length === 1 ? rowName(refused[0]) : `${count(refused.length)} combinations of ${protocols}`;
+    return `${which} could not run: ${reason}`;
+  });
+  const most = 5;
+  return texts.length <= most
+    ? texts
+    : [
+        ...texts.slice(0, most),
+        `There are ${count(texts.length - most)} more reasons why rows could not run.`,
+      ];
+}
+
 /** "✕ 12 of 100", and the class that colours it. */
 export function verdictOf(row: Outcome, measure: Measure): { text: string; tone: string } {
-  const finding = row.properties?.[measure.id];
-  if (!finding || finding.verdict === "n/a") return { text: "n/a", tone: "soft" };
+  const finding = findingOf(row, measure.id);
+  if (!finding) return { text: "n/a", tone: "soft" };
   const runs = `${count(finding.violated)} of ${count(row.runs ?? 0)}`;
   if (finding.violated > 0) return { text: `✕ ${runs}`, tone: "bad" };
-  return neverGranted(row) ? { text: "– no grant", tone: "soft" } : { text: `✓ ${runs}`, tone: "good" };
+  if (neverGranted(row)) return { text: "– no grant", tone: "soft" };
+  if (finding.unsettled > 0) return { text: `? ${runs}`, tone: "doubt" };
+  return row.never_fired.length > 0
+    ? { text: `! ${runs}`, tone: "doubt" }
+    : { text: `✓ ${runs}`, tone: "good" };
 }

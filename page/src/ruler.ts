@@ -2,14 +2,14 @@
 
 import type { Interval, Line } from "./data";
 import { margin, ticksOf, type Frame } from "./diagram";
-import { resize, showTip, svgIn, type Group, type Svg } from "./dom";
+import { hideTip, resize, showTip, svgIn, type Group, type Svg } from "./dom";
 import { instant } from "./format";
 import { textWidth } from "./labels";
 import { clamp, type View } from "./view";
 
 /** The time axis, with the numbers of the story's lines at their moments. */
 export class Ruler {
-  private readonly svg: Svg;
+  readonly svg: Svg;
 
   constructor(
     parent: HTMLElement,
@@ -78,8 +78,8 @@ export class Ruler {
         .text(text);
       badge
         .on("click", () => this.view.goTo(lines[0].at as number, lines[0].event))
-        .on("mousemove", () => showTip(lines.map((line) => line.text).join("\n"), d3.event as MouseEvent))
-        .on("mouseleave", () => showTip(undefined, d3.event as MouseEvent));
+        .on("pointermove", () => showTip(lines.map((line) => line.text).join("\n"), d3.event as PointerEvent))
+        .on("pointerleave", hideTip);
     }
   }
 }

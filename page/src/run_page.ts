@@ -1,80 +1,35 @@
+import { viewInAddress } from "./address";
 import { causesPanel } from "./causes";
-import { keysPanel } from "./controls";
-import type { Line, Run, Source } from "./data";
-import { button, element, type Child } from "./dom";
-import { capital, instant, words } from "./format";
+import { keysPanel, listenToKeys } from "./controls";
+import type { Run, Source } from "./data";
+import { element, type Child } from "./dom";
 import { header, notices, sourcePanel, Tabs, type Tab } from "./frame";
 import { Stage } from "./stage";
 import { statePanel } from "./state";
-import { View } from "./view";
-
-/** The lines of the story that can be jumped to. They are numbered in this order. */
-function momentsOf(run: Run): Line[] {
-  const [from, to] = run.window;
-  return run.story.flatMap(({ lines }) => lines).filter(({ at }) => at !== null && at >= from && at <= to);
-}
-
-function storyPanel(view: View, moments: Line[]): Child[] {
-  const buttons = moments.map((line, index) =>
-    button(
-      { class: "moment" },
-      () => view.goTo(line.at as number, line.event),
-      element("b", {}, String(index + 1)),
-      element("span", {}, element("time", {}, instant(line.at as number)), line.text),
-    ),
-  );
-  view.listen(() => {
-    const { cursor, event } = view.state;
-    const reached = (line: Line): boolean =>
-      event >= 0 && line.event >= 0 ? line.event <= event : (line.at as number) <= cursor;
-    const current = moments.map(reached).lastIndexOf(true);
-    buttons.forEach((each, index) => each.setAttribute("aria-current", String(index === current)));
-  });
-  const plain = ({ at, text }: Line): HTMLElement =>
-    element("p", {}, at !== null && `${instant(at)}: `, text);
-  return view.run.story.flatMap(({ heading, lines }) => [
-    element("h3", {}, heading),
-    ...lines.map((line) => buttons[moments.indexOf(line)] ?? plain(line)),
-  ]);
-}
-
-function verdicts(run: Run): HTMLElement {
-  const chips = run.verdicts.map(({ property, verdict }) => {
-    const held = run.exercised ? ["good", "✓", "held"] : ["soft", "–", "not exercised"];
-    const [tone, sign, word] = { violated: ["bad", "✕", "violated"], held, "n/a": ["soft", "–", "n/a"] }[
-      verdict
-    ];
-    return element("span", { class: `verdict ${tone}` }, `${sign} ${capital(words(property))}: ${word}`);
-  });
-  return element("div", { class: "verdicts" }, ...chips);
-}
+import { storyPanel, verdicts } from "./story";
+import type { View } from "./view";
 
 /** The side of a page with diagrams: the page's own first tab, then those that follow the cursor. */
-export function side(view: View, first: Tab, source: Source, command: string): HTMLElement {
-  const version = (): string => [view.state.run, view.state.event].join();
+export function side(view: View, first: Tab, scenario: Child[]): HTMLElement {
   const tabs = new Tabs(
     [
       first,
-      {
-        id: "state",
-        name: "State",
-        content: () => statePanel(view),
-        version: () => `${version()} ${view.state.cursor} ${view.state.node}`,
-      },
-      { id: "causes", name: "Causes", content: () => causesPanel(view), version },
-      { id: "scenario", name: "Scenario", content: () => sourcePanel(source, command) },
-      { id: "keys", name: "Keys", content: keysPanel },
+      { id: "state", name: "State", content: statePanel(view), printed: "if chosen" },
+      { id: "causes", name: "Causes", content: causesPanel(view), printed: "if chosen" },
+      { id: "scenario", name: "Scenario", content: element("div", {}, ...scenario) },
+      { id: "keys", name: "Keys", content: element("div", {}, ...keysPanel()), printed: "never" },
     ],
     (tab) => view.set({ tab }),
   );
-  view.listen(() => tabs.show(view.state.tab));
+  // Before the panels, which draw only what is in sight.
+  view.listen(() => tabs.show(view.state.tab), "first");
   return tabs.element;
 }
 
-export function showRun(source: Source, run: Run, back: Child = null): void {
-  const view = new View([run]);
-  const moments = momentsOf(run);
-  const story = storyPanel(view, moments);
+export function showRun(source: Source, run: Run, signal: AbortSignal, back: Child = null): void {
+  const view = viewInAddress([run], signal);
+  const story = { id: "story", name: "What happened", content: storyPanel(view) };
+  const digest = `It plays to the digest ${run.digest}, on model ${run.model} of locksim. So does the file below.`;
   document.body.append(
     header(
       source,
@@ -83,12 +38,8 @@ export function showRun(source: Source, run: Run, back: Child = null): void {
       verdicts(run),
       ...notices(run.notices),
     ),
-    element(
-      "main",
-      {},
-      new Stage(view, moments).element,
-      side(view, { id: "story", name: "What happened", content: () => story }, source, run.command),
-    ),
+    element("main", {}, new Stage(view).element, side(view, story, sourcePanel(source, digest))),
   );
+  listenToKeys(view);
   view.draw();
 }

@@ -1,14 +1,14 @@
 // What one run looks like at one zoom: a path for each style, labels, and what the pointer can hit.
 // The work and the result are bounded by the pixels in view, so that a long run pans as a short one does.
 
-import { Fate, Rank, type Interval, type Lane, type Layout, type Run, type Style } from "./data";
+import { Fate, Rank, type Interval, type Lane, type Layout, type Run, type Span, type Style } from "./data";
 import { endOf, flightsOf } from "./flights";
 import { duration, instant } from "./format";
 import { Labels, type LabelRequest } from "./labels";
 import { clamp } from "./view";
 
 export type Scale = d3.ScaleLinear<number, number>;
-type Point = [x: number, y: number];
+export type Point = [x: number, y: number];
 
 export interface Hit {
   distance: (point: Point) => number;
@@ -16,11 +16,11 @@ export interface Hit {
   event: number;
 }
 
-/** Beyond this many arrows, a picture is a grey block, and none is drawn. */
+/** Beyond this many arrows, a picture is a grey block, and only those that were stalled or lost are drawn. */
 const mostArrows = 1500;
 /** Beyond this many marks, only violations and refusals are drawn. */
 const mostMarks = 300;
-/** Beyond this many, a stalled message is drawn as a stub, so that a partition does not hide the picture. */
+/** Beyond this many on one link, a stalled message is drawn as a stub, so that a partition does not hide the picture. */
 const mostStalled = 16;
 
 export function eventText(run: Run, event: number): string {
@@ -58,6 +58,7 @@ export class Scene {
     this.domain = x.domain() as Interval;
     this.range = x.range() as Interval;
     this.addSpans();
+    this.addTroubles();
     this.addMarks();
     if (arrows !== "none") this.addMessages(arrows === "all");
     this.labels = new Labels(this.range, this.requests);
@@ -65,8 +66,24 @@ export class Scene {
 
   /** Where an event is drawn, if its node has a lane. */
   point(event: number): Point | undefined {
-    const lane = this.lanes[this.run.events.node[event]];
-    return lane && [this.x(this.run.events.at[event]), lane.line * this.stretch];
+    return this.pointOn(this.run.events.node[event], this.run.events.at[event]);
+  }
+
+  pointOn(node: number, at: number): Point | undefined {
+    const lane = this.lanes[node];
+    return lane && [this.x(at), lane.line * this.stretch];
+  }
+
+  /** The same, but a fault belongs to no node, and is drawn on each that it strikes or leaves. */
+  points(event: number, at = this.run.events.at[event]): Point[] {
+    const own = this.run.events.node[event];
+    const faults =
+      own >= 0 ? [] : this.run.spans.filter((span) => this.styles.get(span.style)?.ink === "ink-fault");
+    const begun = faults.filter((span) => span.event === event);
+    const struck = begun.length > 0 ? begun : faults.filter((span) => span.to === at && !span.open);
+    return [own, ...struck.map((span) => span.node)]
+      .map((node) => this.pointOn(node, at))
+      .filter((point) => !!point);
   }
 
   /** The part of a line, drawn from left to right, that is in view. Browsers misdraw far-off points. */
@@ -77,14 +94,29 @@ export class Scene {
     return [x1 < left ? at(left) : [x1, y1], x2 > right ? at(right) : [x2, y2]];
   }
 
-  hitAt(point: Point): Hit | undefined {
+  hitAt(point: Point, reach = 6): Hit | undefined {
     return this.hits[
-      d3.scan(this.hits.map((hit) => hit.distance(point)).map((d) => (d <= 6 ? d : NaN))) ?? -1
+      d3.scan(this.hits.map((hit) => hit.distance(point)).map((d) => (d <= reach ? d : NaN))) ?? -1
     ];
   }
 
   private add(style: string, path: string): void {
     this.paths.set(style, (this.paths.get(style) ?? "") + path);
+  }
+
+  private spanText({ labels, style, from, to, open }: Span): string {
+    return `${labels[0] ?? this.styles.get(style)?.meaning}: from ${instant(from)}${open ? "" : ` to ${instant(to)}`}`;
+  }
+
+  /** With it, the bands that it overlaps on its lane. */
+  private bandsAt({ node, from, to }: Span): Span[] {
+    return this.run.spans.filter(
+      (span) =>
+        span.node === node &&
+        span.from <= to &&
+        span.to >= from &&
+        this.styles.get(span.style)?.shape === "band",
+    );
   }
 
   private addSpans(): void {
@@ -106,31 +138,49 @@ export class Scene {
       this.hits.push({
         distance: ([x, y]) =>
           x >= left - 1 && x <= right + 1 && y >= top && y <= top + height ? (band ? 6 : 4) : NaN,
-        text: () =>
-          `${span.labels[0] ?? style.meaning}: from ${instant(span.from)}${span.open ? "" : ` to ${instant(span.to)}`}`,
+        text: () => (band ? this.bandsAt(span) : [span]).map((each) => this.spanText(each)).join("\n"),
         event: span.event,
       });
       const lane = this.lanes[span.node] as Lane;
       const request = { texts: span.labels, ink: style.ink, priority: style.priority };
-      if (band) {
-        this.requests.push({ ...request, x: left, rows: [lane.above * this.stretch, lane.below * this.stretch] });
-      } else if (height >= 11 && right - left > 12) {
+      if (span.style === "bridge") {
+        this.requests.push({
+          ...request,
+          x: left,
+          rows: [lane.above * this.stretch, lane.below * this.stretch],
+        });
+      } else if (!band && height >= 11 && right - left > 12) {
         this.requests.push({ ...request, x: left, rows: [top + height / 2], within: right });
       }
     });
   }
 
+  private addTroubles(): void {
+    const { ink, priority } = this.styles.get("stopped") as Style;
+    for (const { node, from, to, room, labels } of this.run.troubles) {
+      if (to < this.domain[0] || from > this.domain[1]) continue;
+      const { above, below } = this.lanes[node] as Lane;
+      const rows = [above * this.stretch, below * this.stretch];
+      const x = clamp(this.x(from), this.range);
+      this.requests.push({ texts: labels, ink, priority, x, rows, room: room.map(this.x) as Interval });
+    }
+  }
+
   private addMarks(): void {
     const painted = new Map<string, number>();
-    const inView = this.run.marks.filter(({ at }) => at >= this.domain[0] && at <= this.domain[1]);
-    for (const mark of inView) {
+    const { marks } = this.run;
+    const inView = d3
+      .range(marks.length)
+      .filter((index) => marks[index].at === clamp(marks[index].at, this.domain));
+    for (const index of inView) {
+      const mark = marks[index];
       if (inView.length > mostMarks && mark.style !== "violation" && mark.style !== "refusal") continue;
-      const [x, row] = [this.x(mark.at), `${mark.style}${mark.node}`];
+      const [y, ...rows] = this.layout.marks[index].map((value) => value * this.stretch);
+      const [x, row] = [this.x(mark.at), `${mark.style}${y}`];
       if (x - (painted.get(row) ?? -Infinity) < (mark.style === "access" ? 8 : 3)) continue;
       painted.set(row, x);
       const style = this.styles.get(mark.style) as Style;
       const lane = this.lanes[mark.node] as Lane;
-      const y = lane.edge * this.stretch;
       this.add(mark.style, `M${tenth(x)} ${tenth(y)}${style.glyph}`);
       this.hits.push({
         distance: (point) => Math.hypot(point[0] - x, point[1] - y) - 5,
@@ -140,7 +190,6 @@ export class Scene {
       });
       // On a thin lane, a note would cover the bars.
       if (mark.style === "note" && lane.above === lane.line) continue;
-      const rows = [lane.above * this.stretch, lane.below * this.stretch];
       this.requests.push({ texts: mark.labels, ink: style.ink, priority: style.priority, x, rows });
     }
   }
@@ -148,16 +197,22 @@ export class Scene {
   private addMessages(heartbeats: boolean): void {
     const { message, sent, ended } = flightsOf(this.run, heartbeats);
     const [from, to] = this.domain;
+    const { events, messages } = this.run;
     const inView: number[] = [];
-    let count = 0;
+    const troubled: number[] = [];
     for (let flight = 0; flight < sent.length && sent[flight] <= to; flight++) {
-      if (ended[flight] >= from && ++count <= mostArrows) inView.push(message[flight]);
+      if (ended[flight] < from) continue;
+      if (++this.messages <= mostArrows) inView.push(message[flight]);
+      if (messages.fate[message[flight]] !== Fate.delivered) troubled.push(message[flight]);
     }
-    this.messages = count;
-    this.crowded = count > mostArrows;
-    if (this.crowded) return;
-    const stubs = inView.filter((each) => this.run.messages.fate[each] === Fate.stalled).length > mostStalled;
-    for (const each of inView) this.addArrow(each, stubs);
+    this.crowded = this.messages > mostArrows;
+    const shown = !this.crowded ? inView : troubled.length <= mostArrows ? troubled : [];
+    const link = (each: number): string => `${events.node[messages.send[each]]} ${messages.to[each]}`;
+    const stalled = new Map<string, number>();
+    for (const each of shown) {
+      if (messages.fate[each] === Fate.stalled) stalled.set(link(each), (stalled.get(link(each)) ?? 0) + 1);
+    }
+    for (const each of shown) this.addArrow(each, (stalled.get(link(each)) ?? 0) > mostStalled);
   }
 
   private addArrow(message: number, stubs: boolean): void {
@@ -169,7 +224,11 @@ export class Scene {
       (this.lanes[messages.to[message]] as Lane).line * this.stretch,
     ];
     const cutShort = fate === Fate.lost || end < 0 || (fate === Fate.stalled && stubs);
-    if (cutShort) tip = [start[0] + 4, start[1] + Math.sign(tip[1] - start[1]) * 20];
+    if (cutShort) {
+      // A stub reaches out of its lane, clear of the bars.
+      const { top, height } = this.lanes[events.node[send]] as Lane;
+      tip = [start[0] + 4, tip[1] > start[1] ? (top + height) * this.stretch + 4 : top * this.stretch - 4];
+    }
     const line = this.clip(start, tip);
     if (!line) return;
 
@@ -190,9 +249,11 @@ export class Scene {
       text: () => `${instant(events.at[send], 6)}: ${eventText(this.run, send)} (${how})`,
       event: end >= 0 ? end : send,
     });
+    const name = texts[messages.kind[message]];
+    if (fate === Fate.stalled && !cutShort) this.nameArrow(name, line);
     if (x2 - x1 <= 6) return;
     this.slanted++;
-    if (this.messages <= 60) this.nameArrow(texts[messages.kind[message]], line);
+    if (this.messages <= 60 && fate !== Fate.stalled) this.nameArrow(name, line);
   }
 
   /** Beside the first stretch of it that is between lanes. */

@@ -1,17 +1,31 @@
-import { listenToKeys, toolbar } from "./controls";
-import type { Interval, Line, Run, Style } from "./data";
+import { toolbar } from "./controls";
+import type { Interval, Run, Style } from "./data";
 import { Diagram, margin, overhang, type Frame } from "./diagram";
-import { element, fill, svgIn, unit } from "./dom";
+import { element, fill, flows, hideTip, svgIn, unit } from "./dom";
 import { count, instant } from "./format";
+import { onLayout, printing } from "./frame";
 import { textWidth } from "./labels";
 import { Overview, Ruler } from "./ruler";
 import { eventText } from "./scene";
+import { momentsOf } from "./story";
 import { clamp, shortestView, type View } from "./view";
+
+interface Options {
+  /** False leaves the buttons out. */
+  toolbar?: boolean;
+  /** For a comparison: what stands above each run's diagram. */
+  heading?: (run: Run) => HTMLElement;
+}
 
 /** The diagrams of the view's runs on one time axis, with their controls. */
 export class Stage {
   readonly element = element("section", { class: "stage" });
-  private readonly lanes = element("div", { class: "lanes" });
+  private readonly lanes = element("div", {
+    class: "lanes",
+    tabindex: "0",
+    role: "group",
+    "aria-label": "Diagram",
+  });
   private readonly caption = element("p", { class: "caption", "aria-live": "polite" });
   private readonly diagrams: Diagram[];
   private readonly ruler: Ruler;
@@ -24,26 +38,57 @@ export class Stage {
 
   constructor(
     private readonly view: View,
-    moments: Line[],
-    heading?: (run: Run) => HTMLElement,
+    { toolbar: buttons = true, heading }: Options = {},
   ) {
-    this.element.append(toolbar(view));
-    this.ruler = new Ruler(this.element, view, moments);
+    if (buttons) this.element.append(toolbar(view));
+    this.ruler = new Ruler(this.element, view, heading ? [] : momentsOf(view.run));
     this.element.append(this.lanes);
     this.diagrams = view.runs.map((run) => {
       const figure = this.lanes.appendChild(element("figure", {}, heading?.(run) ?? null));
-      return new Diagram(figure, view, run, heading ? run.layouts.compact : run.layouts.full);
+      return new Diagram(figure, view, run, heading ? run.layouts.compact : run.layouts.full, (ring) =>
+        this.reveal(ring),
+      );
     });
     // A comparison needs the room for its lanes.
     if (!heading) this.overview = new Overview(this.element, view);
     this.element.append(this.caption, legend(view.runs));
 
-    const names = view.runs.flatMap((run) => run.layouts.full.lanes.map((lane) => run.names[lane.node]));
+    const names = view.runs.flatMap(({ names, layouts: { full } }) => [
+      ...full.lanes.map((lane) => names[lane.node]),
+      ...full.counters.map((row) => row.lock),
+    ]);
     this.gutter = margin + clamp(Math.max(...names.map((name) => textWidth(name, true, 14))), [62, 140]) + 10;
     this.listenToZoom();
-    listenToKeys(view);
+    this.listenToSwipes();
     view.listen(() => this.draw());
-    new ResizeObserver(() => requestAnimationFrame(() => view.draw())).observe(this.lanes);
+    onLayout(this.lanes, () => view.draw(), view.signal);
+    view.signal.addEventListener("abort", hideTip);
+  }
+
+  private reveal(ring: Element): void {
+    const { top, bottom } = ring.getBoundingClientRect();
+    const box = this.lanes.getBoundingClientRect();
+    // The axis and the caption may stand over the edges of the window.
+    const hidden = top < Math.max(box.top, 50) || bottom > Math.min(box.bottom, innerHeight - 50);
+    if (hidden) ring.scrollIntoView({ block: flows(this.lanes) ? "center" : "nearest" });
+  }
+
+  /** One finger pans sideways. Up and down are left to the browser, which scrolls. */
+  private listenToSwipes(): void {
+    const fingers = new Map<number, number>();
+    this.lanes.addEventListener("pointerdown", (event) => {
+      if (event.pointerType === "touch") fingers.set(event.pointerId, event.clientX);
+    });
+    this.lanes.addEventListener("pointermove", ({ pointerId, clientX }) => {
+      const before = fingers.get(pointerId);
+      if (before === undefined) return;
+      fingers.set(pointerId, clientX);
+      const [left, right] = this.whole.range();
+      if (fingers.size === 1) this.view.pan((before - clientX) / (right - left));
+    });
+    for (const end of ["pointerup", "pointercancel"] as const) {
+      this.lanes.addEventListener(end, (event) => fingers.delete(event.pointerId));
+    }
   }
 
   private listenToZoom(): void {
@@ -52,16 +97,18 @@ export class Stage {
       .scaleExtent([1, Math.max(1, (this.view.window[1] - this.view.window[0]) / shortestView)])
       .clickDistance(3)
       .filter(() => {
-        const event = d3.event as MouseEvent;
+        const event = d3.event as MouseEvent | TouchEvent;
+        if ("touches" in event) return event.touches.length > 1;
         if (event.type !== "wheel") return !event.button;
-        return event.ctrlKey || event.metaKey || this.lanes.scrollHeight <= this.lanes.clientHeight;
+        const scrolls = flows(this.lanes) || this.lanes.scrollHeight > this.lanes.clientHeight;
+        return event.ctrlKey || event.metaKey || !scrolls;
       })
       .on("zoom", () => {
         if (this.following) return;
         const { transform } = d3.event as { transform: d3.ZoomTransform };
         this.view.set({ domain: transform.rescaleX(this.whole).domain() as Interval });
       });
-    d3.select(this.lanes).call(this.zoom);
+    d3.select(this.lanes).call(this.zoom).style("touch-action", "pan-y");
   }
 
   /** Keys, buttons and the overview move the view too, and the next drag must start from there. */
@@ -88,7 +135,9 @@ export class Stage {
     const width = this.lanes.clientWidth / pixels;
     const headings = d3.sum(this.lanes.querySelectorAll("h2"), (heading) => heading.offsetHeight + 1);
     const room = (this.lanes.clientHeight - headings - 2) / pixels - overhang * this.diagrams.length;
-    const stretch = clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.86, 1.45]);
+    const stretch = flows(this.lanes)
+      ? 1
+      : clamp(room / d3.sum(this.diagrams, ({ layout }) => layout.height), [0.86, 1.45]);
     const x = d3
       .scaleLinear()
       .domain(this.view.state.domain)
@@ -97,8 +146,17 @@ export class Stage {
     this.follow(frame);
     this.ruler.draw(frame);
     for (const diagram of this.diagrams) diagram.draw(frame, stretch);
+    this.repeatRuler();
     this.overview?.draw(frame);
     this.drawCaption();
+  }
+
+  /** On paper, a diagram may land on a sheet of its own, so each gets the axis. */
+  private repeatRuler(): void {
+    for (const copy of this.lanes.querySelectorAll(".ruler")) copy.remove();
+    if (!printing()) return;
+    for (const svg of this.lanes.querySelectorAll("figure > svg"))
+      svg.before((this.ruler.svg.node() as Node).cloneNode(true));
   }
 
   private drawCaption(): void {
@@ -106,11 +164,13 @@ export class Stage {
     const hidden = d3.sum(this.diagrams, ({ scene }) => (scene?.crowded ? scene.messages : 0));
     const hint =
       hidden > 0
-        ? `${count(hidden)} messages are in view. Zoom in to see them as arrows.`
+        ? `${count(hidden)} messages are in view. Zoom in to see them all as arrows.`
         : "Step with ← and →, scroll to zoom, or click anything to see its causes.";
     fill(this.caption, [
       element("time", {}, instant(state.cursor, 6)),
-      state.event >= 0 ? eventText(run, state.event) : element("span", { class: "soft" }, hint),
+      state.event >= 0
+        ? eventText(run, state.event)
+        : element("span", { class: hidden > 0 ? "soft" : "soft hint" }, hint),
     ]);
   }
 }

@@ -1,12 +1,12 @@
 // Each node's state at the cursor, as the node itself described it.
 
-import type { Clocks, History, Row, Run, Table, Value } from "./data";
-import { button, element, type Child } from "./dom";
+import type { Clocks, History, Row, Run, Span, Table, Value } from "./data";
+import { element, menu, prose, type Child } from "./dom";
 import { duration, instant, words } from "./format";
 import type { View } from "./view";
 
 /** The clocks as they read at `time`. */
-function clocksAt(history: History, position: number, time: number): Clocks {
+export function clocksAt(history: History, position: number, time: number): Clocks {
   const latest = d3.bisector((clocks: Clocks) => clocks.since).right(history.clocks, position) - 1;
   const clocks = history.clocks[Math.max(0, latest)];
   const passed = time - clocks.at;
@@ -43,33 +43,45 @@ function list(fields: Field[]): HTMLElement {
   );
 }
 
-function table(name: string, rows: Row[], clocks: Clocks): HTMLElement {
-  const columns = [...new Set(rows.flatMap((row) => row.map(([column]) => column)))];
-  const cells = (row: Row): HTMLElement[] => {
-    const values = new Map(row);
-    return columns.map((column) => {
-      const text = valueText(values.get(column) ?? "", clocks);
-      // The last digits of a long id tell it from the others, and leave room for the row.
-      return element("td", { title: text }, /^\d{13,}$/.test(text) ? `…${text.slice(-5)}` : text);
-    });
-  };
-  // A wide row reads better as a list.
-  if (rows.length === 1 && columns.length > 4) {
-    const fields = rows[0].map(([column, value]): Field => [words(column), valueText(value, clocks)]);
-    return element("div", {}, element("h5", {}, words(name)), list(fields));
-  }
+function table(name: string, all: Row[], clocks: Clocks): HTMLElement {
+  // A process ends a table that it has cut short with a row that counts the rest.
+  const more = all.at(-1)?.find(([column]) => column === "more")?.[1] as string | undefined;
+  const rows = (more ? all.slice(0, -1) : all).map(
+    (row) => new Map(row.map(([column, value]) => [column, valueText(value, clocks)])),
+  );
+  const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
+  // What all the rows of a wide table share is said once, above it.
+  const shared = columns.filter(
+    (column) => columns.length > 4 && rows.every((row) => row.get(column) === rows[0].get(column)),
+  );
+  const own = columns.filter((column) => !shared.includes(column));
+  // The last digits of a long id tell it from the others, and leave room for the row.
+  const cell = (text = ""): HTMLElement =>
+    element("td", { title: text }, /^(0x)?[\da-f]{13,}$/.test(text) ? `…${text.slice(-5)}` : text);
   return element(
-    "table",
+    "div",
     {},
-    element("caption", {}, words(name)),
-    element("thead", {}, element("tr", {}, ...columns.map((column) => element("th", {}, words(column))))),
-    element("tbody", {}, ...rows.map((row) => element("tr", {}, ...cells(row)))),
+    element("h5", {}, words(name)),
+    shared.length > 0 && list(shared.map((column) => [words(column), rows[0].get(column) ?? ""])),
+    own.length > 0 &&
+      element(
+        "table",
+        {},
+        element("thead", {}, element("tr", {}, ...own.map((column) => element("th", {}, words(column))))),
+        element(
+          "tbody",
+          {},
+          ...rows.map((row) => element("tr", {}, ...own.map((column) => cell(row.get(column))))),
+        ),
+      ),
+    more !== undefined && element("p", { class: "soft" }, `and ${more} more`),
   );
 }
 
-function card(run: Run, history: History, position: number, time: number): HTMLElement {
+function card(run: Run, history: History, position: number, time: number, troubles: string): HTMLElement {
   const clocks = clocksAt(history, position, time);
-  const state = history.state[Math.max(0, d3.bisectRight(history.since, position) - 1)];
+  const kept = history.until === null || position < history.until;
+  const state = kept ? history.state[Math.max(0, d3.bisectRight(history.since, position) - 1)] : -1;
   const tables: Table[] = (run.states[state] ?? []).map((index) => run.tables[index]);
   const rowsOf = ([, rows]: Table): Row[] => rows.map((row) => run.rows[row]);
   const fields: Field[] = [
@@ -80,42 +92,100 @@ function card(run: Run, history: History, position: number, time: number): HTMLE
       .flatMap((plain) => rowsOf(plain).flat())
       .map(([name, value]): Field => [words(name), valueText(value, clocks)]),
   ];
-  const bands = new Set(run.styles.filter((style) => style.shape === "band").map((style) => style.name));
-  const troubles = run.spans
-    .filter(
-      (span) => span.node === history.node && bands.has(span.style) && span.from <= time && time < span.to,
-    )
-    .map((span) => span.labels[0]);
+  const absent = kept
+    ? "Its process is not running."
+    : "This page had no room for its state this late in the run. `run --html` with `--focus` keeps it.";
   return element(
     "section",
     { class: "card" },
-    element("h4", {}, run.names[history.node], element("span", { class: "bad" }, troubles.join("; "))),
+    element("h4", {}, run.names[history.node], element("span", { class: "bad" }, troubles)),
     list(fields),
+    state < 0 && element("p", { class: "soft" }, ...prose(absent)),
     ...tables.filter(([name]) => name !== "").map((each) => table(each[0], rowsOf(each), clocks)),
   );
 }
 
-/** Buttons that narrow the panel to one node. They outlive the cards, so that they can be clicked during play. */
-const choosers = new Map<Run, HTMLElement[]>();
-
-function chooser(view: View, chosen: number): HTMLElement {
-  const { run } = view;
-  const nodes = [-1, ...run.histories.map((history) => history.node)];
-  const buttons =
-    choosers.get(run) ?? nodes.map((node) => button({}, () => view.set({ node }), run.names[node] ?? "All"));
-  choosers.set(run, buttons);
-  buttons.forEach((each, place) => each.setAttribute("aria-pressed", String(nodes[place] === chosen)));
-  return element("div", { class: "nodes" }, ...buttons);
+/** The nodes whose state was kept, the servers first. */
+export function nodesOf(run: Run): number[] {
+  const order = ["server", "client", "resource"];
+  const lanes = run.layouts.full.lanes.filter(({ node }) =>
+    run.histories.some((history) => history.node === node),
+  );
+  return lanes.sort((a, b) => order.indexOf(a.role) - order.indexOf(b.role)).map((lane) => lane.node);
 }
 
-export function statePanel(view: View): Child[] {
-  const { run, state } = view;
+/** Who leads, who holds each lock and who waits, from the bars under the cursor. */
+function glance(run: Run, spans: Span[], faults: Span[]): HTMLElement {
+  const who = (style: string, lock: string): string =>
+    spans
+      .filter((span) => span.style === style && span.lock === lock)
+      .map((span) => run.names[span.node])
+      .join(", ");
+  const leaders = spans
+    .filter((span) => span.style === "leader")
+    .map((span) => `${run.names[span.node]} (${span.labels.at(-1)})`);
+  const fields: Field[] = [];
+  if (run.spans.some((span) => span.style === "leader"))
+    fields.push(["leader", leaders.join(", ") || "none"]);
+  const locks = new Set(
+    spans.filter((span) => ["belief", "service", "waiting"].includes(span.style)).map((span) => span.lock),
+  );
+  if (locks.size === 0) fields.push(["holder", "nobody, and nobody waits"]);
+  for (const lock of [...locks].sort()) {
+    const [believer, holder, queue] = ["belief", "service", "waiting"].map((style) => who(style, lock));
+    const service = holder === believer ? "" : `; the service says ${holder || "nobody"}`;
+    const waiting = queue ? `waiting, longest first: ${queue}` : "nobody waits";
+    const name = run.layouts.full.counters.length > 0 ? lock : "the lock";
+    fields.push([
+      name,
+      element("span", {}, `held by ${believer || "nobody"}${service}`, element("br"), waiting),
+    ]);
+  }
+  const troubles = faults.map((span) => `${run.names[span.node]} ${span.labels.at(-1)}`);
+  if (troubles.length > 0) fields.push(["faults", element("span", { class: "bad" }, troubles.join(", "))]);
+  return element("section", { class: "card glance" }, list(fields));
+}
+
+function cards(view: View): Child[] {
+  const { run } = view;
+  const { cursor, node } = view.state;
   const [from, to] = run.window;
-  if (state.cursor < from || state.cursor > to) return [element("p", {}, "This moment was not recorded.")];
-  const one = run.histories.find((history) => history.node === state.node);
+  if (cursor < from || cursor > to) return [element("p", {}, "This moment was not recorded.")];
+  const position = view.position(run);
+  const spans = run.spans.filter((span) => span.from <= cursor && (cursor < span.to || span.open));
+  const faulty = new Set(run.styles.filter((style) => style.ink === "ink-fault").map((style) => style.name));
+  const faults = spans.filter((span) => faulty.has(span.style));
+  const nodes = nodesOf(run);
   return [
-    chooser(view, one?.node ?? -1),
-    element("p", { class: "soft" }, `${run.label} at ${instant(state.cursor)}, by each node's own clock:`),
-    ...(one ? [one] : run.histories).map((history) => card(run, history, view.position(run), state.cursor)),
+    glance(run, spans, faults),
+    element("p", { class: "soft" }, `${run.label} at ${instant(cursor)}, by each node's own clock:`),
+    ...(nodes.includes(node) ? [node] : nodes).map((each) => {
+      const history = run.histories.find((history) => history.node === each) as History;
+      const troubles = faults.filter((span) => span.node === each).map((span) => span.labels[0]);
+      return card(run, history, position, cursor, troubles.join("; "));
+    }),
   ];
+}
+
+export function statePanel(view: View): HTMLElement {
+  // The menu outlives the cards, so that it can be used during play.
+  const chooser = view.panel(
+    () => view.state.run,
+    () => {
+      const nodes = [-1, ...nodesOf(view.run)];
+      const names = nodes.map((node) => view.run.names[node] ?? "All");
+      return [menu("Node", names, 0, (place) => view.set({ node: nodes[place] }))];
+    },
+  );
+  view.listen(() => {
+    const select = chooser.querySelector("select");
+    if (select) select.selectedIndex = nodesOf(view.run).indexOf(view.state.node) + 1;
+  });
+  const version = (): string => [view.state.run, view.state.event, view.state.cursor, view.state.node].join();
+  return element(
+    "div",
+    { class: "state" },
+    chooser,
+    view.panel(version, () => cards(view)),
+  );
 }

@@ -2,83 +2,70 @@ import { numberIn, readAddress, writeAddress } from "./address";
 import type { Chart } from "./chart";
 import { curves, tradeOff } from "./curves";
 import type { Axis, Outcome, Source, Study } from "./data";
-import { element, fill, unit, type Child } from "./dom";
+import { element, fill, flows, menu, paragraphs, unit, type Child } from "./dom";
+import { figureCell, replays } from "./figures";
 import { count, duration } from "./format";
-import { command, header, sourcePanel, Tabs } from "./frame";
+import { command, header, notices, onLayout, printing, sourcePanel, Tabs } from "./frame";
 import { heatMap } from "./heat_map";
 import {
+  aboutRates,
   adjustedTtl,
   dataIntegrity,
+  doubts,
   measures,
   mutualExclusion,
-  neverGranted,
+  refusals,
   rowName,
-  verdictOf,
   type Measure,
 } from "./measures";
 
 function rowPanel(row: Outcome): Child[] {
   const title = element("p", {}, element("strong", {}, rowName(row)));
-  if (row.status !== "ok") return [title, element("p", {}, `It could not run: ${row.status}`)];
-  const line = (name: string, ...cells: Child[]): HTMLElement =>
-    element("tr", {}, element("th", { scope: "row" }, name), ...cells);
-  const figure = (measure: Measure): HTMLElement => {
-    const reading = measure.read(row);
-    const { text, tone } = measure.property
-      ? verdictOf(row, measure)
-      : { text: reading?.text ?? "–", tone: "" };
-    const interval = reading?.interval?.map(measure.format).join(" to ") ?? "";
-    return line(
-      measure.name,
-      element("td", { class: tone }, text),
-      element("td", { class: "soft" }, interval),
+  if (row.status !== "ok") return [title, ...paragraphs([`It could not run: ${row.status}`])];
+  const figure = (measure: Measure): HTMLElement =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, measure.name),
+      figureCell(row, measure),
+      element("td", { class: "soft" }, measure.read(row)?.interval?.map(measure.format).join(" to ") ?? ""),
     );
-  };
-  const replays = measures.flatMap((measure) => {
-    const finding = row.properties?.[measure.id];
-    return finding && finding.verdict !== "n/a" && finding.replay
-      ? [{ measure, replay: finding.replay }]
-      : [];
-  });
-  const commands = [...new Set(replays.map(({ replay }) => replay))].flatMap((replay) => {
-    const broken = replays.filter((each) => each.replay === replay).map(({ measure }) => measure.name);
-    return [element("h3", {}, `Replay a violation of ${broken.join(", ")}`), command(replay)];
-  });
+  const commands = replays(row);
   const idle = row.runs_without_grant ?? 0;
   return [
     title,
     adjustedTtl(row) !== undefined &&
       element("p", {}, `The servers granted a TTL of ${adjustedTtl(row)}, not ${duration(row.ttl_s ?? 0)}.`),
     idle > 0 && element("p", { class: "bad" }, `In ${count(idle)} of the runs nobody got the lock.`),
-    ...(commands.length > 0 ? commands : [element("h3", {}, "Replay a run"), command(row.replay ?? "")]),
+    row.never_fired.length > 0 &&
+      element("p", { class: "doubt" }, `Never fired: ${row.never_fired.join(", ")}.`),
+    element("h3", {}, commands.length > 0 ? "To see a violation" : "To see a run"),
+    ...(commands.length > 0 ? commands : [command(row.replay ?? "")]),
     element("h3", {}, "Violating runs and figures, with 95% intervals"),
     element("table", { class: "summary" }, element("tbody", {}, ...measures.map(figure))),
-    ...row.notes.map((note) => element("p", { class: "soft" }, note)),
+    ...paragraphs([...row.notes, aboutRates], { class: "soft" }),
   ];
 }
 
 function headline(rows: Outcome[], measure: Measure): string {
   const judged = rows.filter((row) => measure.read(row));
   if (judged.length === 0) return `${measure.name} has no figures in this sweep.`;
-  if (!measure.property) {
-    const [low, high] = d3.extent(judged, (row) => measure.read(row)?.value) as [number, number];
-    return `${measure.name}: from ${measure.format(low)} to ${measure.format(high)}.`;
-  }
+  const [low, high] = d3.extent(judged, (row) => measure.read(row)?.value) as [number, number];
   const failing = judged.filter((row) => measure.read(row)?.value).length;
-  const idle = judged.filter(neverGranted).length;
   const all = `${count(judged.length)} combination${judged.length === 1 ? "" : "s"}`;
-  return (
-    (failing > 0
+  const finding = !measure.property
+    ? `${measure.name}: from ${measure.format(low)} to ${measure.format(high)}.`
+    : failing > 0
       ? `${measure.name} breaks in ${count(failing)} of ${all}.`
-      : `No violation of ${measure.name.toLowerCase()} is found in ${all}.`) +
-    (idle > 0 ? ` In ${count(idle)}, nobody ever gets the lock.` : "")
-  );
+      : `No violation of ${measure.name.toLowerCase()} is found in ${all}.`;
+  return [finding, ...doubts(judged, [measure])].join(" ");
 }
 
 class SweepPage {
   private readonly headline = element("p", { class: "headline" });
   private readonly toolbar = element("div", { class: "toolbar" });
   private readonly charts = element("div", { class: "charts" });
+  private readonly figures = element("div");
   private readonly tabs: Tabs;
   /** Up to two settings are drawn. Each of the others is held at the chosen row's value. */
   private readonly drawn: Axis[];
@@ -88,6 +75,7 @@ class SweepPage {
   constructor(
     source: Source,
     private readonly study: Study,
+    private readonly signal: AbortSignal,
   ) {
     this.drawn = study.varied.filter((axis) => axis.values.length > 1).slice(0, 2);
     this.held = study.varied.filter((axis) => !this.drawn.includes(axis));
@@ -102,13 +90,8 @@ class SweepPage {
     this.state = { measure, row, tab: address.get("tab") ?? "" };
     this.tabs = new Tabs(
       [
-        {
-          id: "row",
-          name: "Chosen combination",
-          content: () => rowPanel(this.state.row),
-          version: () => rowName(this.state.row),
-        },
-        { id: "scenario", name: "Scenario", content: () => sourcePanel(source, source.command) },
+        { id: "row", name: "Chosen combination", content: this.figures },
+        { id: "scenario", name: "Scenario", content: element("div", {}, ...sourcePanel(source)) },
       ],
       (tab) => this.set({ tab }),
     );
@@ -116,30 +99,29 @@ class SweepPage {
     const context = [...study.varied.map((axis) => axis.key), seeds].join(", ");
     const stage = element("section", { class: "stage" }, this.toolbar, this.charts);
     document.body.append(
-      header(source, [`Sweep: ${context}`], this.headline),
+      header(source, [`Sweep: ${context}`], this.headline, ...notices(refusals(study.rows))),
       element("main", {}, stage, this.tabs.element),
     );
     this.fillToolbar();
-    addEventListener("resize", () => this.draw());
-    addEventListener("keydown", (event) => this.move(event));
+    onLayout(this.charts, () => this.draw(), signal);
+    addEventListener("keydown", (event) => this.move(event), { signal });
     this.draw();
   }
 
   private set(change: Partial<SweepPage["state"]>): void {
     this.state = { ...this.state, ...change };
     const { measure, row, tab } = this.state;
-    writeAddress({ show: measure.id, row: this.study.rows.indexOf(row), tab: tab || undefined });
+    writeAddress({ show: measure.id, row: this.study.rows.indexOf(row), tab: tab || undefined }, this.signal);
     this.draw();
   }
 
-  /** Chooses the row that differs from the chosen one in one setting. */
-  private vary(axis: Axis, place: number): void {
-    const { row } = this.state;
+  /** Chooses the row of that protocol that differs from the chosen one in no setting but `axis`, if there is one. */
+  private vary(protocol: string | undefined, axis?: Axis, place = 0): void {
     const wanted = (key: string): string | undefined =>
-      (key === axis.key ? axis.values[place] : row.values[key])?.text;
+      (key === axis?.key ? axis.values[place] : this.state.row.values[key])?.text;
     const found = this.study.rows.find(
       (each) =>
-        each.protocol === row.protocol &&
+        each.protocol === protocol &&
         this.study.varied.every(({ key }) => each.values[key].text === wanted(key)),
     );
     if (found) this.set({ row: found });
@@ -149,50 +131,38 @@ class SweepPage {
     return axis.values.findIndex(({ text }) => text === this.state.row.values[axis.key].text);
   }
 
+  /** Up and down go on from one protocol's map, or curve, to the next. */
   private move(event: KeyboardEvent): void {
-    const moves: Record<string, number[] | undefined> = {
-      ArrowLeft: [0, -1],
-      ArrowRight: [0, 1],
-      ArrowDown: [1, -1],
-      ArrowUp: [1, 1],
-    };
-    const [which, step] = moves[event.key] ?? [];
-    const axis = this.drawn[which] as Axis | undefined;
-    if (!axis || event.altKey || event.target instanceof HTMLSelectElement) return;
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: -1, ArrowUp: 1 }[event.key];
+    if (!step || event.altKey || document.activeElement?.closest("select, aside")) return;
     event.preventDefault();
-    this.vary(axis, this.placeOn(axis) + step);
+    const { protocols } = this.study;
+    const { protocol } = this.state.row;
+    const sideways = event.key === "ArrowLeft" || event.key === "ArrowRight";
+    const axis = this.drawn.at(sideways ? 0 : 1);
+    const place = axis ? this.placeOn(axis) + step : -1;
+    if (axis && (sideways || place in axis.values)) return this.vary(protocol, axis, place);
+    const next = protocols[protocols.indexOf(protocol) + (sideways ? step : -step)];
+    this.vary(next, axis, step > 0 || !axis ? 0 : axis.values.length - 1);
   }
 
   private fillToolbar(): void {
-    const choice = (
-      name: string,
-      options: string[],
-      chosen: number,
-      act: (place: number) => void,
-    ): HTMLElement => {
-      const select = element("select", {}, ...options.map((option) => element("option", {}, option)));
-      select.selectedIndex = chosen;
-      select.addEventListener("change", () => act(select.selectedIndex));
-      return element("label", {}, `${name} `, select);
-    };
     const names = measures.map((measure) => measure.name);
+    const slices = this.held.map((axis) =>
+      menu(
+        axis.key,
+        axis.values.map(({ text }) => text),
+        this.placeOn(axis),
+        (place) => this.vary(this.state.row.protocol, axis, place),
+      ),
+    );
+    const hint = "Choose a cell or a point, or use the arrow keys, for its figures and its command.";
     fill(this.toolbar, [
-      choice("Show", names, measures.indexOf(this.state.measure), (place) =>
+      menu("Show", names, measures.indexOf(this.state.measure), (place) =>
         this.set({ measure: measures[place] }),
       ),
-      ...this.held.map((axis) =>
-        choice(
-          axis.key,
-          axis.values.map(({ text }) => text),
-          this.placeOn(axis),
-          (place) => this.vary(axis, place),
-        ),
-      ),
-      element(
-        "span",
-        { class: "soft" },
-        "Click a cell or a point, or use the arrow keys, for its replay command.",
-      ),
+      ...slices,
+      element("span", { class: "soft hint" }, hint),
     ]);
   }
 
@@ -200,12 +170,26 @@ class SweepPage {
     const { measure, row: chosen, tab } = this.state;
     this.headline.textContent = headline(this.study.rows, measure);
     this.tabs.show(tab);
-    const rows = this.study.rows.filter((row) =>
-      this.held.every(({ key }) => row.values[key].text === chosen.values[key].text),
+    fill(this.figures, rowPanel(chosen));
+    // Paper has no menus, so it gets every slice.
+    const slice = (row: Outcome): string =>
+      this.held.map(({ key }) => `${key} = ${row.values[key].text}`).join(", ");
+    const slices = printing() ? [...new Set(this.study.rows.map(slice))] : [slice(chosen)];
+    fill(
+      this.charts,
+      slices.flatMap((name) => [
+        printing() && name !== "" && element("h2", {}, `With ${name}`),
+        this.facets(this.study.rows.filter((row) => slice(row) === name)),
+      ]),
     );
+  }
+
+  private facets(rows: Outcome[]): HTMLElement {
+    const { measure, row: chosen } = this.state;
     const [across, down] = this.drawn as (Axis | undefined)[];
     const width = this.charts.clientWidth / unit() - 40;
-    const room = Math.max(300, Math.min(innerHeight, this.charts.clientHeight) / unit() - 105);
+    // Where the page grows with its charts, their size must not depend on its own.
+    const room = flows(this.charts) ? 340 : Math.max(300, this.charts.clientHeight / unit() - 105);
     const share = down ? 0.6 : 0.52;
     const sideBySide = width > 760 && (!down || (across as Axis).values.length * 42 < width * share);
     const chart = (part: number): Chart => ({
@@ -213,6 +197,7 @@ class SweepPage {
       width: sideBySide ? width * part - 10 : width,
       protocols: this.study.protocols,
       rows,
+      all: this.study.rows,
       chosen,
       choose: (row) => this.set({ row, tab: "" }),
     });
@@ -225,10 +210,10 @@ class SweepPage {
       this.drawn,
       Math.min(room, 480),
     );
-    fill(this.charts, [element("div", { class: "facets" }, first.parent, second.parent)]);
+    return element("div", { class: "facets" }, first.parent, second.parent);
   }
 }
 
-export function showSweep(source: Source, study: Study): void {
-  new SweepPage(source, study);
+export function showSweep(source: Source, study: Study, signal: AbortSignal): void {
+  new SweepPage(source, study, signal);
 }

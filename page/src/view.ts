@@ -1,9 +1,9 @@
-import { numberIn, readAddress, writeAddress } from "./address";
-import type { Interval, Run } from "./data";
+import type { Interval, Run, Trail } from "./data";
+import { element, fill, type Child } from "./dom";
 
 export const shortestView = 1e-4;
 
-interface State {
+export interface State {
   domain: Interval;
   cursor: number;
   /** The chosen event, or -1, and the run that it belongs to. */
@@ -14,25 +14,60 @@ interface State {
   tab: string;
   /** The one node whose state is shown, or -1 for all. */
   node: number;
+  /** Which of the run's trails the Causes tab follows. */
+  trail: number;
 }
 
-/** What the reader is looking at. Every part of the page draws itself from this. */
+/** What the reader is looking at. Every part of the page draws itself from this, until it is closed. */
 export class View {
   readonly window: Interval;
   readonly focus: Interval;
   state: State;
   private readonly listeners: (() => void)[] = [];
+  private readonly life = new AbortController();
+  /** For whatever would outlive the view's elements: listeners on the window, observers and timers. */
+  readonly signal = this.life.signal;
   private scheduled = false;
 
-  constructor(readonly runs: Run[]) {
+  constructor(
+    readonly runs: Run[],
+    start: Partial<State> = {},
+  ) {
     const union = (intervals: Interval[]): Interval => d3.extent(intervals.flat()) as Interval;
     this.window = union(runs.map((run) => run.window));
     this.focus = union(runs.map((run) => run.focus));
-    this.state = this.fromAddress();
+    this.state = this.confined({
+      domain: this.focus,
+      cursor: runs[start.run ?? 0].moment,
+      event: -1,
+      run: 0,
+      heartbeats: false,
+      playing: false,
+      tab: "",
+      node: -1,
+      trail: 0,
+      ...start,
+    });
+  }
+
+  close(): void {
+    this.listeners.length = 0;
+    this.life.abort();
   }
 
   get run(): Run {
     return this.runs[this.state.run];
+  }
+
+  /** The trail that the chosen event lies on or, with none chosen, the one that was last followed. */
+  get trail(): Trail | undefined {
+    const { trails } = this.run;
+    const { event, trail } = this.state;
+    const current = trails.at(trail) ?? trails.at(0);
+    const passes = (each: Trail): boolean =>
+      each.event === event || each.steps.some((step) => step.event === event);
+    if (event < 0 || (current && passes(current))) return current;
+    return trails.find((each) => each.event === event);
   }
 
   /** The last event of `run` that has happened at the cursor. */
@@ -41,8 +76,20 @@ export class View {
     return d3.bisectRight(run.events.at, this.state.cursor) - 1;
   }
 
-  listen(draw: () => void): void {
-    this.listeners.push(draw);
+  listen(draw: () => void, turn: "first" | "last" = "last"): void {
+    this.listeners.splice(turn === "first" ? 0 : this.listeners.length, 0, draw);
+  }
+
+  /** An element that is filled anew whenever `version` has changed, while it is in sight. */
+  panel(version: () => unknown, content: () => Child[]): HTMLElement {
+    const made = element("div");
+    let shown: unknown = made;
+    this.listen(() => {
+      if (version() === shown || !made.isConnected || made.closest("[hidden]")) return;
+      shown = version();
+      fill(made, content());
+    });
+    return made;
   }
 
   draw(): void {
@@ -50,10 +97,7 @@ export class View {
   }
 
   set(change: Partial<State>): void {
-    this.state = { ...this.state, ...change };
-    this.state.domain = this.confine(this.state.domain);
-    this.state.cursor = clamp(this.state.cursor, this.window);
-    this.toAddress();
+    this.state = this.confined({ ...this.state, ...change });
     if (this.scheduled) return;
     this.scheduled = true;
     requestAnimationFrame(() => {
@@ -88,46 +132,12 @@ export class View {
     this.set({ domain: [from + (to - from) * share, to + (to - from) * share] });
   }
 
-  private confine([from, to]: Interval): Interval {
+  private confined(state: State): State {
+    const [from, to] = state.domain;
     const [first, last] = this.window;
     const length = Math.min(Math.max(to - from, shortestView), last - first);
     const start = clamp(from, [first, last - length]);
-    return [start, start + length];
-  }
-
-  private fromAddress(): State {
-    const address = readAddress();
-    const asked = numberIn(address, "in") ?? 0;
-    const run = asked in this.runs ? asked : 0;
-    const { events, moment } = this.runs[run];
-    const event = (numberIn(address, "event") ?? -1) - events.firstId;
-    const [from, to] = this.focus;
-    return {
-      domain: this.confine([numberIn(address, "from") ?? from, numberIn(address, "to") ?? to]),
-      cursor: events.at[event] ?? clamp(numberIn(address, "at") ?? moment, this.window),
-      event: event in events.at ? event : -1,
-      run,
-      heartbeats: address.has("heartbeats"),
-      playing: false,
-      tab: address.get("tab") ?? "",
-      node: numberIn(address, "node") ?? -1,
-    };
-  }
-
-  private toAddress(): void {
-    const { domain, cursor, event, run, heartbeats, tab, node } = this.state;
-    const rounded = (time: number): number => Number(time.toFixed(9));
-    writeAddress({
-      open: readAddress().get("open") ?? undefined,
-      from: rounded(domain[0]),
-      to: rounded(domain[1]),
-      at: rounded(cursor),
-      event: event >= 0 ? this.run.events.firstId + event : undefined,
-      in: run > 0 ? run : undefined,
-      heartbeats: heartbeats ? 1 : undefined,
-      tab: tab || undefined,
-      node: node >= 0 ? node : undefined,
-    });
+    return { ...state, domain: [start, start + length], cursor: clamp(state.cursor, this.window) };
   }
 }
 

@@ -2,7 +2,10 @@
 import { after } from "node:test";
 import { finish } from "./support.mjs";
 import "./run_page.mjs";
+import "./causes.mjs";
+import "./state.mjs";
 import "./studies.mjs";
+import "./devices.mjs";
 import "./exports.mjs";
 
 after(finish);

@@ -43,6 +43,15 @@ test("the SVG opens alone, and its labels are text that fits", async () => {
   });
 });
 
+test("the SVG is well formed, whatever characters the scenario holds", async () => {
+  const scenario = write("odd.toml", 'title = "a\\uFFFFb"\n[[clients]]\nname = "c\\uFFFE"\nrounds = 1\n');
+  locksim("run", scenario, "--svg", "odd.svg");
+  await visit("odd.svg", async (page) => {
+    assert.equal(await page.locator("parsererror").count(), 0);
+    assert.match((await page.locator("text").allTextContents()).join(), /a\\xef\\xbf\\xbfb/);
+  });
+});
+
 test("--focus sets the SVG's axis, and a bad one is refused", () => {
   const svg = locksim("run", "gc-pause", "--focus", "1s..1.004s", "--svg", "-");
   assert.match(svg, />1\.0000 s<[^]*>1\.0040 s</);

@@ -3,22 +3,21 @@ import { test } from "node:test";
 import {
   awkward,
   awkwardScenario,
+  dataOf,
   drawn,
   goTo,
   json,
   locksim,
   near,
+  outline,
+  panel,
   press,
-  read,
+  set,
+  text,
   view,
   visit,
+  write,
 } from "./support.mjs";
-
-const text = (page, selector) => page.locator(selector).first().innerText();
-const outline = (page, style) => page.locator(`.lanes path.${style}`).first().getAttribute("d");
-const card = (page, node) =>
-  page.locator(".card", { has: page.locator("h4", { hasText: node }) }).innerText();
-const dataOf = (name) => JSON.parse(read(name).match(/<script id="data"[^>]*>(.*?)<\/script>/s)[1]);
 
 /** The bars of one style, as times read off the page's own axis. */
 async function bars(page, style) {
@@ -36,7 +35,10 @@ async function bars(page, style) {
 test("a run opens on its verdict, and draws what the result says", async () => {
   const result = json("run", "gc-pause", "--protocol", "etcd", "--html", "pause.html");
   await visit("pause.html", async (page) => {
-    assert.match(await text(page, ".headline"), /^c1 and c2 both hold the lock for .* An update is lost\.$/);
+    assert.match(
+      await text(page, ".headline"),
+      /^c1 and c2 both hold the lock for .* A stale write damages the data\.$/,
+    );
     assert.match(await text(page, ".verdicts"), /✕ Mutual exclusion: violated[^]*✓ Progress: held/);
     const beliefs = await bars(page, "belief");
     assert.equal(beliefs.length, result.grants.length);
@@ -56,7 +58,9 @@ test("a run opens on its verdict, and draws what the result says", async () => {
     await page.getByRole("tab", { name: "Scenario" }).click();
     await drawn(page);
     assert.match(await text(page, ".command"), /locksim run gc-pause --protocol etcd --seed 1$/);
-    assert.match(await text(page, "[role=tabpanel]"), /kind = "pause"/);
+    assert.match(await panel(page).innerText(), /kind = "pause"/);
+    assert.ok((await panel(page).innerText()).includes(`digest ${result.digest}`));
+    assert.equal(json("run", write("mailed.toml", await text(page, ".toml"))).digest, result.digest);
   });
 });
 
@@ -111,7 +115,7 @@ test("stepping, zooming, panning and playing move the view, and the address keep
     assert.ok(played.at > played.from && played.at !== grant.at);
 
     await goTo(page, "from=NaN&to=-4&event=1.5&in=9&tab=nothing");
-    assert.match(await text(page, "[role=tabpanel]"), /how it came about/i);
+    assert.match(await panel(page).innerText(), /how it came about/i);
   });
 });
 
@@ -125,35 +129,12 @@ test("a line of the explanation jumps to its moment, and a click lights up cause
     await page.mouse.click(mark.x + mark.width / 2, mark.y + mark.height / 2);
     await drawn(page);
     assert.match(await text(page, ".caption"), /accepts c1's write/);
-    assert.match(
-      await text(page, "[role=tabpanel]"),
-      /resource receives[^]*c1 sends[^]*c1 handles the timer/,
-    );
+    await page.locator("summary").click();
+    assert.match(await panel(page).innerText(), /resource receives[^]*c1 sends[^]*c1 handles the timer/);
+    await press(page, "Shift+ArrowLeft");
     assert.notEqual(await outline(page, "cause"), "");
     await press(page, "Escape");
     assert.equal(await page.locator("path.cause").count(), 0);
-  });
-});
-
-test("the state at the cursor has each node's clocks, and times left by those clocks", async () => {
-  const step = [
-    "--set",
-    "faults.1.kind=clock-step",
-    "--set",
-    "faults.1.target=s1",
-    "--set",
-    "faults.1.by=-30s",
-  ];
-  locksim("run", "gc-pause", ...step, "--set", "faults.1.for=1s", "--html", "clocks.html");
-  await visit("clocks.html", async (page) => {
-    await goTo(page, "at=3&tab=state");
-    assert.match(
-      await card(page, "s1"),
-      /wall clock\s+-27\.000 s, 30 s behind\s+monotonic clock\s+3\.000 s, true[^]*in 38 s/,
-    );
-    assert.match(await card(page, "s2"), /wall clock\s+3\.000 s, true[^]*in 8 s/);
-    await goTo(page, "at=3.7&tab=state");
-    assert.match(await card(page, "s1"), /wall clock\s+3\.700 s, true[^]*in 7\.3 s/);
   });
 });
 
@@ -200,15 +181,7 @@ test("a scenario's text stays text, in the dark too", async () => {
 
 test("a run that is too long is cut around its violation, and says so", () => {
   const late = ["duration=2h", "clients.1.start=3600s", "clients.2.start=3601s", "faults.1.at=3601.5s"];
-  const result = json(
-    "run",
-    "gc-pause",
-    "--protocol",
-    "etcd",
-    ...late.flatMap((each) => ["--set", each]),
-    "--html",
-    "long.html",
-  );
+  const result = json("run", "gc-pause", "--protocol", "etcd", ...set(...late), "--html", "long.html");
   const { run } = dataOf("long.html");
   assert.ok(result.metrics.events > 400_000);
   assert.ok(run.window[0] > 0 && run.window[0] < 3600 && run.window[1] > 3630 && run.window[1] < 7200);
@@ -220,18 +193,121 @@ test("a run that is too long is cut around its violation, and says so", () => {
 
 test("of a crowd, those in the violation keep their lanes", async () => {
   const crowd = ["clients.2.count=70", "clients.2.start=uniform(2s, 3s)", "duration=25s"];
-  const result = json(
-    "run",
-    "gc-pause",
-    "--protocol",
-    "etcd",
-    ...crowd.flatMap((each) => ["--set", each]),
-    "--html",
-    "crowd.html",
-  );
+  const result = json("run", "gc-pause", "--protocol", "etcd", ...set(...crowd), "--html", "crowd.html");
   await visit("crowd.html", async (page) => {
     assert.match(await text(page, ".notice"), /Only 60 of the 71 clients/);
     const labels = await page.locator(".lanes text").allTextContents();
     assert.deepEqual(labels.slice(1, 3), result.violations[0].clients);
+  });
+});
+
+test("the page gives one count of the updates that a stale write wipes out", () => {
+  const busy = set("clients.2.rounds=4", "clients.2.hold=1s", "clients.2.think=100ms");
+  locksim("run", "gc-pause", "--protocol", "etcd", ...busy, "--html", "wiped.html");
+  const { headline, story } = dataOf("wiped.html").run;
+  assert.deepEqual(`${headline} ${JSON.stringify(story)}`.match(/(an|\d+)( lost)? updates?/gi), [
+    "4 updates",
+  ]);
+});
+
+test("with heartbeats on, renewals that are stuck reach from lane to lane, over the bars", async () => {
+  locksim("run", "leader-freeze", "--protocol", "etcd", "--html", "stuck.html");
+  await visit("stuck.html", async (page) => {
+    await press(page, "h");
+    const line = async (name) => {
+      const label = page.locator(".lanes text.name", { hasText: name });
+      return (await label.getAttribute("y")) - 4.5;
+    };
+    const frozen = dataOf("stuck.html").run.story[0].lines.find((each) => /is paused/.test(each.text));
+    const [from, to] = [await line("c1"), await line(frozen.text.split(" ")[0])];
+    const arrows = [...(await outline(page, "stalled")).matchAll(/M\d+ ([\d.]+)L\d+ ([\d.]+)/g)];
+    assert.ok(arrows.some(([, y1, y2]) => Math.abs(y1 - from) < 1 && Math.abs(y2 - to) < 1));
+    assert.equal(await page.locator(".lanes path.belief ~ path.stalled").count(), 1);
+    assert.ok((await page.locator(".lanes text").allTextContents()).includes("LeaseKeepAlive"));
+  });
+});
+
+test("each lock's counter has its own row, with its own reads and writes", async () => {
+  const locks = set("lock.count=3", "duration=12s");
+  const result = json("run", "chaos", ...locks, "--html", "locks.html", "--svg", "locks.svg");
+  const { marks, layouts, texts, events } = dataOf("locks.html").run;
+  const { counters } = layouts.full;
+  assert.deepEqual(
+    counters.map((row) => row.lock),
+    [...new Set(result.grants.map((grant) => grant.lock))].sort(),
+  );
+  const accesses = marks.flatMap((mark, place) =>
+    mark.style === "access" ? [[mark, layouts.full.marks[place][0]]] : [],
+  );
+  assert.ok(accesses.length > 10);
+  for (const [mark, y] of accesses) {
+    const row = counters.find(({ line }) => Math.abs(line - y) < 10);
+    assert.ok(texts[events.text[mark.event]].includes(row.lock), texts[events.text[mark.event]]);
+  }
+  for (const file of ["locks.html", "locks.svg"]) {
+    await visit(file, async (page) => {
+      const labels = await page.locator("text").allTextContents();
+      for (const { lock } of counters) assert.ok(labels.includes(lock), `${lock} in ${file}`);
+    });
+  }
+});
+
+test("faults that overlap on a lane are both named", async () => {
+  locksim("run", "redis-failover", "--html", "both.html", "--svg", "both.svg");
+  for (const file of ["both.html", "both.svg"]) {
+    await visit(file, async (page) => {
+      assert.deepEqual(await page.locator("text.ink-fault").allTextContents(), [
+        "cut off from s2 + no power",
+      ]);
+    });
+  }
+});
+
+test("a line of the story brings its lane into view, and a fault's line rings its target", async () => {
+  const crowd = set("clients.2.count=40", "clients.2.start=uniform(2s, 3s)", "duration=13s");
+  locksim("run", "gc-pause", "--protocol", "etcd", ...crowd, "--html", "reveal.html");
+  await visit("reveal.html", async (page) => {
+    for (const [words, name] of [
+      ["expires", /^s\d$/],
+      ["is paused for", /^c1$/],
+    ]) {
+      await panel(page).locator(".moment", { hasText: words }).first().click();
+      await drawn(page);
+      const [ring, lanes] = await Promise.all(
+        [".chosen", ".lanes"].map((each) => page.locator(each).boundingBox()),
+      );
+      assert.ok(ring.y >= lanes.y && ring.y + ring.height <= lanes.y + lanes.height);
+      const y = +(await page.locator(".chosen").getAttribute("cy")) + 4.5;
+      assert.match(await page.locator(`.lanes text[x="18"][y="${y}"]`).textContent(), name);
+    }
+  });
+});
+
+test("a run that ends too soon is not shown as held, and backticks are code", async () => {
+  locksim("run", "gc-pause", ...set("duration=8s", "lesson=Call `sync` first."), "--html", "soon.html");
+  await visit("soon.html", async (page) => {
+    assert.match(await text(page, ".headline"), /ends too soon/);
+    assert.match(await text(page, ".verdicts"), /\? Data integrity: not proved/);
+    await goTo(page, "tab=scenario");
+    assert.equal(await panel(page).locator("p code").innerText(), "sync");
+  });
+});
+
+test("a view that is closed leaves no listener or element behind", async () => {
+  locksim("run", "gc-pause", "--html", "again.html");
+  await visit("again.html", async (page) => {
+    const session = await page.context().newCDPSession(page);
+    const held = async () => {
+      await session.send("HeapProfiler.collectGarbage");
+      return session.send("Memory.getDOMCounters");
+    };
+    await goTo(page, "at=1");
+    const before = await held();
+    for (let at = 6; at >= 1; at--) await goTo(page, `at=${at}`);
+    const after = await held();
+    assert.ok(
+      after.jsEventListeners <= before.jsEventListeners && after.nodes < 1.5 * before.nodes,
+      JSON.stringify([before, after]),
+    );
   });
 });

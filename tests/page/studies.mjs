@@ -4,14 +4,20 @@ import { test } from "node:test";
 import {
   awkward,
   awkwardScenario,
+  dataOf,
   drawn,
   folder,
   json,
   locksim,
+  overflowing,
+  panel,
   press,
   program,
+  set,
+  text,
   view,
   visit,
+  write,
 } from "./support.mjs";
 
 test("a comparison has each protocol on one axis, with the table of verdicts", async () => {
@@ -42,10 +48,10 @@ test("a comparison has each protocol on one axis, with the table of verdicts", a
     await press(page, "ArrowRight");
     assert.match(await page.locator(".caption").innerText(), /read/);
 
-    await Promise.all([
-      page.waitForEvent("load"),
-      page.getByRole("link", { name: "Open this run" }).nth(1).click(),
-    ]);
+    await page.getByRole("button", { name: "Light / dark" }).click();
+    await page.getByRole("link", { name: "Open this run" }).nth(1).click();
+    await page.waitForSelector(".verdicts");
+    assert.equal(await page.locator("html.dark").count(), 1);
     assert.match(await page.locator(".context").innerText(), /zookeeper, seed 1/i);
     assert.match(await page.locator(".verdicts").innerText(), /✓ Data integrity/);
   });
@@ -78,7 +84,7 @@ test("a sweep of two settings is a heat map, and a cell's command replays its vi
     await view(page);
     await page.reload();
     assert.match(
-      await page.locator("[role=tabpanel]").innerText(),
+      await panel(page).innerText(),
       /^zookeeper, lock.ttl = 2s, cluster.quorum = 4[^]*granted a TTL of 4 s/,
     );
     const command = await page.locator(".command").first().innerText();
@@ -106,6 +112,195 @@ test("a sweep of one setting is curves with their intervals, and its text stays 
     assert.match(await tradeOff.innerText(), /Safety against stall time/);
     assert.equal(await tradeOff.locator(".cell").count(), 9);
     await curves.locator('.cell[aria-label^="etcd, lock.ttl = 30s"]').click();
-    assert.match(await page.locator(".command").innerText(), /--set lock\.ttl=30s --protocol etcd/);
+    assert.match(await text(page, ".command"), /--set lock\.ttl=30s --protocol etcd/);
+  });
+});
+
+const chosen = async (page) => (await panel(page).innerText()).split("\n")[0];
+
+test("six variants stand side by side, and each opens with the file that plays it", async () => {
+  locksim("compare", "gc-pause", "--vary", "resource.guard=none,fence", "--seeds", "1", "--html", "six.html");
+  await visit(
+    "six.html",
+    async (page) => {
+      assert.equal(await page.locator(".columns").first().locator("thead th").count(), 1 + 6);
+      assert.deepEqual(await overflowing(page, "[role=tabpanel], .columns td"), []);
+      assert.doesNotMatch(await panel(page).innerText(), /month/);
+      assert.match(await panel(page).innerText(), /Stale writes per 1,000 grants\s+500\s[^]*locksim risk/);
+    },
+    { viewport: { width: 1280, height: 720 } },
+  );
+  const { runs, scenarios } = dataOf("six.html");
+  assert.equal(json("run", write("sixth.toml", scenarios[5])).digest, runs[5].digest);
+});
+
+test("a comparison draws a seed that breaks what its headline names, and gives the failing seeds", async () => {
+  const { rows } = json(
+    "compare",
+    "chaos",
+    "--protocol",
+    "redlock,none",
+    ...set("duration=20s"),
+    "--seeds",
+    "6",
+    "--first-seed",
+    "2",
+    "--html",
+    "seeds.html",
+  );
+  await visit("seeds.html", async (page) => {
+    assert.match(await text(page, ".lanes"), /both hold/);
+    const commands = await panel(page).locator(".command").allInnerTexts();
+    const replays = rows.flatMap((row) => Object.values(row.properties).flatMap((each) => each.replay ?? []));
+    assert.deepEqual(commands, [...new Set(replays)]);
+    assert.deepEqual(await page.locator("tr", { hasText: "TTL granted" }).locator("td").allInnerTexts(), [
+      "5 s",
+      "–",
+    ]);
+  });
+});
+
+test("a comparison of many variants draws a few, and says so", () => {
+  locksim(
+    "compare",
+    "gc-pause",
+    "--protocol",
+    "none",
+    "--vary",
+    "faults.1.for=1s..20s:1s",
+    "--seeds",
+    "1",
+    "--html",
+    "twenty.html",
+  );
+  const { runs, variants } = dataOf("twenty.html");
+  assert.deepEqual([runs.length, variants.length], [12, 20]);
+});
+
+test("points that coincide can each be chosen, by a click or by keys alone", async () => {
+  locksim("sweep", "gc-pause", "--vary", "lock.ttl=5s,30s", "--seeds", "2", "--html", "points.html");
+  await visit("points.html", async (page) => {
+    const walked = [await chosen(page)];
+    for (const key of ["Right", "Down", "Left", "Down", "Right"]) {
+      await press(page, `Arrow${key}`);
+      walked.push(await chosen(page));
+    }
+    assert.equal(new Set(walked).size, 6);
+    for (const name of walked) {
+      await page.locator(`.cell[aria-label^="${name}"] path`).first().click({ timeout: 20_000 });
+      assert.equal(await chosen(page), name);
+    }
+  });
+});
+
+test("a sweep says why rows were refused, and names every category without overprinting", async () => {
+  const latencies = [
+    "lognormal(250us, 1ms)",
+    "uniform(1ms, 50ms)",
+    "lognormal(10ms, 200ms)",
+    "uniform(2ms, 20ms)",
+  ];
+  for (const second of [[], ["--vary", "lock.ttl=5s,30s"]]) {
+    const vary = ["--vary", `network.latency=${latencies.join()}`, ...second, ...set("cluster.quorum=4")];
+    const { rows } = json("sweep", "gc-pause", ...vary, "--seeds", "1", "--html", "names.html");
+    await visit(
+      "names.html",
+      async (page) => {
+        assert.ok((await text(page, "header")).includes(rows.at(-1).status.replaceAll("`", "")));
+        assert.match(await text(page, ".charts"), /etcd \(could not run\)/);
+        const names = await page
+          .locator(".chart")
+          .first()
+          .locator(".category")
+          .evaluateAll((all) =>
+            all.map((each) => ({ text: each.textContent, ...each.getBoundingClientRect().toJSON() })),
+          );
+        assert.deepEqual(
+          names.slice(0, 4).map((name) => name.text),
+          latencies,
+        );
+        for (let place = 1; place < 4; place++) assert.ok(names[place].left >= names[place - 1].right);
+        const clipped = await page.$$eval(
+          ".chart .tick text",
+          (all) =>
+            all.filter(
+              (each) =>
+                each.getBoundingClientRect().right > each.ownerSVGElement.getBoundingClientRect().right,
+            ).length,
+        );
+        assert.equal(clipped, 0);
+      },
+      { viewport: { width: 1280, height: 720 } },
+    );
+  }
+});
+
+test("availability is never rounded up, and its colours have one key for all slices", async () => {
+  const vary = ["lock.ttl=2s,10s", "cluster.quorum=3,4", "faults.1.at=2s,50s"].flatMap((each) => [
+    "--vary",
+    each,
+  ]);
+  const { rows } = json(
+    "sweep",
+    "holder-crash",
+    "--protocol",
+    "redlock",
+    ...vary,
+    ...set("duration=100s", "clients.2.rounds="),
+    "--seeds",
+    "1",
+    "--html",
+    "share.html",
+  );
+  await visit("share.html", async (page) => {
+    await page.getByLabel("Show").selectOption("Availability");
+    const row = rows.find(({ metrics }) => metrics.availability > 0.9 && metrics.availability < 0.99);
+    const cell = page
+      .locator(`.cell[aria-label^="redlock, lock.ttl = ${row.values["lock.ttl"].text}, cluster.quorum = 3"]`)
+      .first();
+    assert.equal(parseFloat(await cell.textContent()), Math.floor(row.metrics.availability * 1000) / 10);
+    const key = await page.locator(".shade").allInnerTexts();
+    assert.equal(key.length, 5);
+    await page.getByLabel("faults.1.at").selectOption("50s");
+    assert.deepEqual(await page.locator(".shade").allInnerTexts(), key);
+  });
+});
+
+test("rows whose fault never fired, or whose runs ended too soon, are not green", async () => {
+  const vary = [
+    "--vary",
+    "faults.1.at=2.5s,50s",
+    "--vary",
+    "duration=8s,30s",
+    "--protocol",
+    "redlock,etcd",
+    "--seeds",
+    "2",
+  ];
+  locksim("sweep", "gc-pause", ...vary, "--html", "doubt.html");
+  await visit("doubt.html", async (page) => {
+    assert.match(
+      await text(page, ".headline"),
+      /In 2 of 8, some runs end too soon.* In 4 of 8, a fault never fires/,
+    );
+    for (const [name, sign] of [
+      ["2.5s, duration = 8s", "?"],
+      ["50s, duration = 30s", "!"],
+    ]) {
+      const cell = page.locator(`.cell[aria-label^="redlock, faults.1.at = ${name}"]`).first();
+      assert.equal((await cell.textContent()).at(-1), sign);
+      assert.equal(await cell.locator("rect").getAttribute("fill"), "url(#hatch)");
+    }
+    await press(page, "ArrowDown", 3);
+    assert.equal(await chosen(page), "etcd, faults.1.at = 2.5s, duration = 8s");
+  });
+  locksim("compare", "gc-pause", ...vary, "--html", "doubts.html");
+  await visit("doubts.html", async (page) => {
+    const cells = await page
+      .locator("tr", { hasText: "Data integrity" })
+      .first()
+      .locator("td")
+      .allInnerTexts();
+    assert.deepEqual(cells.slice(0, 4), ["? 0 of 2\n2 ended too soon", "✕ 2 of 2", "! 0 of 2", "! 0 of 2"]);
   });
 });

@@ -102,16 +102,35 @@ export async function press(page, key, times = 1) {
 
 /** The view, as the address has it once it has caught up. */
 export async function view(page) {
+  await drawn(page);
   await page.evaluate(() => new Promise((done) => setTimeout(done, 160)));
   const hash = await page.evaluate(() => location.hash);
   const fields = [...new URLSearchParams(hash.slice(1))];
   return Object.fromEntries(fields.map(([name, value]) => [name, Number.isNaN(+value) ? value : +value]));
 }
 
-/** Loads the page afresh at a view. */
+/** Shows the page afresh at a view. */
 export async function goTo(page, hash) {
-  await Promise.all([page.waitForEvent("load"), page.evaluate((to) => (location.hash = to), hash)]);
+  await page.evaluate((to) => (location.hash = to), hash);
   await drawn(page);
+}
+
+export const panel = (page) => page.getByRole("tabpanel");
+export const text = (page, selector) => page.locator(selector).first().innerText();
+export const outline = (page, style) => page.locator(`.lanes path.${style}`).first().getAttribute("d");
+export const dataOf = (name) => JSON.parse(read(name).match(/<script id="data"[^>]*>(.*?)<\/script>/s)[1]);
+export const set = (...changes) => changes.flatMap((change) => ["--set", change]);
+
+/** What sticks out of its box, or of the window, at the side. */
+export function overflowing(page, selector) {
+  return page.$$eval(selector, (all) =>
+    all
+      .filter(
+        (each) =>
+          each.scrollWidth > each.clientWidth + 1 || each.getBoundingClientRect().right > innerWidth + 1,
+      )
+      .map((each) => each.textContent.slice(0, 80)),
+  );
 }
 
 export function near(actual, expected, tolerance) {

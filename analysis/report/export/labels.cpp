@@ -55,7 +55,8 @@ std::vector<Label> place_labels(std::vector<LabelRequest> requests, double left,
     if (style(request.ink).priority == 0) continue;
     if (!request.within && crowd[{request.ink, request.rows.front()}] > most_of_a_kind) continue;
     for (const Label& label : choices(request)) {
-      if (label.x < left || label.x + label.width > right) continue;
+      if (label.x < std::max(left, request.first) || label.x + label.width > std::min(right, request.last))
+        continue;
       if (std::ranges::any_of(placed, [&](const Label& other) { return collide(label, other); })) continue;
       placed.push_back(label);
       break;

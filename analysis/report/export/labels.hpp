@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ struct LabelRequest {
   Ink ink = Ink::note;
   double x = 0;
   std::vector<double> rows;
-  std::optional<double> within;  // For a label inside a bar: where the bar ends.
+  std::optional<double> within;               // For a label inside a bar: where the bar ends.
+  double first = -HUGE_VAL, last = HUGE_VAL;  // It keeps between these.
 };
 
 struct Label {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -16,7 +17,7 @@ namespace locksim::page {
 namespace {
 
 constexpr double width = 960, margin = 18, right = width - margin - 8;
-// As in the page: beyond these, arrows are left out, and stalled ones are drawn as stubs.
+// As in the page: beyond these, arrows are left out, and those stalled on one link are drawn as stubs.
 constexpr std::size_t most_arrows = 1500, most_stalled = 16;
 
 struct Point {
@@ -52,9 +53,12 @@ class Drawing {
     double longest = 62;
     for (const NodeId node : picture.lanes)
       longest = std::max(longest, text_width(picture.plan->name(node), 15));
+    for (const CounterRow& row : layout_.counters)
+      longest = std::max(longest, text_width(picture.plan->name(row.lock)));
     left_ = margin + std::min(longest, width / 4) + 10;
     for (const PlacedSpan& span : layout_.spans) add(span);
-    for (const Mark& mark : picture.marks) add(mark);
+    for (const PlacedMark& mark : layout_.marks) add(mark);
+    for (const Trouble& trouble : layout_.troubles) add(trouble);
     add_messages();
   }
 
@@ -81,20 +85,33 @@ class Drawing {
     const double top = placed.top;
     paint(span.ink, box({from, top}, to - from, placed.height));
     const Lane& lane = *layout_.lane(span.node);
-    if (style(span.ink).shape == Shape::band) {
+    if (span.ink == Ink::bridge) {
       requests_.push_back({&span.labels, span.ink, from, {1.0 * lane.above, 1.0 * lane.below}});
-    } else if (placed.height >= 12) {
+    } else if (style(span.ink).shape == Shape::bar && placed.height >= 12) {
       requests_.push_back({&span.labels, span.ink, from, {top + placed.height / 2.0}, to});
     }
   }
 
-  void add(const Mark& mark) {
+  void add(const Trouble& trouble) {
+    if (trouble.to < focus_.from || trouble.from > focus_.to) return;
+    const Lane& lane = *layout_.lane(trouble.node);
+    requests_.push_back({&trouble.labels,
+                         Ink::stopped,
+                         std::max(x(trouble.from), left_),
+                         {1.0 * lane.above, 1.0 * lane.below},
+                         std::nullopt,
+                         x(trouble.room.from),
+                         x(trouble.room.to)});
+  }
+
+  void add(const PlacedMark& placed) {
+    const Mark& mark = *placed.mark;
     const Lane* lane = layout_.lane(mark.node);
-    if (lane == nullptr || mark.at < focus_.from || mark.at > focus_.to) return;
-    paint(mark.ink, fmt::format("M{:.0f} {}{}", x(mark.at), lane->edge, style(mark.ink).glyph));
+    if (mark.at < focus_.from || mark.at > focus_.to) return;
+    paint(mark.ink, fmt::format("M{:.0f} {}{}", x(mark.at), placed.y, style(mark.ink).glyph));
     // On a thin lane, a note would cover the bars.
     if (mark.ink == Ink::note && lane->above == lane->line) return;
-    requests_.push_back({&mark.labels, mark.ink, x(mark.at), {1.0 * lane->above, 1.0 * lane->below}});
+    requests_.push_back({&mark.labels, mark.ink, x(mark.at), {1.0 * placed.above, 1.0 * placed.below}});
   }
 
   TrueTime end_of(const Message& message) const {
@@ -110,8 +127,12 @@ class Drawing {
     }
     arrows_ = shown.size();
     if (crowded()) return;
-    const auto stalled = static_cast<std::size_t>(std::ranges::count(shown, Fate::stalled, &Message::fate));
-    for (const Message& message : shown) add(message, stalled > most_stalled);
+    const auto link = [&](const Message& message) {
+      return std::pair(picture_->log[message.send].node, picture_->log[message.send].peer);
+    };
+    std::map<std::pair<NodeId, NodeId>, std::size_t> stalled;
+    for (const Message& message : shown) stalled[link(message)] += message.fate == Fate::stalled ? 1 : 0;
+    for (const Message& message : shown) add(message, stalled[link(message)] > most_stalled);
   }
 
   void add(const Message& message, bool stubs) {
@@ -165,6 +186,8 @@ class Drawing {
       if (lane.height >= 40 && name != role)
         out += text_at({margin, lane.line + 17.5}, "ink-soft small", role);
     }
+    for (const CounterRow& row : layout_.counters)
+      out += text_at({margin, row.line + 4.5}, "ink-soft", picture_->plan->name(row.lock));
     return out;
   }
 

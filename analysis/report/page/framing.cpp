@@ -25,8 +25,10 @@ std::string headline(const Plan& plan, const Result& result) {
   if (first.property == Property::consensus) text.front() = 'T';
   if (first.property != Property::mutual_exclusion) return text + '.';
   if (metrics.overlaps > 1) text += fmt::format(", the first of {} overlaps", metrics.overlaps);
-  if (metrics.lost_updates == 1) return text + ". An update is lost.";
-  if (metrics.lost_updates > 1) return fmt::format("{}. {} updates are lost.", text, metrics.lost_updates);
+  // The metric counts stale writes, and one of those may wipe out any number of updates.
+  if (metrics.lost_updates == 1) return text + ". A stale write damages the data.";
+  if (metrics.lost_updates > 1)
+    return fmt::format("{}. {} stale writes damage the data.", text, metrics.lost_updates);
   return text + (refusals > 0 ? ". The guard steps in: no update is lost." : ". No update is lost.");
 }
 

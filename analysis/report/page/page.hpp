@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "scenarios/planning/plan.hpp"
@@ -19,6 +20,12 @@ struct Source {
   std::string title, lesson, toml, command;
 };
 
+// Any kind of page: `page` is the rest of its entry in `Page` of page/src/data.ts, and main.ts shows it.
+std::string html(std::string_view kind, const Source& source, nlohmann::ordered_json page);
+
+// The `Run` of page/src/data.ts. `command` repeats the run.
+nlohmann::ordered_json run_json(const Picture& picture, std::string_view label, std::string_view command);
+
 std::string run_page(const Source& source, const Picture& picture);
 
 struct ComparedRun {
@@ -26,6 +33,7 @@ struct ComparedRun {
   std::uint64_t seed = 1;
   std::string label;
   std::string command;  // It repeats this run.
+  std::string toml{};   // So does this scenario.
 };
 
 // `summary` is what `compare --json` prints.

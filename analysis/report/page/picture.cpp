@@ -47,10 +47,11 @@ class Pace : public sim::Observer {
 // Records from the end of the handled event number `first` to the end of number `last`.
 class Recorder : public sim::Observer {
  public:
-  Recorder(Picture& picture, bool states, std::uint64_t first, std::uint64_t last)
+  Recorder(Picture& picture, const PictureOptions& options, std::uint64_t first, std::uint64_t last)
       : picture_(&picture),
         spans_(picture),
-        states_(*picture.plan, states ? picture.lanes : std::vector<NodeId>(), picture.state),
+        states_(*picture.plan, options.states ? picture.lanes : std::vector<NodeId>(), picture.state,
+                options.most_state_bytes),
         first_(first),
         last_(last) {}
 
@@ -132,6 +133,21 @@ void choose_lanes(Picture& picture, std::size_t most_clients) {
                                         picture.explanation ? ", first of all those in a violation" : ""));
 }
 
+void explain_later_violations(Picture& picture, const PictureOptions& options, std::uint64_t events) {
+  const std::uint64_t most =
+      std::min<std::uint64_t>(options.most_explained, 3 * options.most_events / (events + 1));
+  const std::vector<Violation>& violations = picture.result.violations;
+  for (std::size_t i = 1; i < violations.size() && picture.later_explanations.size() + 1 < most; ++i) {
+    if (violations[i].at < picture.window.from || violations[i].at > picture.window.to) continue;
+    try {
+      picture.later_explanations.push_back(
+          explain(*picture.plan, picture.result.seed, violations[i], options.limits));
+    } catch (const LimitExceeded&) {
+      return;  // Its causes lie too far back. The page says how many it explains.
+    }
+  }
+}
+
 }  // namespace
 
 bool Picture::uses(Ink ink) const {
@@ -166,7 +182,7 @@ Picture make_picture(const Plan& plan, std::uint64_t seed, const PictureOptions&
                                                  : violations.front().at;
     first = std::clamp(pace.events_before(anchor), lead, pace.events() - most + lead) - lead;
   }
-  Recorder recorder(picture, options.states, first, picture.cut ? first + most : UINT64_MAX);
+  Recorder recorder(picture, options, first, picture.cut ? first + most : UINT64_MAX);
   LOCKSIM_ASSERT(run(plan, seed, recorder, options.limits).digest == picture.result.digest);
 
   if (picture.cut) {
@@ -179,6 +195,7 @@ Picture make_picture(const Plan& plan, std::uint64_t seed, const PictureOptions&
                              : "around the first violation",
         time_text(picture.window.from), time_text(picture.window.to)));
   }
+  explain_later_violations(picture, options, pace.events());
   frame(picture, options.focus);
   return picture;
 }

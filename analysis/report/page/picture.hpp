@@ -37,6 +37,7 @@ struct Mark {
   TrueTime at;
   std::vector<std::string> labels;
   EventId event = EventId::none;
+  LockId lock = LockId::none;  // On the resource, whose counter it is about.
 };
 
 // How much an event matters to someone who steps through a run.
@@ -92,6 +93,7 @@ struct History {
   std::vector<ClockSample> clocks;
   // Each state, and the event from which it holds. A state is -1 while the process is down.
   std::vector<std::pair<EventId, std::int32_t>> states;
+  EventId until = EventId::none;  // From this event on, there was no room to keep them.
 };
 
 // States share their tables, and tables their rows. All three are JSON, as page/src/data.ts declares them.
@@ -118,6 +120,8 @@ struct Picture {
   std::vector<Mark> marks;
   EventLog log;
   StateLog state;
+  std::vector<Explanation> later_explanations;  // Of a few more of the violations in the window.
+  std::vector<LockId> counters;                 // The locks whose counter is drawn.
 
   // Whether anything on the lanes is drawn with it.
   bool uses(Ink ink) const;
@@ -130,10 +134,13 @@ struct PictureOptions {
   std::optional<Interval> focus;
   bool states = true;
   sim::Limits limits;
+  // Each explanation plays the run again, so a long run gets fewer.
+  std::size_t most_explained = 12;
+  std::size_t most_state_bytes = 12'000'000;
 };
 
-// Plays the run, twice and once more if it fails: what to keep depends on how it ends. The plan must outlive
-// the picture.
+// Plays the run, twice and once more for each violation that it explains: what to keep depends on how it
+// ends. The plan must outlive the picture.
 Picture make_picture(const Plan& plan, std::uint64_t seed, const PictureOptions& options = {});
 
 }  // namespace locksim::page

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "analysis/report/text.hpp"
 #include "analysis/story/narration.hpp"
 
 namespace locksim::page {
 namespace {
 
 using sim::RecordKind;
+
+constexpr std::size_t most_counters = 5;
 
 struct FaultLook {
   Ink ink;
@@ -63,7 +66,7 @@ SpanRecorder::SpanRecorder(Picture& picture)
       plan_(picture.plan),
       service_(*plan_),
       key_owners_(plan_->server_count(), NodeId::none) {
-  if (!picture.result.violations.empty()) feature(picture.result.violations.front().lock);
+  for (const Violation& violation : picture.result.violations) feature(violation.lock);
   if (plan_->locks.size() == 1) feature(LockId{});
 }
 
@@ -89,8 +92,8 @@ void SpanRecorder::close_all(NodeId node, Ink ink) {
   }
 }
 
-void SpanRecorder::mark(Ink ink, NodeId node, std::vector<std::string> labels) {
-  if (keeping_) picture_->marks.push_back({ink, node, now_, std::move(labels), event_});
+void SpanRecorder::mark(Ink ink, NodeId node, std::vector<std::string> labels, LockId lock) {
+  if (keeping_) picture_->marks.push_back({ink, node, now_, std::move(labels), event_, lock});
 }
 
 void SpanRecorder::on_record(const sim::Record& record) {
@@ -149,17 +152,17 @@ void SpanRecorder::on_fact(NodeId node, const facts::LeaderElected& fact) {
 }
 
 void SpanRecorder::on_fact(NodeId node, const facts::ReadServed& fact) {
-  mark(Ink::access, node, {fmt::format("{} reads {}", plan_->name(fact.client), fact.value)});
+  mark(Ink::access, node, {fmt::format("{} reads {}", plan_->name(fact.client), fact.value)}, fact.lock);
 }
 
 void SpanRecorder::on_fact(NodeId node, const facts::WriteAccepted& fact) {
-  mark(Ink::access, node, {fmt::format("{} writes {}", plan_->name(fact.client), fact.value)});
-  if (fact.lock == featured_) show_value(fact.value);
+  mark(Ink::access, node, {fmt::format("{} writes {}", plan_->name(fact.client), fact.value)}, fact.lock);
+  if (std::ranges::count(picture_->counters, fact.lock) > 0) show_value(fact.lock, fact.value);
 }
 
 void SpanRecorder::on_fact(NodeId node, const facts::AccessRefused& fact) {
   const std::string what = fmt::format("refuses {}'s {}", plan_->name(fact.client), name(fact.access));
-  mark(Ink::refusal, node, {fmt::format("{}: {}", what, fact.why), what, "refused"});
+  mark(Ink::refusal, node, {fmt::format("{}: {}", what, fact.why), what, "refused"}, fact.lock);
 }
 
 void SpanRecorder::on_fact(NodeId /*node*/, const facts::FaultBegan& fact) {
@@ -191,15 +194,17 @@ void SpanRecorder::on_other_fact(const sim::Record& record) {
 }
 
 void SpanRecorder::feature(LockId lock) {
-  if (featured_ != LockId::none || lock == LockId::none) return;
-  featured_ = lock;
-  show_value(0);
+  std::vector<LockId>& counters = picture_->counters;
+  if (lock == LockId::none || counters.size() == most_counters || std::ranges::count(counters, lock) > 0)
+    return;
+  if (counters.empty()) featured_ = lock;
+  counters.push_back(lock);
+  show_value(lock, 0);
 }
 
-void SpanRecorder::show_value(std::int64_t value) {
-  const std::string of = plan_->locks.size() > 1 ? " of " + plan_->name(featured_) : "";
-  open(Ink::value, plan_->resource, featured_,
-       {fmt::format("counter{} = {}", of, value), std::to_string(value)});
+void SpanRecorder::show_value(LockId lock, std::int64_t value) {
+  const std::string of = plan_->locks.size() > 1 ? " of " + plan_->name(lock) : "";
+  open(Ink::value, plan_->resource, lock, {fmt::format("counter{} = {}", of, value), std::to_string(value)});
 }
 
 void SpanRecorder::follow_owners(LockId lock) {
@@ -286,6 +291,14 @@ void SpanRecorder::finish() {
   open_.clear();
   for (const Violation& violation : picture_->result.violations) add_violation(violation);
   std::ranges::stable_sort(picture_->spans, {}, &Span::from);
+  std::vector<LockId>& counters = picture_->counters;
+  std::ranges::sort(counters);
+  const auto undrawn = [&](const Mark& mark) {
+    return mark.lock != LockId::none && !std::ranges::binary_search(counters, mark.lock);
+  };
+  if (std::erase_if(picture_->marks, undrawn) == 0) return;
+  picture_->notices.push_back(fmt::format("Only {} of the {} locks have their counter drawn.",
+                                          counters.size(), with_commas(plan_->locks.size())));
 }
 
 }  // namespace locksim::page

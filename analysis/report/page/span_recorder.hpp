@@ -27,7 +27,7 @@ class SpanRecorder {
   void open(Ink ink, NodeId node, LockId lock, std::vector<std::string> labels, std::uint64_t which = 0);
   void close(Ink ink, NodeId node, LockId lock, std::uint64_t which = 0);
   void close_all(NodeId node, Ink ink);
-  void mark(Ink ink, NodeId node, std::vector<std::string> labels);
+  void mark(Ink ink, NodeId node, std::vector<std::string> labels, LockId lock = LockId::none);
 
   void on_fact(NodeId node, const facts::Requested& fact);
   void on_fact(NodeId node, const facts::Granted& fact);
@@ -42,7 +42,7 @@ class SpanRecorder {
   void on_stop(const sim::Record& record);
 
   void feature(LockId lock);
-  void show_value(std::int64_t value);
+  void show_value(LockId lock, std::int64_t value);
   void follow_owners(LockId lock);
   void follow_key(NodeId server);
   void add_violation(const Violation& violation);
@@ -56,7 +56,7 @@ class SpanRecorder {
   std::map<Key, Span> open_;
   std::map<LockId, std::set<NodeId>> owners_;  // Of every lock that has had a claim.
   std::vector<NodeId> key_owners_;             // By server.
-  // The lanes of the resource and the servers have room for one lock.
+  // The servers' lanes have room for one lock.
   LockId featured_ = LockId::none;
 };
 

@@ -44,8 +44,9 @@ std::uint64_t hash_of_row(const sim::Fields& fields) {
 
 }  // namespace
 
-StateRecorder::StateRecorder(const Plan& plan, const std::vector<NodeId>& lanes, StateLog& log)
-    : plan_(&plan), log_(&log), by_node_(plan.nodes.size()) {
+StateRecorder::StateRecorder(const Plan& plan, const std::vector<NodeId>& lanes, StateLog& log,
+                             std::size_t most_bytes)
+    : plan_(&plan), log_(&log), by_node_(plan.nodes.size()), most_bytes_(most_bytes) {
   for (const NodeId node : lanes) log.histories.push_back({.node = node});
   for (History& history : log.histories) by_node_[sim::index(history.node)] = &history;
 }
@@ -60,7 +61,7 @@ void StateRecorder::on_record(const sim::Record& record) {
   using sim::RecordKind;
   finish();
   if (record.kind == RecordKind::fact && record.node == NodeId::none) last_fault_ = record.id;
-  if (record.kind == RecordKind::stop) sample_state(record.node, record.id);
+  if (record.kind == RecordKind::stop) sample_state(record.node, record.id, false);
   const bool by_product = record.kind == RecordKind::fact || record.kind == RecordKind::send ||
                           record.kind == RecordKind::stall || record.kind == RecordKind::drop;
   if (!by_product) handling_ = record.id;
@@ -91,11 +92,15 @@ void StateRecorder::sample_clocks(EventId since) {
   }
 }
 
-void StateRecorder::sample_state(NodeId node, EventId since) {
+void StateRecorder::sample_state(NodeId node, EventId since, bool running) {
   History* history = by_node_[sim::index(node)];
-  if (history == nullptr) return;
+  if (history == nullptr || history->until != EventId::none) return;
+  if (log_->states.bytes() + log_->tables.bytes() + log_->rows.bytes() > most_bytes_) {
+    history->until = since;
+    return;
+  }
   std::int32_t state = -1;
-  if (const sim::Process* process = world_->process(node)) {
+  if (const sim::Process* process = running ? world_->process(node) : nullptr) {
     sim::Fields fields;
     process->describe(fields);
     state = add_state(fields);
