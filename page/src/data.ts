@@ -169,7 +169,7 @@ export interface Run {
   model: number;
   command: string;
   headline: string;
-  verdicts: { property: string; verdict: "held" | "violated" | "n/a" }[];
+  verdicts: { property: string; verdict: "held" | "unsettled" | "violated" | "n/a" }[];
   exercised: boolean;
   /** Whether the run goes on beyond the window. */
   cut: boolean;

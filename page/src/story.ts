@@ -40,9 +40,12 @@ export function storyPanel(view: View): HTMLElement {
 export function verdicts(run: Run): HTMLElement {
   const chips = run.verdicts.map(({ property, verdict }) => {
     const held = run.exercised ? ["good", "✓", "held"] : ["soft", "–", "not exercised"];
-    const [tone, sign, word] = { violated: ["bad", "✕", "violated"], held, "n/a": ["soft", "–", "n/a"] }[
-      verdict
-    ];
+    const [tone, sign, word] = {
+      violated: ["bad", "✕", "violated"],
+      held,
+      unsettled: ["doubt", "?", "unsettled"],
+      "n/a": ["soft", "–", "n/a"],
+    }[verdict];
     return element("span", { class: `verdict ${tone}` }, `${sign} ${capital(words(property))}: ${word}`);
   });
   return element("div", { class: "verdicts" }, ...chips);

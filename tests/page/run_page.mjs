@@ -287,7 +287,7 @@ test("a run that ends too soon is not shown as held, and backticks are code", as
   locksim("run", "gc-pause", ...set("duration=8s", "lesson=Call `sync` first."), "--html", "soon.html");
   await visit("soon.html", async (page) => {
     assert.match(await text(page, ".headline"), /ends too soon/);
-    assert.match(await text(page, ".verdicts"), /\? Data integrity: not proved/);
+    assert.match(await text(page, ".verdicts"), /\? Data integrity: unsettled/);
     await goTo(page, "tab=scenario");
     assert.equal(await panel(page).locator("p code").innerText(), "sync");
   });

@@ -17,6 +17,7 @@ std::string headline(const Plan& plan, const Result& result) {
   const std::uint64_t refusals = metrics.refused_reads + metrics.refused_writes;
   if (result.violations.empty()) {
     if (!result.exercised()) return "Nobody ever gets the lock, so this run shows nothing.";
+    if (!result.settled()) return "Nothing has broken yet, but the run ends too soon to prove anything.";
     return fmt::format("Nothing breaks: {}, and the longest stall is {}.", counted(metrics.grants, "grant"),
                        rounded_text(metrics.longest_stall));
   }
@@ -29,6 +30,8 @@ std::string headline(const Plan& plan, const Result& result) {
   if (metrics.lost_updates == 1) return text + ". A stale write damages the data.";
   if (metrics.lost_updates > 1)
     return fmt::format("{}. {} stale writes damage the data.", text, metrics.lost_updates);
+  if (result.unsettled(Property::data_integrity))
+    return text + ". The run ends too soon to tell if an update is lost.";
   return text + (refusals > 0 ? ". The guard steps in: no update is lost." : ". No update is lost.");
 }
 

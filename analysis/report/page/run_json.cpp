@@ -1,5 +1,6 @@
 // Writes the `Run` that page/src/data.ts declares.
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "analysis/debug/explain/mechanism.hpp"
@@ -48,6 +49,12 @@ Json story_json(const Picture& picture) {
     add("The damage", {picture.explanation->damage});
     add("What went wrong", {lesson_of(picture, *picture.explanation)});
   }
+  std::vector<std::string> open;
+  for (const std::string& why : picture.result.ending.why) {
+    const std::string sentence = "The run ends too soon: " + why + '.';
+    if (!why.empty() && std::ranges::count(open, sentence) == 0) open.push_back(sentence);
+  }
+  add("What is left open", open);
   add("Notes", picture.result.notes);
   return sections;
 }
@@ -188,7 +195,8 @@ void add_states(Json& run, const Picture& picture) {
 Json run_json(const Picture& picture, std::string_view label, std::string_view command) {
   const Result& result = picture.result;
   const auto verdict = [&](Property property) {
-    return Json{{"property", name(property)}, {"verdict", name(result.verdict(property))}};
+    return Json{{"property", name(property)},
+                {"verdict", result.unsettled(property) ? "unsettled" : name(result.verdict(property))}};
   };
   Json run{{"label", label},
            {"seed", result.seed},
