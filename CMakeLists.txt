@@ -63,6 +63,9 @@ locksim_embed(locksim_scenarios scenarios/library.hpp built_in_scenarios ${libra
 
 locksim_layer(analysis locksim_scenarios nlohmann_json::nlohmann_json Threads::Threads)
 include(cmake/page.cmake)
+locksim_embed(locksim_analysis analysis/study/audit/battery.hpp battery_files
+              "${PROJECT_SOURCE_DIR}/analysis/study/audit/battery.toml")
+locksim_embed(locksim_analysis analysis/study/audit/omissions.hpp fidelity_files "${PROJECT_SOURCE_DIR}/docs/fidelity.md")
 file(GLOB challenges CONFIGURE_DEPENDS challenges/*.toml)
 locksim_embed(locksim_analysis analysis/challenge/library.hpp built_in_challenges ${challenges})
 

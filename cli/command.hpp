@@ -24,7 +24,7 @@ enum class Exit : std::uint8_t {
 struct Flag {
   // "--seed"; or, for an argument without a flag, its placeholder: "SCENARIO".
   std::string_view name;
-  // The placeholder of a flag's value: "N". Empty for a switch.
+  // The placeholder of a flag's value: "N". Empty for a switch. In brackets, it may be left out for "-".
   std::string_view value{};
   std::string_view help{};
   bool repeats = false;

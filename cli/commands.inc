@@ -19,6 +19,7 @@ COMMAND(trace)
 COMMAND(sweep)
 COMMAND(merge)
 COMMAND(advise)
+COMMAND(audit)
 
 // Reference.
 COMMAND(settings)

@@ -18,6 +18,7 @@ void declare(CLI::App& app, const Flag& flag) {
   }
   CLI::Option* option = app.add_option(name)->type_name(std::string(flag.value));
   option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (flag.value.starts_with('[')) option->expected(0, 1)->default_str("-");
   if (flag.positional() && flag.repeats) option->expected(1, -1)->allow_extra_args();
 }
 

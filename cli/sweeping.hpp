@@ -24,6 +24,8 @@ inline constexpr Flag csv{.name = "--csv",
                           .output = true};
 inline constexpr Flag sweep_page{
     .name = "--html", .value = "F", .help = "Write a self-contained page.", .output = true};
+inline constexpr Flag junit{
+    .name = "--junit", .value = "F", .help = "Write JUnit XML, for a CI service to show.", .output = true};
 
 }  // namespace flags
 

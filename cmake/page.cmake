@@ -25,4 +25,5 @@ add_custom_command(
   WORKING_DIRECTORY "${page}"
   VERBATIM)
 locksim_embed(locksim_analysis analysis/report/page/assets.hpp page_assets "${page}/shell.html" "${page}/page.css"
-              "${page}/diagram.css" "${page}/patterns.svg" "${LOCKSIM_D3}" "${page_script}")
+              "${page}/diagram.css" "${page}/patterns.svg" "${LOCKSIM_D3}" "${page_script}"
+              "${page}/document.html" "${page}/prose.css")

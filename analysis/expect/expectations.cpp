@@ -7,6 +7,7 @@
 #include "analysis/report/text.hpp"
 #include "scenarios/format/keys.hpp"
 #include "sim/error.hpp"
+#include "values/quantity.hpp"
 #include "values/words.hpp"
 
 namespace locksim {
@@ -40,6 +41,14 @@ std::string one_of(std::string_view typed, std::span<const std::string_view> kno
                                 : fmt::format("unknown key; did you mean {}?", near));
 }
 
+Bound parse_chance_bound(std::string_view key, std::string_view text) {
+  const Bound bound = parse_bound(key, Metric::Unit::share, text);
+  if (bound.relation == Bound::Relation::equal) throw InputError("a chance needs a bound, as in \"<1%\"");
+  if (bound.limit == (bound.is_upper() ? 0 : 1))
+    throw InputError("no number of seeds can show that; write held or violated");
+  return bound;
+}
+
 std::string on_seeds(std::uint64_t some, std::uint64_t all) {
   return some == all ? "on every seed" : fmt::format("on {} of {}", with_commas(some), counted(all, "seed"));
 }
@@ -52,7 +61,7 @@ bool Expectations::Line::admits(std::optional<double> figure) const {
 }
 
 std::string_view Expectations::Line::why_unsettled(const Result& result) const {
-  if (kind == Kind::verdict) return result.ending.why[index(property)];
+  if (kind == Kind::verdict || kind == Kind::chance) return result.ending.why[index(property)];
   if (std::ranges::none_of(bounds, [this](Bound bound) { return can_turn(*metric, bound); })) return {};
   if (!result.ending.inside_fault.empty()) return result.ending.inside_fault;
   const std::optional<double> figure = metric->value(result.ending.played_out);
@@ -68,6 +77,12 @@ Expectations::Line Expectations::parse(const Expectation& expectation) {
   Line line{.key = expectation.key, .text = std::string(trimmed(expectation.value))};
   for (const Property property : properties) {
     line.property = property;
+    if (line.key == name(property) && (find_relation(line.text) == 0 || starts_with_number(line.text))) {
+      line.kind = Line::Kind::chance;
+      for (const std::string_view piece : split(line.text, ','))
+        line.bounds.push_back(parse_chance_bound(line.key, piece));
+      return line;
+    }
     if (line.key == name(property)) {
       line.text = one_of(line.text, verdict_words, "a verdict");
       return line;
@@ -97,7 +112,8 @@ Expectations::Line Expectations::parse(const Expectation& expectation) {
 // A protocol that is expected to keep a property does not inherit a cause for breaking it.
 void Expectations::inherit(Line line) {
   const bool overridden = std::any_of(lines_.begin(), lines_.end(), [&](const Line& own) {
-    const bool kept = own.kind == Line::Kind::verdict && (own.text == "held" || own.text == "n/a");
+    const bool kept =
+        own.kind == Line::Kind::chance ? own.admits(0) : own.text == "held" || own.text == "n/a";
     return !own.inherited && (own.is_same_key(line) ||
                               (kept && line.kind == Line::Kind::cause && own.property == line.property));
   });
@@ -181,6 +197,31 @@ Finding Expectations::judge_verdict(const Line& line, const Summary& summary) {
   return finding;
 }
 
+// The interval already allows for the runs that end too soon.
+Finding Expectations::judge_chance(const Line& line, const Summary& summary) {
+  const Summary::Outcome& outcome = summary.outcome(line.property);
+  if (!outcome.applies) {
+    return {line.key, line.text, "it does not apply to this protocol", line.inherited && line.admits(0)};
+  }
+  const Interval interval = summary.chance(line.property);
+  Finding finding{
+      line.key, line.text,
+      fmt::format("a chance of {:.3g}% to {:.3g}% ({} in {})", 100 * interval.low, 100 * interval.high,
+                  counted(outcome.violated.runs, "violation"), counted(summary.runs, "seed")),
+      line.admits(interval.low) && line.admits(interval.high)};
+  if (finding.met) return finding;
+  const double chance = static_cast<double>(outcome.violated.runs) / static_cast<double>(summary.runs);
+  if (!line.admits(chance)) {
+    const bool too_high = std::ranges::any_of(
+        line.bounds, [&](Bound bound) { return bound.is_upper() && !bound.admits(chance); });
+    finding.seed = (too_high ? outcome.violated : outcome.held).seed;
+  } else if (line.unsettled.runs == 0) {
+    finding.found += "; more --seeds may show it";
+  }
+  withhold(finding, line, summary);
+  return finding;
+}
+
 Finding Expectations::judge_cause(const Line& line, const Summary& summary) {
   Finding finding{line.key, line.text};
   Tally others;
@@ -233,6 +274,8 @@ std::vector<Finding> Expectations::judge(const Summary& summary,
   for (const Line& line : lines_) {
     if (line.metric != nullptr) {
       findings.push_back(judge_metric(line, summary));
+    } else if (line.kind == Line::Kind::chance) {
+      findings.push_back(judge_chance(line, summary));
     } else {
       findings.push_back((line.kind == Line::Kind::cause ? judge_cause : judge_verdict)(line, summary));
     }

@@ -33,7 +33,7 @@ class Expectations {
 
  private:
   struct Line {
-    enum class Kind : std::uint8_t { verdict, cause, each_seed, overall };
+    enum class Kind : std::uint8_t { verdict, chance, cause, each_seed, overall };
 
     Kind kind = Kind::verdict;
     std::string key, text;
@@ -59,6 +59,7 @@ class Expectations {
 
   static Line parse(const Expectation& expectation);
   static Finding judge_verdict(const Line& line, const Summary& summary);
+  static Finding judge_chance(const Line& line, const Summary& summary);
   static Finding judge_cause(const Line& line, const Summary& summary);
   static Finding judge_metric(const Line& line, const Summary& summary);
   static void withhold(Finding& finding, const Line& line, const Summary& summary);

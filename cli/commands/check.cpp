@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/expect/expectations.hpp"
+#include "analysis/report/junit.hpp"
 #include "analysis/study/sweep/wording.hpp"
+#include "cli/files.hpp"
 #include "cli/sweeping.hpp"
 #include "cli/terminal.hpp"
 #include "scenarios/library.hpp"
@@ -166,29 +168,49 @@ nlohmann::ordered_json checked_json(const Checked& checked, std::size_t place) {
   return json;
 }
 
+// A case for each expectation.
+TestSuite checked_tests(const Checked& checked, std::size_t place) {
+  using Outcome = TestCase::Outcome;
+  const sweep::Row& row = checked.sweep.rows[place];
+  TestSuite suite{fmt::format("{} on {}", checked.sweep.origin.name, row.protocol)};
+  if (!row.ok()) suite.cases.push_back({"run", Outcome::error, {row.problem}});
+  for (const Finding& finding : checked.findings[place]) {
+    TestCase test{finding.key,
+                  finding.met ? Outcome::passed : Outcome::failure,
+                  {fmt::format("expected {}, and found {}", finding.expected, finding.found)}};
+    if (finding.seed) test.lines.push_back(checked.replay(row, *finding.seed));
+    suite.cases.push_back(std::move(test));
+  }
+  return suite;
+}
+
 Exit check(const Arguments& arguments) {
   std::vector<Checked> all = prepare(arguments);
   nlohmann::ordered_json results;
+  std::vector<TestSuite> suites;
+  const bool prints_text =
+      !arguments.has(flags::json) && !takes_standard_output(arguments, std::array{flags::junit});
   std::string problem;
   std::size_t failed = 0, skipped = 0;
   for (Checked& checked : all) {
     run_check(arguments, checked);
-    if (!arguments.has(flags::json))
-      print(checked_text(checked, arguments.has(verbose), !arguments.has(built_in), screen()));
+    if (prints_text) print(checked_text(checked, arguments.has(verbose), !arguments.has(built_in), screen()));
     for (std::size_t place = 0; place < checked.sweep.rows.size(); ++place) {
       const sweep::Row& row = checked.sweep.rows[place];
       results.push_back(checked_json(checked, place));
+      suites.push_back(checked_tests(checked, place));
       failed += checked.passed(place) ? 0 : 1;
       skipped += row.summary.metrics.skipped_faults;
       if (!row.ok() && problem.empty())
         problem = fmt::format("{} on {}: {}", checked.sweep.origin.name, row.protocol, row.problem);
     }
   }
+  if (arguments.has(flags::junit)) write_file(arguments.text(flags::junit), junit_text(suites));
   const sweep::Seeds seeds = all.front().sweep.design.seeds;
   if (arguments.has(flags::json)) {
     print_json(
         {{"passed", failed == 0}, {"first_seed", seeds.first}, {"seeds", seeds.count}, {"results", results}});
-  } else {
+  } else if (prints_text) {
     print(fmt::format("{} of {} passed on {}{}.\n", results.size() - failed, counted(results.size(), "check"),
                       sweep::seeds_text(seeds),
                       skipped == 0 ? "" : ", with " + counted(skipped, "skipped fault")));
@@ -208,7 +230,7 @@ Command check_command() {
               "every seed. A scenario without expectations is an error.",
           .example = "locksim check gc-pause fencing\nlocksim check review/*.toml --seeds 1000",
           .flags = {scenarios, built_in, only, flags::set, flags::seeds, flags::first_seed, verbose,
-                    flags::json, flags::jobs, flags::max_events},
+                    flags::json, flags::junit, flags::jobs, flags::max_events},
           .run = check};
 }
 
