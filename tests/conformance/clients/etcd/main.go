@@ -70,7 +70,9 @@ func (l *locker) addRequests(count int) int {
 func (l *locker) onCall(ctx context.Context, method string, request, reply interface{},
 	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	l.addRequests(1)
-	err := invoke(ctx, method, request, reply, conn, options...)
+	var server peer.Peer
+	err := invoke(ctx, method, request, reply, conn, append(options, grpc.Peer(&server))...)
+	fmt.Println("note", path.Base(method), "at", server.Addr)
 	if grant, ok := reply.(*pb.LeaseGrantResponse); ok && err == nil {
 		l.grantedTTL = grant.TTL
 	}
