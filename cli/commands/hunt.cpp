@@ -71,6 +71,12 @@ void report_nothing(HuntReport& report, const Hunt& outcome, const Plan& plan, c
     notes.push_back(fmt::format("In {} nobody got the lock, so those show nothing.",
                                 counted(outcome.runs_without_grant, "run")));
   }
+  if (outcome.runs_unsettled > 0) {
+    notes.push_back(
+        fmt::format("Of the first {}, {} too soon to prove anything. The bound covers only what happens "
+                    "within `duration`.",
+                    counted(outcome.runs_played_on, "run"), counted(outcome.runs_unsettled, "ends", "end")));
+  }
   for (const std::size_t fault : outcome.never_fired)
     notes.push_back(fmt::format("In no run did {} fire.", fault_label(plan, fault)));
   if (outcome.runs_failing_otherwise > 0) {

@@ -56,6 +56,11 @@ class HuntTest(FailureTest):
         self.assertIn("No violation in 200 runs on redlock: below 2% per run at 95%", text)
         self.assertNotIn("safe", text)
 
+    def test_a_search_of_runs_that_end_too_soon_says_so(self):
+        report = self.json("hunt", "gc-pause", "--set", "duration=8s", "--seeds", 5)
+        self.assertFalse(report["found"])
+        self.assertIn("Of the first 5 runs, 5 end too soon", " ".join(report["notes"]))
+
     def test_a_search_that_tested_nothing_says_so(self):
         report = self.find("--seeds", 3, "--set", "clients.1.rounds=0", "--set", "faults.2.target=holder")
         self.assertEqual((report["found"], report["runs_without_grant"]), (False, 3))
@@ -104,6 +109,18 @@ class ShrinkTest(FailureTest):
                 self.assertEqual(small["lock"], {"ttl": "4s"})
                 self.assertIn("stale_holder", self.causes("small.toml"))
                 self.assertEqual(self.causes("small.toml", "--set", "faults.1="), set())
+
+    def test_of_six_clients_two_are_left(self):
+        six = ("noisy.toml", "--set", "clients.1.count=6", "--set", "lock.ttl=5s", "--cause", "stale_holder",
+               "--set", "faults.2.target=holder", "--set", "faults.2.for=uniform(6s, 12s)")
+        for protocol in ("zookeeper", "etcd"):
+            seed = 3
+            for _ in range(2):
+                seed = self.find(*six[1:], "--protocol", protocol, "--first-seed", seed + 1)["seed"]
+                with self.subTest(protocol, seed=seed):
+                    report = self.json("shrink", *six, "--protocol", protocol, "--seed", seed)
+                    self.assertEqual(report["after"]["clients"], 2)
+                    self.assertNotIn("rounds = 0", report["scenario"])
 
     def test_the_mechanism_stays_the_same(self):
         # A pause and a hang both make a stale holder. The later pause alone would keep the cause.

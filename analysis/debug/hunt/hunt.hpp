@@ -31,6 +31,8 @@ struct Hunt {
   std::uint64_t runs_failing_otherwise = 0;
   std::vector<std::size_t> never_fired;  // Places among the scenario's faults.
   std::vector<std::string> notes;        // The plan's.
+  // Of the first few runs, which are played on past their end: those that leave the goal's property open.
+  std::uint64_t runs_played_on = 0, runs_unsettled = 0;
 };
 
 // Throws InputError if the goal's property does not apply to the protocol.

@@ -60,8 +60,9 @@ Duration worked(const Failure& failure, const GrantRecord& grant) {
 }
 
 // Gives the client only the round in which it met the violation, at the time that it had. Earlier faults then
-// no longer shift that round, and so can go.
-void keep_last_round(Scenario& scenario, const Failure& failure, NodeId node) {
+// no longer shift that round, and so can go. A client that had queued behind others keeps its time without
+// them only if it asks `when_granted`.
+void keep_last_round(Scenario& scenario, const Failure& failure, NodeId node, bool when_granted = false) {
   const Violation& violation = failure.violation;
   const auto& grants = failure.result.grants;
   const auto grant = std::find_if(grants.rbegin(), grants.rend(), [&](const GrantRecord& candidate) {
@@ -71,9 +72,11 @@ void keep_last_round(Scenario& scenario, const Failure& failure, NodeId node) {
   if (!waiter && grant == grants.rend()) return;
 
   Table& table = scenario.clients[sim::index(node) - failure.plan.first_client()];
-  if (table.has(client::rounds) && table.integer(client::rounds) == 1 && fixed_value(table, client::start))
-    return;
-  table.set(client::start, Distribution((waiter ? violation.since : grant->requested).time_since_epoch()));
+  const bool pinned =
+      table.has(client::rounds) && table.integer(client::rounds) == 1 && fixed_value(table, client::start);
+  if (pinned && !when_granted) return;
+  const TrueTime start = waiter ? violation.since : when_granted ? grant->granted : grant->requested;
+  table.set(client::start, Distribution(start.time_since_epoch()));
   table.set(client::rounds, std::int64_t{1});
   table.erase(client::think);
   table.erase(client::rate);
@@ -144,9 +147,15 @@ void remove_clients(Search& search) {
   const auto enough = [&](const Names& names) {
     return !names.empty() && search.attempt([&](Scenario& scenario) { keep_clients(scenario, names); });
   };
+  const Failure before = search.best();
   Names involved;
-  for (const NodeId node : search.violation().clients) involved.push_back(search.best().plan.name(node));
-  if (involved.size() < search.scenario().clients.size()) enough(involved);
+  for (const NodeId node : before.violation.clients) involved.push_back(before.plan.name(node));
+  if (!involved.empty() && involved.size() < before.scenario.clients.size() && !enough(involved)) {
+    search.attempt([&](Scenario& scenario) {
+      for (const NodeId node : before.violation.clients) keep_last_round(scenario, before, node, true);
+      keep_clients(scenario, involved);
+    });
+  }
   Names all;
   for (const Table& table : search.scenario().clients) all.push_back(table.text(client::name));
   reduce(all, enough);

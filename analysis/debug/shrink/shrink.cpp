@@ -53,6 +53,10 @@ void settle_duration(Search& search, Duration whole) {
   for (const GrantRecord& grant : search.best().result.grants) {
     if (grant.granted <= violation.at) end = std::max(end, grant.ended.value_or(end));
   }
+  // No remedy could be shown to work in a run that ends inside a fault.
+  for (const facts::Firing& firing : search.best().result.faults) {
+    if (firing.at <= violation.at) end = std::max(end, firing.until.value_or(end));
+  }
   cut_duration(search, end - violation.at + 500ms);
 }
 
