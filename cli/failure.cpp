@@ -61,6 +61,11 @@ std::string nothing_found(const Failure& run, const Goal& goal) {
     const Violation& other = run.result.violations.front();
     return text + fmt::format(" It has a {}.", Goal{other.property, other.cause}.text());
   }
+  for (const Property property : properties) {
+    if (!run.result.unsettled(property) || goal.property.value_or(property) != property) continue;
+    return text + fmt::format(" But it ends too soon to settle {}: {}. Raise `duration`.", name(property),
+                              run.result.ending.why[index(property)]);
+  }
   if (!run.result.exercised()) text += " Nobody ever got the lock, so the run shows nothing.";
   return text + " `locksim hunt` searches other seeds.";
 }

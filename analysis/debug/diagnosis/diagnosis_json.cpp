@@ -21,9 +21,10 @@ Json told_firing_json(const Plan& plan, const facts::Firing& firing) {
 Json necessity_json(const Plan& plan, const Necessity& necessity) {
   if (!necessity.known) return nullptr;
   Json json{{"needed", Json::array()}, {"spare", Json::array()}};
-  for (const auto& [firing, otherwise] : necessity.needed) {
+  for (const auto& [firing, otherwise, unsettled] : necessity.needed) {
     Json fault = told_firing_json(plan, firing);
     fault["violation_without"] = otherwise ? violation_json(plan, *otherwise) : Json();
+    fault["unsettled_without"] = unsettled;
     json["needed"].push_back(std::move(fault));
   }
   for (const facts::Firing& firing : necessity.spare) json["spare"].push_back(told_firing_json(plan, firing));
@@ -40,9 +41,11 @@ Json remedy_json(const Remedy& remedy, const Remedies& remedies) {
   for (const Property property : properties) {
     json[std::string(name(property))] = {
         {"this_seed", name(remedy.same_seed.verdict(property))},
-        {"other_seeds_violated", remedy.other_seeds.outcome(property).violated.runs}};
+        {"other_seeds_violated", remedy.other_seeds.outcome(property).violated.runs},
+        {"runs_unsettled", remedy.unsettled(property)}};
   }
   json["costs"] = remedy.costs;
+  if (!remedy.caveat.empty()) json["caveat"] = remedy.caveat;
   return json;
 }
 

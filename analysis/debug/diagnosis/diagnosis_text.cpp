@@ -33,7 +33,7 @@ std::string chain_text(const Plan& plan, const Explanation& explanation, const S
 
 std::string necessity_text(const Plan& plan, const Explanation& explanation, const Necessity& necessity) {
   if (!necessity.known) return "Unknown: the run goes otherwise once its faults are written as a fixed list.";
-  if (necessity.needed.empty() && necessity.spare.empty()) return "None came before it.";
+  if (necessity.needed.empty() && necessity.spare.empty()) return "None: no fault came before the violation.";
   const std::string_view symptom = symptoms[index(explanation.violation.property)];
   const auto noun = [&](const facts::Firing& firing) {
     return fmt::format("{} at {}", fault_noun(plan, firing), time_text(firing.at));
@@ -52,10 +52,12 @@ std::string necessity_text(const Plan& plan, const Explanation& explanation, con
                                                       spare.size() + necessity.needed.size())
                                         : list_text(spare));
   }
-  for (const auto& [firing, otherwise] : necessity.needed) {
-    const std::string outcome = otherwise ? fmt::format("this {} does not happen, though another does at {}",
-                                                        symptom, time_text(otherwise->at))
-                                          : fmt::format("there is no {}", symptom);
+  for (const auto& [firing, otherwise, unsettled] : necessity.needed) {
+    const std::string outcome =
+        otherwise ? fmt::format("this {} does not happen, though another does at {}", symptom,
+                                time_text(otherwise->at))
+                  : fmt::format("there is no {}{}", symptom,
+                                unsettled ? " before the run ends, which is too soon to tell" : "");
     const bool on_chain = std::ranges::count(explanation.faults, firing.number) > 0;
     text += fmt::format("Without {}{} {}.\n", noun(firing),
                         on_chain ? "" : ", which sets the scene or the timing,", outcome);
@@ -70,23 +72,22 @@ std::string remedy_label(const Plan& plan, const Remedy& remedy) {
   const std::string& first = remedy.changes.front();
   if (remedy.changes.size() > 1 && first.starts_with("clients."))
     return "clients.N" + first.substr(first.find('.', 8));
+  if (remedy.changes.size() > 1 && !remedy.ttl) return fmt::to_string(fmt::join(remedy.changes, " "));
   return first.ends_with('=') ? "no " + first.substr(0, first.size() - 1) : first;
 }
 
-// "yes  3/20"
-std::string outcome_text(const Remedy& remedy, Property property) {
-  const std::uint64_t runs = remedy.other_seeds.runs;
-  const std::string others = fmt::format("{}/{}", remedy.other_seeds.outcome(property).violated.runs, runs);
-  return fmt::format("{:<3} {:>{}}", remedy.same_seed.violated(property) ? "yes" : "no",
-                     runs > 0 ? others : "", 2 * fmt::formatted_size("{}", runs) + 1);
+// "3 of 21", or "3 to 5 of 21" if two more runs end too soon to tell.
+std::string count_text(const Remedy& remedy, Property property) {
+  const std::string most =
+      remedy.unsettled(property) > 0 ? fmt::format(" to {}", remedy.doubts(property)) : "";
+  return fmt::format("{}{} of {}", remedy.failures(property), most, remedy.runs());
 }
 
 std::vector<TextTable::Cell> remedy_row(std::string label, const Remedy& remedy, const Remedies& remedies) {
   std::vector<TextTable::Cell> cells{std::move(label)};
-  for (const Property property : remedies.watched) {
-    cells.emplace_back(outcome_text(remedy, property),
-                       remedy.failures(property) == 0 ? Style::good : Style::plain);
-  }
+  for (const Property property : remedies.watched)
+    cells.emplace_back(count_text(remedy, property),
+                       remedy.doubts(property) == 0 ? Style::good : Style::plain);
   if (&remedy == &remedies.unchanged) return cells;
   const auto costs = std::span(remedy.costs).first(std::min<std::size_t>(remedy.costs.size(), 2));
   cells.emplace_back(costs.empty() ? "none seen in these runs" : fmt::to_string(fmt::join(costs, "; ")));
@@ -96,37 +97,50 @@ std::vector<TextTable::Cell> remedy_row(std::string label, const Remedy& remedy,
 std::string remedies_text(const Plan& plan, const Remedies& remedies, const Screen& screen) {
   const Property property = remedies.watched.front();
   const std::uint64_t others = remedies.unchanged.other_seeds.runs;
-  TextTable table(std::string(remedies.watched.size() + 1, 'l') + 'w', 2);
+  TextTable table('l' + std::string(remedies.watched.size(), 'r') + 'w', 2);
   std::vector<std::string> titles{"change"};
   for (const Property watched : remedies.watched) titles.emplace_back(symptoms[index(watched)]);
   titles.emplace_back("cost");
   table.add_header(titles);
-  table.add_row(remedy_row("none", remedies.unchanged, remedies));
+  table.add_row(remedy_row("no change", remedies.unchanged, remedies));
 
-  // By whether this seed still fails, and on how many others.
-  std::map<std::string, std::vector<std::string>, std::greater<>> useless;
+  std::string notes;
+  std::map<std::string, std::vector<std::string>, std::greater<>> useless;  // By how many runs still fail.
   std::vector<std::string> refused;
+  std::string why_unsettled;
   for (const Remedy& remedy : remedies.tried) {
     const std::string label = remedy_label(plan, remedy);
+    if (why_unsettled.empty()) why_unsettled = remedy.why_unsettled;
     if (remedies.helps(remedy)) {
       table.add_row(remedy_row(label, remedy, remedies));
+      if (!remedy.caveat.empty()) notes += hanging(screen, "  ", label + ": " + remedy.caveat);
+      const auto still_fails = [&](Property watched) { return remedy.same_seed.violated(watched); };
+      if (std::ranges::all_of(remedies.watched, still_fails))
+        notes += hanging(screen, "  ", label + ": This seed still fails.");
     } else if (!remedy.refusal.empty()) {
       refused.push_back(label);
     } else {
-      useless[std::string(trimmed(outcome_text(remedy, property)))].push_back(label);
+      useless[count_text(remedy, property)].push_back(label);
     }
   }
   std::string out = screen.paint("Remedies", Style::bold) +
-                    fmt::format(": does it fail on this seed{}?\n",
-                                others > 0 ? fmt::format(", and on how many of {} others", others) : "") +
-                    table.render(screen);
+                    fmt::format(": how many runs fail, on this seed{}\n",
+                                others > 0 ? fmt::format(" and {}", counted(others, "other")) : "") +
+                    table.render(screen) + notes;
   std::vector<std::string> groups;
   groups.reserve(useless.size());
-  for (const auto& [outcome, labels] : useless)
-    groups.push_back(fmt::format("{} ({})", fmt::join(labels, ", "), outcome));
-  if (!groups.empty()) out += hanging(screen, "  No clear help: ", fmt::to_string(fmt::join(groups, "; ")));
+  for (const auto& [count, labels] : useless)
+    groups.push_back(fmt::format("{} ({} runs fail)", fmt::join(labels, ", "), count));
+  if (!groups.empty())
+    out += hanging(screen, "  Not shown to help: ", fmt::to_string(fmt::join(groups, "; ")));
   if (!refused.empty())
     out += hanging(screen, "  Cannot run this scenario: ", fmt::to_string(fmt::join(refused, ", ")));
+  if (!why_unsettled.empty()) {
+    out += hanging(screen, "  ",
+                   fmt::format("The upper end of a range counts the runs that end too soon to tell ({}). A "
+                               "longer `duration` settles them.",
+                               why_unsettled));
+  }
   if (others > 0 && remedies.unchanged.failures(property) < 10) {
     out += hanging(screen, "  ",
                    "Too few seeds fail to tell a remedy from luck. `explain --seeds N` tries more.");

@@ -16,16 +16,17 @@ Necessity find_necessity(const Failure& failure, const sim::Limits& limits) {
   std::erase_if(firings, [&](const facts::Firing& firing) { return firing.at > violation.at; });
   const std::vector<Table> tables = pinned_faults(failure.scenario, failure.plan, firings);
 
-  const auto run_with = [&](const std::vector<std::size_t>& places, Duration duration) {
+  const auto run_with = [&](const std::vector<std::size_t>& places, Duration duration, bool play_on) {
     Scenario scenario = failure.scenario;
     scenario.settings.set(keys::duration, duration);
     scenario.faults.clear();
     for (const std::size_t place : places) scenario.faults.push_back(tables[place]);
-    return evaluate(make_plan(scenario, *failure.plan.protocol), failure.result.seed, {.limits = limits});
+    return evaluate(make_plan(scenario, *failure.plan.protocol), failure.result.seed,
+                    {.limits = limits, .play_on = play_on});
   };
   const auto enough = [&](const std::vector<std::size_t>& places) {
     const Duration duration = std::min(failure.plan.duration, violation.at.time_since_epoch() + slack);
-    return std::ranges::any_of(run_with(places, duration).violations, [&](const Violation& other) {
+    return std::ranges::any_of(run_with(places, duration, false).violations, [&](const Violation& other) {
       return other.cause == violation.cause && std::chrono::abs(other.at - violation.at) <= slack &&
              std::ranges::is_permutation(other.clients, violation.clients);
     });
@@ -42,9 +43,10 @@ Necessity find_necessity(const Failure& failure, const sim::Limits& limits) {
       necessity.spare.push_back(firings[place]);
       continue;
     }
-    const Result result = run_with(others, failure.plan.duration);
+    const Result result = run_with(others, failure.plan.duration, true);
     const Violation* other = Goal{violation.property}.find(result);
-    necessity.needed.push_back({firings[place], other != nullptr ? std::optional(*other) : std::nullopt});
+    necessity.needed.push_back({firings[place], other != nullptr ? std::optional(*other) : std::nullopt,
+                                result.unsettled(violation.property)});
   }
   return necessity;
 }

@@ -11,6 +11,7 @@ struct Necessity {
     facts::Firing firing;
     // With the other needed faults alone, the property may still break in another way.
     std::optional<Violation> otherwise;
+    bool unsettled = false;  // Or that run may end too soon to tell.
   };
 
   // False if the run fails differently once its faults are written as a fixed list. Nothing is known then.

@@ -16,11 +16,23 @@ struct Remedy {
   Result same_seed;
   Summary other_seeds;
   std::vector<std::string> costs;  // What got clearly worse in those runs.
+  std::optional<Duration> ttl;     // If that is what it changes.
+  std::string caveat;              // Whole sentences on how far it can be trusted, if there is more to say.
+  // The runs whose figures owe nothing to where they end, with their open waits and stalls played out.
+  Summary complete;
+  std::string why_unsettled;  // For the first run that left a watched property open.
 
   // On how many of all its runs.
   std::uint64_t failures(Property property) const {
     return other_seeds.outcome(property).violated.runs + (same_seed.violated(property) ? 1 : 0);
   }
+  // How many end too soon to show whether the property holds.
+  std::uint64_t unsettled(Property property) const {
+    return other_seeds.outcome(property).unsettled.runs + (same_seed.unsettled(property) ? 1 : 0);
+  }
+  // Those in which the property was not shown to hold.
+  std::uint64_t doubts(Property property) const { return failures(property) + unsettled(property); }
+  std::uint64_t runs() const { return other_seeds.runs + 1; }
 };
 
 struct Remedies {
@@ -30,7 +42,7 @@ struct Remedies {
   std::vector<Remedy> tried;  // The most helpful first.
 
   // It at least halves a watched property's failures, by more than chance would. To mend one seed is not
-  // enough, since any change moves the timing.
+  // enough, since any change moves the timing. A run that ends too soon counts against the remedy.
   bool helps(const Remedy& remedy) const;
 };
 
@@ -43,6 +55,9 @@ struct RemedyOptions {
 
 // The changes worth trying for this kind of violation, not yet run.
 std::vector<Remedy> candidate_remedies(const Failure& failure, const protocols::Registry& registry);
+
+// The scenario with that TTL for every client, not yet run.
+Remedy ttl_remedy(const Failure& failure, Duration ttl);
 
 Remedies try_remedies(const Failure& failure, const protocols::Registry& registry,
                       const RemedyOptions& options = {});

@@ -22,15 +22,7 @@ class Candidates {
   }
   void add_for_clients(const Setting& setting, std::string_view value) { push(for_clients(setting, value)); }
 
-  void add_ttl(Duration ttl) {
-    std::vector<std::string> changes{fmt::format("{}={}", keys::ttl.key, exact_text(ttl))};
-    for (std::size_t i = 0; i < failure_.scenario.clients.size(); ++i) {
-      if (failure_.scenario.clients[i].has(keys::client::ttl)) {
-        changes.push_back(fmt::format("clients.{}.ttl={}", i + 1, exact_text(ttl)));
-      }
-    }
-    push(std::move(changes));
-  }
+  void add_ttl(Duration ttl) { remedies_.push_back(ttl_remedy(failure_, ttl)); }
 
   // A mechanism is a judgement, so every remedy that is declared for this kind of failure is tried. Any other
   // setting that the user changed goes back to its default.
@@ -135,6 +127,17 @@ void add_for_stalls(Candidates& candidates, const Failure& failure) {
 }
 
 }  // namespace
+
+Remedy ttl_remedy(const Failure& failure, Duration ttl) {
+  Remedy remedy{.protocol = failure.plan.protocol,
+                .changes = {fmt::format("{}={}", keys::ttl.key, exact_text(ttl))},
+                .ttl = ttl};
+  for (std::size_t i = 0; i < failure.scenario.clients.size(); ++i) {
+    if (failure.scenario.clients[i].has(keys::client::ttl))
+      remedy.changes.push_back(fmt::format("clients.{}.ttl={}", i + 1, exact_text(ttl)));
+  }
+  return remedy;
+}
 
 std::vector<Remedy> candidate_remedies(const Failure& failure, const protocols::Registry& registry) {
   const Property property = failure.violation.property;
