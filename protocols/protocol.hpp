@@ -74,6 +74,7 @@ struct Semantics {
   bool sessions =
       false;           // A client's lease outlasts its attempts and rounds. Otherwise each try has its own.
   bool queue = false;  // Waiters have claims too, which the service keeps in order.
+  bool gateways = false;  // Clients talk only to the observers, such as API servers or a pooler.
   Expiry expiry = Expiry::each_server;
   Clock clock = Clock::wall;        // That of whoever ends the claim.
   bool relay_on_heartbeat = false;  // A follower passes renewals on only in answer to the leader's heartbeat.

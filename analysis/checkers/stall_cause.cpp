@@ -28,7 +28,7 @@ class Diagnosis {
     if (!quorum_exists())
       return {"no_quorum", {waiter_}, servers_where([this](NodeId s) { return !in_touch_with_quorum(s); })};
     if (!reaches_service(waiter_))
-      return {"cut_off", {waiter_}, servers_where([this](NodeId s) { return !talks(waiter_, s); })};
+      return {"cut_off", {waiter_}, entries_where([this](NodeId s) { return !talks(waiter_, s); })};
     if (semantics_.leader && !has_leader()) return {"no_leader", {waiter_}};
     const bool in_a_call =
         holder && (holder->name == "missed_wake_up" ||
@@ -40,7 +40,7 @@ class Diagnosis {
     if (semantics_.sessions) {
       // A client that sets no timeout waits on such a server for ever, though the others would answer.
       StallCause stuck{"silent_server", calling};
-      stuck.servers = servers_where([&](NodeId s) { return silent(stuck.clients.back(), s); });
+      stuck.servers = entries_where([&](NodeId s) { return silent(stuck.clients.back(), s); });
       if (!stuck.servers.empty()) return stuck;
     }
     if (holder) return *holder;
@@ -57,12 +57,23 @@ class Diagnosis {
 
  private:
   template <class Test>
-  std::vector<NodeId> servers_where(const Test& test) const {
+  static std::vector<NodeId> nodes_where(std::size_t first, std::size_t end, const Test& test) {
     std::vector<NodeId> found;
-    for (int i = 0; i < plan_.cluster.servers; ++i) {
+    for (std::size_t i = first; i < end; ++i) {
       if (test(sim::node_id(i))) found.push_back(sim::node_id(i));
     }
     return found;
+  }
+  template <class Test>
+  std::vector<NodeId> servers_where(const Test& test) const {
+    return nodes_where(0, static_cast<std::size_t>(plan_.cluster.servers), test);
+  }
+  // Of the servers that a client may talk to.
+  template <class Test>
+  std::vector<NodeId> entries_where(const Test& test) const {
+    const auto voters = static_cast<std::size_t>(plan_.cluster.servers);
+    return nodes_where(semantics_.gateways ? voters : 0,
+                       semantics_.gateways || semantics_.consensus ? plan_.server_count() : voters, test);
   }
 
   // With consensus, a server that does not serve yet can still vote.
@@ -97,12 +108,13 @@ class Diagnosis {
     if (!semantics_.leader) return reaches_quorum(client);
     const NodeId leader = service_.latest_leader();
     if (semantics_.by_primary() && service_.leads(leader) && ledger_.node(leader).running())
-      return talks(client, leader);
-    for (std::size_t i = 0; i < plan_.server_count(); ++i) {
-      const NodeId server = sim::node_id(i);
-      if (talks(client, server) && (in_touch_with_quorum(server) || talks(server, leader))) return true;
-    }
-    return false;
+      return !entries_where([&](NodeId s) {
+                return talks(client, s) && (semantics_.gateways ? talks(s, leader) : s == leader);
+              }).empty();
+    const std::size_t first = semantics_.gateways ? static_cast<std::size_t>(plan_.cluster.servers) : 0;
+    return !nodes_where(first, plan_.server_count(), [&](NodeId s) {
+              return talks(client, s) && (in_touch_with_quorum(s) || talks(s, leader));
+            }).empty();
   }
 
   // Without a leader, keys that are too few to own the lock can still deny the waiter a quorum.

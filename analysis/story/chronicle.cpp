@@ -80,6 +80,14 @@ void raise_around(std::vector<Entry>& entries, const Plan& plan, const Violation
     if (grant == entries.rend() || waiter) continue;
     grant->importance = std::max(grant->importance, bonus + 45);
     from = std::min(from, grant->at);
+    // The end of its lease matters too, even if that comes after the violation.
+    for (auto entry = grant.base(); entry != entries.end(); ++entry) {
+      const bool turn = entry->topic == Topic::release || entry->topic == Topic::grant;
+      if (turn && entry->subjects.front() == client) break;
+      if (entry->topic == Topic::expiry && entry->concerned[1] == client)
+        entry->importance =
+            std::max(entry->importance, bonus + topic_styles[index(Topic::expiry)].importance);
+    }
   }
   if (violation.clients.empty()) from -= plan.effective_ttl;
   const TrueTime to = violation.until.value_or(violation.at);

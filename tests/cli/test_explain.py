@@ -127,7 +127,66 @@ class ExplainTest(CommandTest):
         self.assertTrue(remedies["redlock", "resource.guard=version"]["helps"])
         self.assertEqual(
             remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)
-        self.assertIn("longest stall 20 s", remedies["redlock", "lock.ttl=30s"]["costs"][0])
+        self.assertIn("longest stall 20 s", remedies["redlock", "lock.ttl=22s"]["costs"][0])
+
+    def remedies(self, *arguments):
+        report = self.json("explain", *arguments, "--seeds", 10)
+        return {" ".join(remedy["set"]): remedy for remedy in report["remedies"] if remedy["set"]}
+
+    def test_a_longer_ttl_is_the_least_that_helps_and_only_moves_the_threshold(self):
+        arguments = ("gc-pause", "--protocol", "etcd")
+        (change, remedy), = ((change, remedy) for change, remedy in self.remedies(*arguments).items()
+                             if change.startswith("lock.ttl"))
+        self.assertTrue(remedy["helps"])
+        self.assertIn("only moves the threshold: any longer pause", remedy["caveat"])
+
+        def fails(*changes):
+            flags = [word for change in changes for word in ("--set", change)]
+            return self.json("hunt", *arguments, "--seeds", 11, "--find-only", *flags)["found"]
+        self.assertFalse(fails(change))
+        self.assertTrue(fails(f"lock.ttl={int(change.removeprefix('lock.ttl=')[:-1]) - 1}s"))
+        self.assertTrue(fails(change, "faults.1.for=25s"))
+
+    def test_no_remedy_passes_by_pushing_the_failure_past_the_end(self):
+        for change in ("faults.1.for=20s", "faults.1.for="):
+            arguments = ("gc-pause", "--protocol", "etcd", "--set", "duration=15s", "--set", change)
+            remedy = self.remedies(*arguments)["lock.ttl=20s"]
+            self.assertEqual(remedy["mutual_exclusion"]["other_seeds_violated"], 0)
+            self.assertEqual(remedy["mutual_exclusion"]["runs_unsettled"], 11)
+            self.assertFalse(remedy["helps"])
+            self.assertFalse([cost for cost in remedy["costs"] if "stall" in cost or "rounds" in cost])
+        text = " ".join(self.locksim("explain", *arguments, "--seeds", 10).stdout.split())
+        self.assertIn("lock.ttl=20s (0 to 11 of 11 runs fail)", text)
+        self.assertIn("end too soon to tell", text)
+
+    def test_a_second_expiry_is_told_too(self):
+        self.assertRegex(self.chain("gc-pause", "--set", "clients.2.hold=15s"),
+                         r"(?s)expires c1's key.*each of s1, .* expires c2's key too")
+        self.write("a.toml", TWO_CLIENTS + fault(kind="pause", target="c1", at="2.5s", for_="40s")
+                   + fault(kind="pause", target="c2", at="13s", for_="20s"))
+        for protocol, lease in (("redlock", "key"), ("zookeeper", "session"), ("etcd", "lease")):
+            self.assertRegex(self.chain("a.toml", "--protocol", protocol),
+                             rf"(?s)expires c1's {lease}.*c2 is paused.*expires c2's {lease} too")
+
+    def test_the_words_say_what_happened_and_what_still_fails(self):
+        done = self.locksim("explain", "gc-pause", "--protocol", "zookeeper", "--seeds", 10)
+        text = " ".join(done.stdout.split())
+        self.assertIn("What went wrong: The holder was frozen when its session ended. That breaks the "
+                      "assumption that no pause outlasts the session.", text)
+        self.assertRegex(text, r"Not shown to help: .*--protocol etcd \(11 of 11 runs fail\)")
+        self.assertNotRegex(text, r"\byes\b")
+
+    def test_every_mechanism_has_a_test_and_is_in_the_manual(self):
+        def named(pattern, path):
+            return set(re.findall(pattern, (ROOT / path).read_text(encoding="utf-8")))
+        declared = named(r"constexpr Mechanism (\w+)", "analysis/debug/explain/mechanism.hpp")
+        explained = {key for name, protocol, _, _ in failing_built_ins()
+                     for key in (name, f"{name}/{protocol}")}
+        tested = {LABELS[key] for key in explained & LABELS.keys()}
+        tested |= named(r'fails_by\(\s*"(\w+)"', "tests/semantics/mechanisms_test.cpp")
+        self.assertEqual(tested, declared)
+        self.assertEqual(declared - named(r"`(\w+)`", "docs/debugging.md"), set())
+        self.assertEqual(declared - named(r"(\w+)[,}]", "analysis/debug/explain/mechanism.cpp"), set())
 
     def test_a_run_that_passes_has_nothing_to_explain(self):
         self.assertIsNone(self.json("explain", "baseline")["violation"])

@@ -55,9 +55,10 @@ struct Recording {
   // As of the violation.
   ServiceView service;
   std::vector<Clocks> server_clocks;
-  EventId moment = EventId::none;  // The violation's event; for a stall, the last one within its bound.
-  std::uint64_t lost_updates = 0;  // In the whole run.
-  Clocks waiter_clocks;            // Of a stall's waiter, as of the violation.
+  EventId moment = EventId::none;   // The violation's event; for a stall, the last one within its bound.
+  std::uint64_t lost_updates = 0;   // In the whole run.
+  Clocks waiter_clocks;             // Of a stall's waiter, as of the violation.
+  std::vector<Fault> later_faults;  // Those on the violation's clients that began after it.
 };
 
 Recording record_run(const Plan& plan, std::uint64_t seed, const Violation& violation,

@@ -157,6 +157,32 @@ Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const C
                                                                                 : mechanisms::out_of_turn;
 }
 
+// A holder whose lease was still good as the overlap began may lose it too before it is done.
+void tell_later_expiry(Explainer& explainer, const Claim& claim, const Event& moment) {
+  const NodeId client = claim.section.client();
+  const auto expiries = explainer.graph.all<facts::LeaseExpired>(
+      EventId::none, claim.section.ended != nullptr ? claim.section.ended->id : end_of_run,
+      [&](const Event& event, const auto& fact) {
+        return fact.client == client && fact.lease == claim.lease && event.id > claim.section.granted->id;
+      });
+  if (expiries.empty() || expiries.front()->id < moment.id) return;
+  const Event& first = *expiries.front();
+  std::set<NodeId> keepers;
+  for (const Event* expiry : expiries) keepers.insert(expiry->node);
+  explainer.tell(first,
+                 fmt::format("{}{} expires {}'s {} too, while {} is still in its critical section",
+                             keepers.size() > 1 ? "each of " : "",
+                             names_text(explainer.plan, std::vector(keepers.begin(), keepers.end())),
+                             explainer.name(client), explainer.lease_noun(), explainer.name(client)),
+                 Rank::essential);
+  for (const auto* faults : {&explainer.recording.faults, &explainer.recording.later_faults}) {
+    for (const Fault& fault : *faults) {
+      if (fault.hits(client) && fault.at >= moment.at && fault.during(first.at, first.at))
+        explainer.tell(fault, Rank::supporting);
+    }
+  }
+}
+
 // The faults that kept a client with a cached grant from the service.
 Mechanism tell_cached(Explainer& explainer, const Section& section) {
   for (const Fault& fault : explainer.recording.faults) {
@@ -196,6 +222,7 @@ Mechanism tell_overlap(Explainer& explainer, const Section& earlier, const Secti
     explainer.limit_rank(Rank::context);
   }
   explainer.limit_rank(Rank::violation);
+  for (const Claim& claim : claims) tell_later_expiry(explainer, claim, moment);
   explainer.tell_context(first, moment, true);
   return mechanism ? *mechanism : tell_both_standing(explainer, claims[0], claims[1], moment);
 }

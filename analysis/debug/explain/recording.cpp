@@ -52,8 +52,15 @@ class Recorder : public sim::Observer {
   }
 
   void note_fault(const sim::Record& record) {
-    if (const auto* began = record.payload.get_if<facts::FaultBegan>(); began != nullptr && !passed_) {
-      recording_.faults.push_back({*began->firing, record.id});
+    if (const auto* began = record.payload.get_if<facts::FaultBegan>()) {
+      const Fault fault{*began->firing, record.id};
+      if (!passed_) {
+        recording_.faults.push_back(fault);
+      } else if (aftermath_ < most_aftermath &&
+                 std::ranges::any_of(violation_.clients, [&](NodeId client) { return fault.hits(client); })) {
+        ++aftermath_;
+        recording_.later_faults.push_back(fault);
+      }
     }
     const auto* ended = record.payload.get_if<facts::FaultEnded>();
     if (ended != nullptr && ended->firing->number < recording_.faults.size()) {

@@ -157,6 +157,8 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
       return explainer.semantics.by_quorum() ? node == expiry.node : explainer.plan.is_server(node);
     };
     if (event.kind != RecordKind::send) return event.node == client && serves(event.peer);
+    // A gateway only passes the client's own request on.
+    if (explainer.semantics.gateways && serves(event.node) && serves(event.peer)) return is_renewal(event);
     // A library that gets no answer gives the lease up.
     return is_renewal(event) &&
            ((event.node == client && serves(event.peer)) || (event.peer == client && serves(event.node)));

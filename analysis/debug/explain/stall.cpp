@@ -404,6 +404,11 @@ class Stall {
       return conclude(mechanisms::no_quorum, fmt::format("without {}, {} left: too few", servers,
                                                          counted(able, "server is", "servers are")));
     }
+    if (cause == "cut_off" && violation_.servers.empty() && semantics_.gateways) {
+      return conclude(mechanisms::waiter_cut_off,
+                      fmt::format("no {} connects {} to a working service", semantics_.words.observer,
+                                  name(violation_.clients.back())));
+    }
     if (cause == "cut_off" && violation_.servers.empty()) {
       return conclude(
           mechanisms::waiter_cut_off,
