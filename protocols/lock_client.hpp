@@ -64,6 +64,8 @@ class LockClient : public sim::Process {
   virtual void release(sim::Context& context, LockId lock, Mode mode) = 0;
   // The library's own opinion, from what it has seen so far. It asks no server.
   virtual bool holds(const sim::Context& context, LockId lock, Mode mode) const = 0;
+  // Whether a count in the client's memory goes on rising after the lock is known to be lost.
+  virtual bool reenters_lost_lock() const { return false; }
 
   // Writes a reentrancy count beside the owner, in a held lock's node. Only if Features::stored_count.
   virtual void store_count(sim::Context& /*context*/, LockId /*lock*/, Mode /*mode*/, int /*count*/) {

@@ -9,16 +9,28 @@ struct ConnectTimeout {
   void describe(Fields& out) const { out.add("peer", peer); }
 };
 
+struct HoldOver {
+  static constexpr std::string_view kind = "SendWorker";
+};
+
 }  // namespace
 
 void ElectionLinks::send(Host& host, NodeId peer, const Notification& notification) {
   Link& link = links_[sim::index(peer)];
   link.latest = notification;
+  link.held = hold_timer_ != sim::TimerId::none;
+  if (link.held) return;
   if (link.open) {
     host.send(link.connection, notification);
   } else {
     connect(host, peer);
   }
+}
+
+void ElectionLinks::hold(Host& host, Duration delay) {
+  if (delay == 0s) return;
+  host.cancel(hold_timer_);
+  hold_timer_ = host.set_timer(delay, HoldOver{});
 }
 
 void ElectionLinks::on_accepted(Host& host, ConnectionId connection, NodeId from) {
@@ -54,6 +66,13 @@ bool ElectionLinks::on_closed(Host& host, ConnectionId connection) {
 }
 
 bool ElectionLinks::on_timer(Host& host, sim::View tag) {
+  if (tag.is<HoldOver>()) {
+    hold_timer_ = sim::TimerId::none;
+    for (std::size_t peer = 0; peer < links_.size(); ++peer) {
+      if (links_[peer].held) send(host, sim::node_id(peer), links_[peer].latest.value());
+    }
+    return true;
+  }
   const auto* timeout = tag.get_if<ConnectTimeout>();
   if (timeout != nullptr) drop(host, links_[sim::index(timeout->peer)]);
   return timeout != nullptr;

@@ -15,6 +15,8 @@ class ElectionLinks {
   explicit ElectionLinks(const Config& config) : self_(config.self), links_(config.peers()) {}
 
   void send(Host& host, NodeId peer, const Notification& notification);
+  // Sends nothing for that long, and then only the latest for each peer: a send queue holds one message.
+  void hold(Host& host, Duration delay);
 
   void on_accepted(Host& host, ConnectionId connection, NodeId from);
   // These three say whether the event was theirs.
@@ -26,6 +28,7 @@ class ElectionLinks {
   struct Link {
     ConnectionId connection = ConnectionId::none;
     bool open = false;
+    bool held = false;  // `latest` waits for the hold to end.
     sim::TimerId connect_timer = sim::TimerId::none;
     std::optional<Notification> latest;
   };
@@ -37,6 +40,7 @@ class ElectionLinks {
 
   NodeId self_;
   std::vector<Link> links_;
+  sim::TimerId hold_timer_ = sim::TimerId::none;
 };
 
 }  // namespace locksim::zab

@@ -45,6 +45,11 @@ class Host {
 
   virtual void start_serving(bool leading) = 0;
   virtual void stop_serving() = 0;
+  // How long it takes to shut down after serving, then to get a vote out, and to get ready to lead.
+  // Each call may differ.
+  virtual Duration leave_time() { return 0s; }
+  virtual Duration vote_time() { return 0s; }
+  virtual Duration lead_time() { return 0s; }
   virtual sim::Payload answer_ping() = 0;
   // What is not Zab's own on the link between a leader and a learner.
   virtual void from_leader(sim::View message) = 0;

@@ -3,12 +3,16 @@
 namespace locksim::zab {
 namespace {
 
-// A server that its leader turns away tries again as fast as its threads allow. Here code takes no time, so
-// something must stand in for that.
+// A server that its leader turns away tries again as fast as its threads allow. It has nothing to shut down,
+// so here that would take no time, and something must stand in for it.
 constexpr Duration rest = min_notification_interval;
 
 struct Rested {
   static constexpr std::string_view kind = "rejoinDelay";
+};
+
+struct ReadyToLead {
+  static constexpr std::string_view kind = "makeLeader";
 };
 
 }  // namespace
@@ -38,6 +42,7 @@ void Peer::on_timer(Host& host, sim::View tag) {
     if (auto* leader = std::get_if<Leader>(&role_)) leader->on_timer(host, tag);
     if (auto* learner = std::get_if<Learner>(&role_)) learner->on_timer(host, tag);
     if (tag.is<Rested>()) std::get<Leaving>(role_).resting = false;
+    if (tag.is<ReadyToLead>()) lead(host);
   }
   change_role(host);
 }
@@ -81,6 +86,8 @@ void Peer::describe(Fields& out) const {
   } else if (const auto* learner = std::get_if<Learner>(&role_)) {
     out.add("role", config_.votes(config_.self) ? "follower" : "observer");
     learner->describe(out);
+  } else if (std::holds_alternative<Elected>(role_)) {
+    out.add("role", "prospective leader");
   } else {
     out.add("role", "looking").add("round", election_.round());
     if (state() == PeerState::looking && config_.votes(config_.self)) out.add("vote", election_.leader());
@@ -111,9 +118,16 @@ void Peer::change_role(Host& host) {
       return leave(host, learner->failure(), learner->turned_away());
     }
   } else if (const auto* leaving = std::get_if<Leaving>(&role_)) {
-    if (!leaving->resting && log_.durable(log_.written())) look(host, leaving->why);
+    if (leaving->resting || !log_.durable(log_.written())) return;
+    if (leaving->served) election_.links().hold(host, host.vote_time());
+    look(host, leaving->why);
+  } else if (std::holds_alternative<Elected>(role_)) {
+    return;
   } else if (state() == PeerState::leading) {
-    role_.emplace<Leader>(config_).start(host, log_);
+    const Duration delay = host.lead_time();
+    if (delay == 0s) return lead(host);
+    role_ = Elected{};
+    host.set_timer(delay, ReadyToLead{});
   } else if (state() != PeerState::looking) {
     role_.emplace<Learner>(config_, election_.leader()).start(host);
   }
@@ -124,11 +138,17 @@ void Peer::change_role(Host& host) {
   }
 }
 
+void Peer::lead(Host& host) { role_.emplace<Leader>(config_).start(host, log_); }
+
 void Peer::leave(Host& host, const char* why, bool turned_away) {
-  if (serving_) host.stop_serving();
+  Duration delay = turned_away ? rest : 0s;
+  if (serving_) {
+    host.stop_serving();
+    delay = host.leave_time();
+  }
+  role_ = Leaving{why, delay > 0s, serving_};
   serving_ = false;
-  role_ = Leaving{why, turned_away};
-  if (turned_away) host.set_timer(rest, Rested{});
+  if (delay > 0s) host.set_timer(delay, Rested{});
   change_role(host);
 }
 

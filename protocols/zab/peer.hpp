@@ -34,20 +34,25 @@ class Peer {
 
  private:
   struct Looking {};
+  // It has won, but its port is not open yet. A follower that is refused tries again 100 ms later.
+  struct Elected {};
   // Between roles. ZooKeeper flushes its log first, so a stalled disk keeps a server out of the election.
+  // Until it looks, it answers a vote with its old leader and forgets it, which is how elections split.
   struct Leaving {
     const char* why = "";
     bool resting = false;
+    bool served = false;
   };
 
   void look(Host& host, const char* why);
   void change_role(Host& host);
+  void lead(Host& host);
   void leave(Host& host, const char* why, bool turned_away);
 
   Config config_;
   Log log_;
   Election election_;
-  std::variant<Looking, Leader, Learner, Leaving> role_;
+  std::variant<Looking, Leader, Learner, Leaving, Elected> role_;
   bool serving_ = false;
   const char* last_reason_ = nullptr;  // For looking, since it last served.
 };

@@ -8,6 +8,12 @@ void Cleaner::remove_if_created(const Path& path, SessionId owner, Xid create) {
   forget_done();
 }
 
+void Cleaner::remove_once(const Path& path, SessionId owner, Xid in_flight, bool creating) {
+  const Step await = creating ? Step::await_create : Step::await_read;
+  jobs_.push_back({in_flight != 0 ? await : after_lost_create(path), path, owner, in_flight, true});
+  forget_done();
+}
+
 void Cleaner::resume(sim::Context& context, Handle& handle) {
   for (Job& job : jobs_) {
     if (job.xid == 0) send(context, handle, job);
@@ -26,16 +32,22 @@ void Cleaner::on_reply(const Reply& reply) {
 
 void Cleaner::on_disconnected() {
   for (Job& job : jobs_) {
-    job.xid = 0;
-    if (job.step == Step::await_create || job.path.sequence == Path::fixed) {
+    if (job.step == Step::await_create || job.step == Step::await_read || job.path.sequence == Path::fixed) {
       job.step = after_lost_create(job.path);
+    } else if (job.once && job.xid != 0) {
+      job.step = Step::done;
     }
+    job.xid = 0;
   }
   forget_done();
 }
 
 bool Cleaner::working_on(const Path& path) const {
   return std::any_of(jobs_.begin(), jobs_.end(), [&path](const Job& job) { return job.path == path; });
+}
+
+bool Cleaner::working_under(LockId lock) const {
+  return std::any_of(jobs_.begin(), jobs_.end(), [lock](const Job& job) { return job.path.lock == lock; });
 }
 
 void Cleaner::describe(Fields& out) const {
@@ -50,6 +62,7 @@ Cleaner::Step Cleaner::after_lost_create(const Path& path) {
 }
 
 Cleaner::Step Cleaner::next(Job& job, const Reply& reply) {
+  if (job.step == Step::await_read) return after_lost_create(job.path);
   if (reply.error != Error::ok) return Step::done;
   switch (job.step) {
     case Step::await_create:

@@ -6,8 +6,8 @@
 
 namespace locksim::zookeeper {
 
-// Curator's guaranteed delete: it removes a client's nodes in the background, through any number of
-// lost connections.
+// Removes a client's nodes in the background. Like Curator's guaranteed delete, it goes on through any number
+// of lost connections, unless it is asked to try once.
 class Cleaner {
  public:
   explicit Cleaner(const Config& config) : config_(&config) {}
@@ -15,6 +15,9 @@ class Cleaner {
   void remove(const Path& path, SessionId owner) { jobs_.push_back({Step::remove, path, owner}); }
   // For a create that is on its way, or whose answer was lost (xid 0).
   void remove_if_created(const Path& path, SessionId owner, Xid create);
+  // kazoo's clean-up after a failed acquire. Its calls block, so it begins when the request `in_flight`, if
+  // any, has ended. It waits for a connection, but gives up if that is lost before the answer.
+  void remove_once(const Path& path, SessionId owner, Xid in_flight, bool creating);
 
   // Sends what is due. Only while connected.
   void resume(sim::Context& context, Handle& handle);
@@ -22,11 +25,13 @@ class Cleaner {
   void on_disconnected();
 
   bool working_on(const Path& path) const;
+  bool working_under(LockId lock) const;
   void describe(Fields& out) const;
 
  private:
   enum class Step : std::uint8_t {
     await_create,
+    await_read,
     find_guid,
     check_owner,  // The herd's node has one name for everyone, so a blind retry could delete a successor's.
     remove,
@@ -37,6 +42,7 @@ class Cleaner {
     Path path;
     SessionId owner = 0;
     Xid xid = 0;  // Of the request in flight.
+    bool once = false;
   };
 
   static Step after_lost_create(const Path& path);

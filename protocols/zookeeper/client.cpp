@@ -25,6 +25,10 @@ struct SuspendedTooLong {
   static constexpr std::string_view kind = "checkSessionExpiration";
 };
 
+struct LockRetry {
+  static constexpr std::string_view kind = "KazooRetry";
+};
+
 // Runs the recipes over a handle, and tells the application how its session stands.
 class Client : public sim::Copyable<Client, protocols::LockClient> {
  public:
@@ -32,7 +36,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
       : config_(&config), via_(options.via), handle_(config, options.ttl), cleaner_(config) {}
 
   void acquire(sim::Context& context, const protocols::Request& request) override {
-    LOCKSIM_ASSERT(!acquire_);
+    LOCKSIM_ASSERT(!acquire_ && !timed_out_);
     if (config_->recipe == RecipeKind::herd) {
       acquire_ = {request, HerdRecipe(request)};
     } else {
@@ -46,10 +50,22 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   }
 
   void abandon(sim::Context& context, LockId lock, bool clean_up) override {
+    if (timed_out_ && timed_out_->request.lock == lock) timed_out_.reset();
     if (!acquire_ || acquire_->request.lock != lock) return;
     if (clean_up) with_recipe([&](const auto& recipe) { recipe.clean_up(tools(context)); });
+    context.cancel(acquire_->sleep);
     acquire_.reset();
     resume(context);
+  }
+
+  // The deadline of Curator's and kazoo's locks covers only the wait for a watch. Their requests block.
+  bool time_out(sim::Context& context, LockId lock, bool clean_up) override {
+    const protocols::Request request = acquire_.value().request;
+    abandon(context, lock, clean_up);
+    if (!clean_up || config_->library == Library::java || config_->recipe == RecipeKind::herd) return true;
+    const bool deletes = cleaner_.working_under(lock);
+    if (deletes || !handle_.connected()) timed_out_ = {request, deletes};
+    return !timed_out_;
   }
 
   void release(sim::Context& context, LockId lock, Mode mode) override {
@@ -66,6 +82,9 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     const auto held = held_.find({lock, mode});
     return held != held_.end() && !held->second.lost;
   }
+
+  // InterProcessMutex only counts, and never looks at the state of the connection.
+  bool reenters_lost_lock() const override { return config_->library == Library::curator; }
 
   void store_count(sim::Context& context, LockId lock, Mode mode, int count) override {
     const auto held = held_.find({lock, mode});
@@ -102,6 +121,10 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   }
 
   void on_timer(sim::Context& context, sim::View tag) override {
+    if (tag.is<LockRetry>()) {
+      acquire_.value().sleep = sim::TimerId::none;
+      return resume(context);
+    }
     if (!tag.is<SuspendedTooLong>()) return on_event(context, handle_.on_timer(context, tag));
     // Curator measures this on the wall clock, so a rollback puts LOST off.
     const Duration left = handle_.timeout() - (context.wall() - suspended_since_);
@@ -130,6 +153,13 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   struct Acquire {
     protocols::Request request;
     std::variant<HerdRecipe, QueueRecipe> recipe;
+    KazooRetry retry{};
+    sim::TimerId sleep = sim::TimerId::none;
+  };
+  // Past its deadline, and blocked in the delete of its node, or else in a create that awaits a connection.
+  struct TimedOut {
+    protocols::Request request;
+    bool deletes = false;
   };
   struct Held {
     OwnNode node;
@@ -155,11 +185,17 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     const bool connected = handle_.connected();
     if (connected) {
       cleaner_.resume(context, handle_);
-      with_recipe([&](auto& recipe) { recipe.resume(tools(context)); });
+      if (acquire_ && acquire_->sleep == sim::TimerId::none) {
+        with_recipe([&](auto& recipe) { recipe.resume(tools(context)); });
+      }
       if (count_ && count_->xid == 0) {
         const Op op = count_->owner_checked ? Op::set_data : Op::exists;
         count_->xid = handle_.submit(context, op, count_->path, count_->value);
       }
+    }
+    if (timed_out_ && (timed_out_->deletes ? !cleaner_.working_under(timed_out_->request.lock) : connected)) {
+      report(Kind::busy, timed_out_->request.lock, timed_out_->request.mode);
+      timed_out_.reset();
     }
     // Without a connection the delete goes on in the background.
     std::erase_if(releasing_, [&](const Path& path) {
@@ -169,12 +205,20 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     });
   }
 
+  // kazoo's Lock sleeps before it tries again, and longer each time within one acquire.
+  void back_off(sim::Context& context) {
+    if (config_->library != Library::kazoo) return;
+    const Duration sleep = acquire_->retry.next_sleep(context.random(), kazoo_max_lock_retry_delay);
+    acquire_->sleep = context.set_timer(sleep, LockRetry{});
+  }
+
   void on_reply(sim::Context& context, const Reply& reply) {
     cleaner_.on_reply(reply);
     if (count_ && count_->xid == reply.xid) on_count_reply(reply);
     Progress progress = Progress::pending;
     with_recipe([&](auto& recipe) { progress = recipe.on_reply(tools(context), reply); });
     if (progress == Progress::pending) return;
+    if (progress == Progress::started_over) return back_off(context);
 
     const protocols::Request request = acquire_->request;
     if (progress == Progress::busy) {
@@ -228,6 +272,8 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   void on_session_down(sim::Context& context, bool ended) {
     cleaner_.on_disconnected();
     if (count_) count_ = {count_->path, count_->value};
+    const auto* queue = acquire_ ? std::get_if<QueueRecipe>(&acquire_->recipe) : nullptr;
+    if (queue != nullptr && queue->awaits_reply()) back_off(context);
     with_recipe([&](auto& recipe) { recipe.on_disconnected(tools(context), ended); });
     // A server that says "expired" is within reach.
     if (!ended) report_unavailable();
@@ -285,6 +331,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   sim::TimerId lost_timer_ = sim::TimerId::none;
 
   std::optional<Acquire> acquire_;
+  std::optional<TimedOut> timed_out_;
   std::map<std::pair<LockId, Mode>, Held> held_;
   std::optional<Count> count_;
   std::vector<Path> releasing_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocols/zab/types.hpp"
+#include "sim/distribution.hpp"
 
 namespace locksim::zookeeper {
 
@@ -23,7 +24,8 @@ inline constexpr Duration max_send_ping_interval = 10s;
 // kazoo's.
 inline constexpr Duration kazoo_max_ping_jitter = 400ms;
 inline constexpr Duration kazoo_retry_delay = 100ms;
-inline constexpr Duration kazoo_max_retry_delay = 60s;
+inline constexpr Duration kazoo_max_retry_delay = 1h;        // KazooClient's, between tries to connect.
+inline constexpr Duration kazoo_max_lock_retry_delay = 60s;  // Lock's, between tries to acquire.
 inline constexpr int kazoo_retry_jitter_percent = 40;
 
 // Each is in the order of its setting's choices.
@@ -51,6 +53,10 @@ struct Config {
   bool sync_before_list = false;
   bool check_own_node = false;
   bool check_owner = false;
+
+  sim::Distribution leave_time{};
+  sim::Distribution vote_time{};
+  sim::Distribution lead_time{};
 
   // The wire carries whole milliseconds.
   Duration negotiate(Duration asked) const {

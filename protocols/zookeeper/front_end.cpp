@@ -48,6 +48,10 @@ bool FrontEnd::submit(sim::Context& context, const DataTree& tree, ConnectionId 
   return true;
 }
 
+void FrontEnd::on_forwarded(const Request& request) {
+  attachments_[request.session].queue.push_back({request, ConnectionId::none, true});
+}
+
 void FrontEnd::set_watches(sim::Context& context, const DataTree& tree, ConnectionId connection,
                            const SetWatches& request) {
   const auto found = attachments_.find(request.session);
@@ -102,7 +106,7 @@ void FrontEnd::complete(sim::Context& context, const DataTree& tree, const Reque
   queue.front().request.error = result.error;
   if (is_write(result.op)) queue.front().request.path = result.path;
   do {
-    if (queue.front().connection == attachment.connection) {
+    if (attachment.connection != ConnectionId::none && queue.front().connection == attachment.connection) {
       answer(context, tree, attachment, queue.front().request);
     }
     queue.pop_front();

@@ -24,6 +24,9 @@ class FrontEnd {
   // session's.
   bool submit(sim::Context& context, const DataTree& tree, ConnectionId connection, const Request& request,
               bool await_leader);
+  // The leader queues a write that a learner forwards like its own clients', though it answers nobody. If the
+  // session moves here, its reads wait for that write.
+  void on_forwarded(const Request& request);
   void set_watches(sim::Context& context, const DataTree& tree, ConnectionId connection,
                    const SetWatches& request);
   // Watches fire before any reply can show the change.

@@ -15,7 +15,6 @@ void Handle::open(sim::Context& context, std::optional<NodeId> first_host) {
   context.close(connection_);
   context.cancel(timer_);
   *this = Handle(*config_, timeout_);
-  retry_delay_ = kazoo_retry_delay;
   for (std::size_t host = 0; host < config_->ensemble.peers(); ++host) hosts_.push_back(sim::node_id(host));
   context.random().shuffle(hosts_);
   if (first_host) std::iter_swap(hosts_.begin(), std::find(hosts_.begin(), hosts_.end(), *first_host));
@@ -33,6 +32,7 @@ Xid Handle::submit(sim::Context& context, Op op, const Path& path, std::int32_t 
 
 void Handle::on_connected(sim::Context& context, ConnectionId connection) {
   if (connection != connection_) return;
+  first_connect_ = false;
   last_sent_ = context.monotonic();
   context.send(connection_, ConnectRequest{session_, timeout_, last_zxid_seen_});
   wake_at(context, last_sent_ + timeout_ / static_cast<std::int64_t>(hosts_.size()));
@@ -107,7 +107,7 @@ Handle::Event Handle::on_response(sim::Context& context, const ConnectResponse& 
   phase_ = Phase::connected;
   session_ = response.session;
   last_good_host_ = host_;
-  retry_delay_ = kazoo_retry_delay;
+  retry_ = {};
   ping_outstanding_ = false;
   SetWatches restore{session_, last_zxid_seen_};
   for (const auto& [path, client] : watches_) restore.paths.push_back(path);
@@ -136,7 +136,7 @@ void Handle::try_next_host(sim::Context& context) {
 }
 
 Duration Handle::java_pause(sim::Context& context) {
-  const Duration spread = context.random().between(0s, max_reconnect_sleep);
+  const Duration spread = first_connect_ ? 0s : context.random().between(0s, max_reconnect_sleep);
   return host_ == last_good_host_ ? spread + spin_delay : spread;
 }
 
@@ -144,10 +144,7 @@ Duration Handle::java_pause(sim::Context& context) {
 Duration Handle::kazoo_pause(sim::Context& context) {
   if (host_ != 0) return 0s;
   context.random().shuffle(hosts_);
-  const Duration jitter = retry_delay_ * kazoo_retry_jitter_percent / 100;
-  const Duration pause = context.random().between(retry_delay_ - jitter, retry_delay_ + jitter);
-  retry_delay_ = std::min(2 * pause, kazoo_max_retry_delay);
-  return pause;
+  return retry_.next_sleep(context.random(), kazoo_max_retry_delay);
 }
 
 Handle::Event Handle::on_idle(sim::Context& context) {

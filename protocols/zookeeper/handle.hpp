@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "protocols/zookeeper/config.hpp"
+#include "protocols/zookeeper/kazoo_retry.hpp"
 #include "protocols/zookeeper/messages.hpp"
 #include "sim/process.hpp"
 
@@ -71,7 +72,8 @@ class Handle {
   std::vector<NodeId> hosts_;
   std::size_t host_ = 0;
   std::size_t last_good_host_ = 0;
-  Duration retry_delay_{};
+  bool first_connect_ = true;  // No socket of this handle has opened yet.
+  KazooRetry retry_;
   ConnectionId connection_ = ConnectionId::none;
 
   SessionId session_ = 0;

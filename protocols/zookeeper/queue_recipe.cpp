@@ -74,11 +74,12 @@ void QueueRecipe::on_disconnected(const Tools& tools, bool session_ended) {
 }
 
 void QueueRecipe::clean_up(const Tools& tools) const {
-  if (at<FindGuid>()) {
-    tools.cleaner.remove_if_created(node_.path, node_.owner, 0);
-  } else if (at<Create>()) {
-    if (xid_ != 0) tools.cleaner.remove_if_created(node_.path, node_.owner, xid_);
-  } else if (!at<CheckParent>() && !at<CreateParent>()) {
+  if (at<CheckParent>() || at<CreateParent>() || (at<Create>() && xid_ == 0)) return;
+  if (tools.config.library == Library::kazoo) {
+    tools.cleaner.remove_once(node_.path, node_.owner, xid_, at<Create>());
+  } else if (at<Create>() || at<FindGuid>()) {
+    tools.cleaner.remove_if_created(node_.path, node_.owner, at<Create>() ? xid_ : 0);
+  } else {
     tools.cleaner.remove(node_.path, node_.owner);
   }
 }
@@ -145,7 +146,9 @@ Progress QueueRecipe::on_listed(const Tools& tools, const Children& children) {
   const bool listed = find(children, node_.path) != nullptr;
   if (!listed && tools.config.check_own_node) {
     start_over(tools, "its node is gone");
-  } else if (const Znode* ahead = write_node_ ? nullptr : blocker(tools.config, children)) {
+    return Progress::started_over;
+  }
+  if (const Znode* ahead = write_node_ ? nullptr : blocker(tools.config, children)) {
     if (request_.try_only) return Progress::busy;
     step_ = Watch{ahead->path, ahead->client};
   } else if (tools.config.check_owner) {

@@ -28,6 +28,7 @@ class QueueRecipe {
   void on_disconnected(const Tools& tools, bool session_ended);
   void clean_up(const Tools& tools) const;
 
+  bool awaits_reply() const { return xid_ != 0; }
   const OwnNode& node() const { return node_; }
   void describe(Fields& out) const;
 

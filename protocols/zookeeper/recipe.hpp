@@ -31,7 +31,8 @@ struct OwnNode {
   Token token = 0;
 };
 
-enum class Progress : std::uint8_t { pending, acquired, busy };
+// After `started_over` the acquire goes on, with a new node.
+enum class Progress : std::uint8_t { pending, acquired, busy, started_over };
 
 // Curator and kazoo wake a waiter on any change of the connection's state. The plain recipe waits on, and
 // counts on its watch being restored.

@@ -113,6 +113,14 @@ class Turn final : public zab::SimulatedHost {
     s_.front_end.close_all(context());
   }
 
+  Duration leave_time() override { return s_.config->leave_time.draw(context().random()); }
+  Duration vote_time() override { return s_.config->vote_time.draw(context().random()); }
+
+  Duration lead_time() override {
+    // The election that founds the ensemble is part of the boot, which no run measures.
+    return s_.peer.log().accepted_epoch() == 0 ? 0s : s_.config->lead_time.draw(context().random());
+  }
+
   sim::Payload answer_ping() override {
     if (s_.touched.empty()) return zab::Ping{};
     std::sort(s_.touched.begin(), s_.touched.end());
@@ -135,6 +143,7 @@ class Turn final : public zab::SimulatedHost {
       if (request->op == Op::sync) {
         primary.sync(context(), s_.peer, link, *request);
       } else {
+        s_.front_end.on_forwarded(*request);
         primary.write(*this, s_.peer, link, *request);
       }
     } else if (const auto* touches = message.get_if<Touches>()) {

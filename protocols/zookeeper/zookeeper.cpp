@@ -30,6 +30,17 @@ constexpr Setting init_limit{"zookeeper.init_limit",
                              "1..1000",
                              "The ticks that each step of joining a new leader may take.",
                              "initLimit"};
+constexpr Setting leave_time{
+    "zookeeper.leave_time", Type::distribution, "lognormal(18ms, 77ms)", "",
+    "How long a server takes to shut its role down before it looks for a leader. It forgets the votes that "
+    "arrive meanwhile, so differences between servers can split an election."};
+constexpr Setting vote_time{
+    "zookeeper.vote_time", Type::distribution, "lognormal(20ms, 108ms)", "",
+    "How long after that its first vote takes to go out. It already counts the votes of others."};
+constexpr Setting lead_time{
+    "zookeeper.lead_time", Type::distribution, "lognormal(13ms, 44ms)", "",
+    "How long an election's winner takes to open its port. A follower that comes sooner tries again after "
+    "100 ms, and gives up after five tries."};
 constexpr Setting min_session_timeout{"zookeeper.min_session_timeout",
                                       Type::duration,
                                       "",
@@ -51,8 +62,9 @@ constexpr Setting observers{
     ":observer"};
 constexpr Setting client{
     "zookeeper.client", Type::choice, "curator", "curator|java|kazoo",
-    "`curator` gives its session up after one timeout without a connection. `java` (3.8) and `kazoo` keep it "
-    "until a server says that it has expired. `kazoo` backs off between tries, for up to a minute."};
+    "`curator` gives its session up after one timeout without a connection. `java` (before 3.9.3) and "
+    "`kazoo` keep it until a server says that it has expired. `kazoo` backs off between tries, for up to an "
+    "hour."};
 constexpr Setting loss_on{
     "zookeeper.loss_on", Type::choice, "suspended", "suspended|lost",
     "When the client reports its locks lost: as soon as its connection fails, or only when its session ends. "
@@ -96,6 +108,9 @@ constexpr Setting token{"zookeeper.token", Type::choice, "czxid", "czxid|sequenc
 constexpr std::array all_settings{&tick,
                                   &sync_limit,
                                   &init_limit,
+                                  &leave_time,
+                                  &vote_time,
+                                  &lead_time,
                                   &min_session_timeout,
                                   &max_session_timeout,
                                   &observers,
@@ -164,6 +179,9 @@ void read_servers(const Table& settings, const protocols::Cluster& cluster, Conf
   ensemble.tick = settings.duration(tick);
   ensemble.init_timeout = settings.integer(init_limit) * ensemble.tick;
   ensemble.sync_timeout = settings.integer(sync_limit) * ensemble.tick;
+  config.leave_time = settings.distribution(leave_time);
+  config.vote_time = settings.distribution(vote_time);
+  config.lead_time = settings.distribution(lead_time);
 
   const auto bound = [&](const Setting& setting, int ticks) {
     return settings.has(setting) ? settings.duration(setting) : ticks * ensemble.tick;

@@ -81,6 +81,28 @@ TEST_CASE("a killed leader is replaced within a second, and the holder reconnect
   CHECK(kept >= 95);
 }
 
+TEST_CASE("five servers elect in about 0.4 s, as followers must usually call their leader twice") {
+  const Plan plan = holder_and_waiter(kill_leader, {"cluster.servers=5", "duration=9s"});
+  // A median of 0.42 s in 60 trials.
+  CHECK(first_times(plan, "LeaderElected").median() == doctest::Approx(0.42).epsilon(0.15).scale(0));
+}
+
+TEST_CASE("five servers can split when the best one's vote is forgotten, and then wait out initLimit") {
+  // Seen once on real servers. With votes that go out at once it is common enough to count.
+  const auto splits = [](std::string_view servers) {
+    const Plan plan = holder_and_waiter(kill_leader, {servers, "zookeeper.vote_time=0s", "faults.1.at=2s"});
+    int count = 0;
+    for (int seed = 1; seed <= 2 * seeds; ++seed) {
+      const double elected = Timeline(plan, seed).first("LeaderElected");
+      CHECK((elected < 1.5 || (elected > 20 && elected < 22)));
+      count += static_cast<int>(elected > 20);
+    }
+    return count;
+  };
+  CHECK(splits("cluster.servers=5") > 0);
+  CHECK(splits("cluster.servers=3") == 0);
+}
+
 TEST_CASE("a frozen leader is replaced after syncLimit, and a holder on a follower sees nothing until then") {
   const Plan plan = holder_and_waiter(freeze_leader, {"clients.1.via=follower"});
   Sample elected, suspended;

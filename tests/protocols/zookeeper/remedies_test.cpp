@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "scenarios/format/keys.hpp"
 #include "tests/support/play.hpp"
 
 namespace locksim::zookeeper {
@@ -31,14 +32,13 @@ TEST_CASE("a protected create finds the node whose answer was lost") {
                {"zookeeper.protected_create=true", "zookeeper.recipe=herd"});
 }
 
-TEST_CASE("a sync lets the look-up see a pending create, unless the client has moved to the leader") {
-  const auto orphans = [](std::string_view via) {
+TEST_CASE("a sync lets the look-up see a pending create, whichever server the client has moved to") {
+  for (const char* via : {"clients.2.via=leader", "clients.2.via=follower"}) {
+    CAPTURE(via);
     const Plan plan =
         test::plan("zookeeper-late-create", "zookeeper", {"zookeeper.sync_before_list=true", via});
-    return test::count_violated(plan, remedy_seeds, Property::progress);
-  };
-  CHECK(orphans("clients.2.via=leader") == 0);
-  CHECK(orphans("clients.2.via=follower") > 0);
+    CHECK(test::count_violated(plan, remedy_seeds, Property::progress) == 0);
+  }
 }
 
 TEST_CASE("deleting the node on giving up keeps the queue moving") {
@@ -69,8 +69,10 @@ TEST_CASE("stopping on SUSPENDED comes before the expiry") {
   check_remedy("zookeeper-loss-on-lost", Property::mutual_exclusion, {"zookeeper.loss_on=suspended"});
 }
 
-TEST_CASE("the plain Java client keeps its lock through an outage") {
+TEST_CASE("the plain Java client of 3.8 keeps its lock through an outage") {
   check_remedy("zookeeper-outage", Property::mutual_exclusion, {"zookeeper.client=java"});
+  // Later clients end the session themselves, so the lesson must not promise this of them.
+  CHECK(test::scenario("zookeeper-outage").settings.text(keys::lesson).find("3.9.3") != std::string::npos);
 }
 
 TEST_CASE("a session shorter than the gap between elections expires") {
