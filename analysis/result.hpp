@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -114,6 +115,8 @@ struct RunOptions {
   std::vector<sim::Observer*> observers;
   // Without it no verdict is found unsettled, which is enough for a search that wants only violations.
   bool play_on = true;
+  // `evaluate` tells it of each further share of the run that it has played. The shares add up to 1.
+  std::function<void(double share)> progress{};
 };
 
 // One run, with all checkers and meters on.

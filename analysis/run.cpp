@@ -1,5 +1,7 @@
 #include "analysis/run.hpp"
 
+#include <algorithm>
+
 #include "analysis/checkers/monitor.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/world.hpp"
@@ -47,7 +49,11 @@ Result Run::finish() {
 
 Result evaluate(const Plan& plan, std::uint64_t seed, const RunOptions& options) {
   Run run(plan, seed, options);
-  run.advance_to(TrueTime(plan.duration));
+  const std::int64_t steps = options.progress ? std::clamp<std::int64_t>(plan.duration / 1s, 1, 10'000) : 1;
+  for (std::int64_t left = steps - 1; left >= 0; --left) {
+    run.advance_to(TrueTime(plan.duration - plan.duration / steps * left));
+    if (options.progress) options.progress(1 / static_cast<double>(steps));
+  }
   return run.finish();
 }
 

@@ -10,6 +10,7 @@
 #include "analysis/study/sweep/report.hpp"
 #include "cli/files.hpp"
 #include "cli/terminal.hpp"
+#include "scenarios/format/keys.hpp"
 
 namespace locksim::cli {
 
@@ -22,6 +23,9 @@ sweep::Design chosen_design(const Arguments& arguments, const Source& source, st
   sweep::Design design;
   for (const protocols::Protocol* protocol : chosen_protocols(arguments))
     design.protocols.emplace_back(protocol->name);
+  const std::string own = source.scenario.settings.text(keys::protocol);
+  if (!arguments.has(flags::protocols) && std::ranges::count(design.protocols, own) == 0)
+    warn(fmt::format("the scenario's own protocol is not among these; `--protocol {}` plays it", own));
   design.axes = sweep::parse_axes(arguments.texts(flags::vary), base_of(arguments, source));
   const ChosenSeeds seeds = chosen_seeds(arguments, default_seeds);
   design.seeds = {seeds.first, seeds.count};
@@ -66,7 +70,9 @@ void execute(const Arguments& arguments, const sweep::Replay& replay,
              const std::function<void(const sweep::Execution&)>& work, std::uint64_t done_before) {
   ProgressBar bar(done_before + 1, "runs", done_before);
   try {
-    work({chosen_jobs(arguments), [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); }});
+    work({.jobs = chosen_jobs(arguments),
+          .progress = [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); },
+          .within_run = bar.part_of_a_step()});
   } catch (const sweep::BugInRun& bug) {
     throw ReproducibleBug(bug.what(), replay(*bug.row, bug.seed));
   }

@@ -74,6 +74,15 @@ void ProgressBar::update(std::uint64_t done, std::uint64_t total) {
   draw();
 }
 
+std::function<void(double)> ProgressBar::part_of_a_step() {
+  if (!enabled_) return {};
+  return [this](double part) {
+    const std::lock_guard lock(mutex_);
+    parts_ += part;
+    draw();
+  };
+}
+
 void ProgressBar::clear() {
   const std::lock_guard lock(mutex_);
   if (shown_) to_standard_error("\r\x1b[K");
@@ -82,15 +91,19 @@ void ProgressBar::clear() {
 
 void ProgressBar::draw() {
   const auto now = std::chrono::steady_clock::now();
-  if (now < next_draw_ || done_ <= done_at_start_ || done_ > total_) return;
+  const double since_start =
+      std::max(parts_, static_cast<double>(done_) - static_cast<double>(done_at_start_));
+  const double left = static_cast<double>(total_) - static_cast<double>(done_at_start_) - since_start;
+  if (now < next_draw_ || since_start <= 0 || left < 0) return;
   next_draw_ = now + 100ms;
   constexpr std::size_t cells = 24;
-  const double pace = seconds(now - start_) / static_cast<double>(done_ - done_at_start_);
-  const auto filled =
-      static_cast<std::size_t>(cells * static_cast<double>(done_) / static_cast<double>(total_));
+  const double share = 1 - left / static_cast<double>(total_);
+  const std::string done = unit_.empty()
+                               ? fmt::format("{:.0f}%", 100 * share)
+                               : fmt::format("{} of {} {}", with_commas(done_), with_commas(total_), unit_);
   const std::string line =
-      fmt::format("[{:<{}}] {} of {} {}, {} left", std::string(filled, '#'), cells, with_commas(done_),
-                  with_commas(total_), unit_, time_left(pace * static_cast<double>(total_ - done_)));
+      fmt::format("[{:<{}}] {}, {} left", std::string(static_cast<std::size_t>(cells * share), '#'), cells,
+                  done, time_left(seconds(now - start_) / since_start * left));
   // A line that wrapped could not be redrawn in place.
   to_standard_error(fmt::format("\r{}\x1b[K", line.substr(0, columns(STDERR_FILENO) - 1)));
   shown_ = true;

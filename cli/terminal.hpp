@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ void warn(std::string_view message);
 // A bar with the time left, on standard error if that is a terminal. Quick work never shows it.
 class ProgressBar {
  public:
+  // Without a unit it shows the share that is done, and not a count.
   // `done` is work finished earlier, which says nothing about the pace.
   explicit ProgressBar(std::uint64_t total, std::string unit = "runs", std::uint64_t done = 0);
   ProgressBar(const ProgressBar&) = delete;
@@ -30,6 +32,8 @@ class ProgressBar {
   // These are cheap, and any thread may call them.
   void advance(std::uint64_t steps = 1);
   void update(std::uint64_t done, std::uint64_t total);
+  // For RunOptions::progress: it adds a part of one step. Empty if the bar is never shown.
+  std::function<void(double)> part_of_a_step();
   // Takes the bar off the screen, so that other text can be printed.
   void clear();
 
@@ -41,6 +45,7 @@ class ProgressBar {
   const std::uint64_t done_at_start_;
   std::mutex mutex_;
   std::uint64_t done_, total_;
+  double parts_ = 0;
   std::chrono::steady_clock::time_point start_, next_draw_;
   bool shown_ = false;
 };

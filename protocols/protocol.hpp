@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -86,6 +87,18 @@ struct Semantics {
   bool has_ttl() const { return servers && expiry != Expiry::connection; }
 };
 
+// What a scenario's clients ask of a service, beyond plain locks.
+struct Usage {
+  bool reads = false;
+  bool downgrades = false;
+};
+
+// A key that has no effect on a service as it is configured. Both point at literals.
+struct Ignored {
+  std::string_view key;  // Its own, or a common one: "disk.fsync", "via".
+  std::string_view why;  // As a clause.
+};
+
 // A protocol with its settings read. Immutable, and shared by all runs and threads.
 class Service {
  public:
@@ -106,6 +119,11 @@ class Service {
   virtual std::vector<std::string> notes() const { return {}; }
   // It is handed what is usual for the protocol's Structure, and changes whatever differs.
   virtual void declare(Semantics& /*semantics*/) const {}
+  // A result carries a note for each of these that its scenario sets.
+  virtual std::vector<Ignored> ignored(const Usage& /*usage*/) const { return {}; }
+  // The choices, switches and keys without a default that were compared with the real system, as KEY=VALUE.
+  // Absent if nothing was. A result carries a note for any other that its scenario changes.
+  virtual std::optional<std::vector<std::string_view>> compared() const { return std::nullopt; }
 };
 
 enum class Structure : std::uint8_t {

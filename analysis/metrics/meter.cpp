@@ -1,8 +1,10 @@
 #include "analysis/metrics/meter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+
+#include "analysis/metrics/summary.hpp"
 
 namespace locksim {
 
@@ -101,10 +103,12 @@ void Meter::on_skip(std::size_t fault) {
 }
 
 void Meter::note_skips() {
+  std::vector<std::string> absent;
   for (std::size_t i = 0; i < plan_.faults.size(); ++i) {
     const FaultPlan& fault = plan_.faults[i];
     // Repeats at random may well miss a run.
     const bool missed = result_.fired[i] == 0 && skips_[i] == 0 && (!fault.every || fault.on);
+    if (!missed && result_.fired[i] == 0 && skips_[i] == 0) absent.push_back(fault_label(plan_, i));
     if (missed) ++metrics_.skipped_faults;
     if (!missed && skips_[i] == 0) continue;
     const char* why =
@@ -114,6 +118,8 @@ void Meter::note_skips() {
     result_.notes.push_back(
         fmt::format("Fault {} ({}) was skipped{}: {}.", i + 1, name(fault.kind), how_often, why));
   }
+  if (!absent.empty())
+    result_.notes.push_back(fmt::format("{}{}.", never_came_round, fmt::join(absent, ", ")));
 }
 
 void Meter::on_end(TrueTime end) {

@@ -42,7 +42,9 @@ void Summary::add(const Result& result) {
   }
   fired.resize(result.fired.size());
   for (std::size_t i = 0; i < fired.size(); ++i) fired[i] += result.fired[i] > 0 ? 1 : 0;
-  for (const std::string& note : result.notes) add_note(notes, note, 1);
+  for (const std::string& note : result.notes) {
+    if (!note.starts_with(never_came_round)) add_note(notes, note, 1);
+  }
   metrics.merge(result.metrics);
   for (std::size_t i = 0; i < rates.size(); ++i) {
     const auto [top, bottom] = metric(rate_names[i]).parts(result.metrics);

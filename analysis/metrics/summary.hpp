@@ -20,6 +20,9 @@ struct Tally {
   void merge(const Tally& other);
 };
 
+// Begins a run's note on the recurring faults that missed it. A summary has its own count of those.
+inline constexpr std::string_view never_came_round = "These recurring faults never fired in this run: ";
+
 // The metrics that a summary gives an interval for.
 inline constexpr std::array<std::string_view, 5> rate_names{"overlaps_per_acquire", "overlaps_per_month",
                                                             "lost_updates_per_acquire",

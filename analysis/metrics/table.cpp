@@ -74,8 +74,8 @@ constexpr std::array table{
     longest<&M::longest_overlap, &M::grants>("longest_overlap_s", "The longest overlap."),
     count<&M::stalls>("stalls", "Stalls longer than `lock.max_stall`."),
     ratio("availability", Unit::share, working_time,
-          "The share of time outside outages: stalls longer than `lock.outage_after`. Locks count by their "
-          "requests."),
+          "The share of time outside outages, in which clients are held up for longer than "
+          "`lock.outage_after`."),
     ratio("throughput", Unit::number, per<&M::completed_rounds, &M::simulated_us>,
           "Completed rounds a second.", second_us),
     ratio("failure_rate", Unit::share, failed_acquires,

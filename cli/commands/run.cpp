@@ -48,6 +48,8 @@ class LeaderList : public sim::Observer {
 
 Result evaluate_and_trace(const Arguments& arguments, const Plan& plan, std::uint64_t seed,
                           RunOptions options) {
+  ProgressBar bar(1, "");
+  if (!takes_standard_output(arguments, run_flags())) options.progress = bar.part_of_a_step();
   if (!arguments.has(run_trace)) return evaluate(plan, seed, options);
   OutputFile file(arguments.text(run_trace));
   TraceWriter writer(plan, [&file](std::string_view line) { file.write(line); });

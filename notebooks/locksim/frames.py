@@ -40,7 +40,8 @@ def run(scenario: Path, *, protocol: str | None = None, seed: int | None = None,
     if table == "summary":
         plain = {key: value for key, value in result.items() if not isinstance(value, (dict, list))}
         frame = pd.DataFrame([plain | result["verdicts"] | _figures(result["metrics"])])
-        return frame.assign(notes=" ".join(result["notes"]))
+        return frame.assign(notes=" ".join(result["notes"]),
+                            **{f"{name}_unsettled": name in result["unsettled"] for name in PROPERTIES})
     types = {name: float for name in _COLUMNS[table] if name.endswith("_s")}
     frame = pd.DataFrame(result[table], columns=_COLUMNS[table], dtype=object).astype(types)
     return frame.astype({"token": "Int64"}) if table == "grants" else frame
@@ -97,7 +98,7 @@ def advise(scenario: Path, require: str | Iterable[str], *, protocols: Protocols
 
 def _read(csv: bytes) -> pd.DataFrame:
     # Only an empty cell is missing: "none" and "n/a" are values.
-    whole = {f"{name}_{part}": "Int64" for name in PROPERTIES for part in ("violated", "seed")}
+    whole = {f"{name}_{part}": "Int64" for name in PROPERTIES for part in ("violated", "seed", "unsettled")}
     frame = pd.read_csv(io.BytesIO(csv), keep_default_na=False, na_values=[""], float_precision="round_trip",
                         dtype=whole | {"notes": str})
     return frame.fillna({"notes": ""})
@@ -112,5 +113,5 @@ def _candidate(row: dict[str, Any]) -> dict[str, Any]:
               for key, value in row["values"].items()}
     judged = {name: row[name] for name in ("standing", "rank", "reason", "effective_ttl_s", "runs")}
     chances = {f"{name}_{part}": outcome[part] for name, outcome in (row["properties"] or {}).items()
-               for part in ("violated", "low", "high")}
+               for part in ("violated", "low", "high", "unsettled")}
     return {"protocol": row["protocol"], **values, **judged, **_figures(chances), **_figures(row["metrics"])}

@@ -115,6 +115,14 @@ class Etcd : public protocols::Service {
   void declare(protocols::Semantics& semantics) const override {
     semantics.remedies = {{.set = {{&keepalive_time, "10s"}}, .against = {"silent_server"}}};
   }
+  std::vector<protocols::Ignored> ignored(const protocols::Usage& /*usage*/) const override {
+    if (config_.keepalive_time) return {};
+    return {{keepalive_timeout.key, "etcd.keepalive_time is not set"}};
+  }
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{"etcd.version=3.4", "etcd.client_version=3.4",
+                                         "etcd.client_version=3.5"};
+  }
 
  private:
   Config config_;

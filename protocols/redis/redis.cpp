@@ -83,8 +83,7 @@ class Redis : public protocols::Service {
                     static_cast<std::size_t>(settings.integer(keys::sentinels)),
                     settings.duration(keys::down_after), settings.duration(keys::failover_timeout)},
         recipe_(read_recipe(settings)),
-        persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)),
-        quorum_given_(cluster.quorum != cluster.servers / 2 + 1) {}
+        persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)) {}
 
   int observers() const override { return static_cast<int>(deployment_.sentinels); }
   std::unique_ptr<sim::Process> make_server(NodeId id) const override {
@@ -114,15 +113,24 @@ class Redis : public protocols::Service {
           fmt::format("The primary is s1 at first. The servers from s{} on are Sentinels, and hold no data.",
                       deployment_.servers + 1));
     }
-    if (quorum_given_) notes.emplace_back("cluster.quorum does nothing here: the primary decides alone.");
     return notes;
+  }
+  std::vector<protocols::Ignored> ignored(const protocols::Usage& /*usage*/) const override {
+    std::vector<protocols::Ignored> all{{"via", "a client talks to the primary"},
+                                        {"cluster.quorum", "the primary decides alone"}};
+    if (persistence_ == redlock::PersistenceMode::none)
+      all.push_back({"disk.fsync", "redis.persistence is none"});
+    if (!recipe_.extend) all.push_back({keys::max_extensions.key, "redis.extend is false"});
+    for (const Setting* key : {&keys::down_after, &keys::failover_timeout}) {
+      if (deployment_.sentinels == 0) all.push_back({key->key, "there is no Sentinel"});
+    }
+    return all;
   }
 
  private:
   Deployment deployment_;
   redlock::Recipe recipe_;
   redlock::PersistenceMode persistence_;
-  bool quorum_given_;
 };
 
 std::shared_ptr<const protocols::Service> configure(const Table& settings,

@@ -146,8 +146,9 @@ class Redlock : public protocols::Service {
   Redlock(const Table& settings, const protocols::Cluster& cluster)
       : recipe_(read_recipe(settings, cluster)),
         persistence_(settings.choice<PersistenceMode>(keys::persistence)),
-        longest_ttl_(whole_milliseconds(cluster.longest_ttl)) {
-    if (settings.has(keys::restart_delay)) {
+        longest_ttl_(whole_milliseconds(cluster.longest_ttl)),
+        delay_given_(settings.has(keys::restart_delay)) {
+    if (delay_given_) {
       restart_delay_ = settings.duration(keys::restart_delay);
     } else if (settings.boolean(keys::delayed_restart)) {
       restart_delay_ = longest_ttl_ + recipe_.drift(longest_ttl_);
@@ -180,17 +181,29 @@ class Redlock : public protocols::Service {
     if (recipe_.validity_check && recipe_.drift(longest_ttl_) >= longest_ttl_) {
       notes.emplace_back("The allowance for clock drift takes up the whole TTL, so no acquire can succeed.");
     }
-    if (!recipe_.extend && (recipe_.recreate_on_extend || recipe_.max_extensions)) {
-      notes.emplace_back(
-          "redlock.recreate_on_extend and redlock.max_extensions do nothing without redlock.extend = true.");
-    }
     return notes;
+  }
+  std::vector<protocols::Ignored> ignored(const protocols::Usage& /*usage*/) const override {
+    std::vector<protocols::Ignored> all{{"via", "a client asks every server"}};
+    if (persistence_ == PersistenceMode::none) all.push_back({"disk.fsync", "redlock.persistence is none"});
+    if (delay_given_) all.push_back({keys::delayed_restart.key, "redlock.restart_delay gives the delay"});
+    for (const Setting* key : {&keys::recreate_on_extend, &keys::max_extensions}) {
+      if (!recipe_.extend) all.push_back({key->key, "redlock.extend is false"});
+    }
+    return all;
+  }
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{
+        "redlock.client=node-redlock",   "redlock.client=node-redlock-4", "redlock.clock=wall",
+        "redlock.extend=true",           "redlock.persistence=rdb",       "redlock.persistence=aof-everysec",
+        "redlock.persistence=aof-always"};
   }
 
  private:
   Recipe recipe_;
   PersistenceMode persistence_;
   Duration longest_ttl_;
+  bool delay_given_;
   Duration restart_delay_{};
 };
 

@@ -166,6 +166,18 @@ class Ensemble : public protocols::Service {
     semantics.remedies = {{.set = {{&sync_before_list, "true"}}, .against = {"orphan_claim"}},
                           {.set = {{&check_owner, "true"}}, .against = {"abandoned_session"}}};
   }
+  std::vector<protocols::Ignored> ignored(const protocols::Usage& usage) const override {
+    std::vector<protocols::Ignored> all;
+    for (const Setting* key : {&sync_before_list, &check_own_node, &check_owner}) {
+      if (config_.recipe == RecipeKind::herd) all.push_back({key->key, "the herd recipe has no queue"});
+    }
+    if (!usage.reads) all.push_back({reader_watches.key, "no client takes a read lock"});
+    if (!usage.downgrades) all.push_back({downgrade.key, "no client downgrades"});
+    return all;
+  }
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{};
+  }
 
  private:
   Config config_;

@@ -29,8 +29,26 @@ decltype(auto) within(std::string_view place, const Work& work) {
   }
 }
 
+// Words that people use for a fault, to which the nearest spelling would be a wrong guide.
+void refuse_everyday_kind(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> guides{{
+      {"restart|reboot|kill|killed|stop|oom|sigkill|die|down",
+       "\"crash\", with `for` if the process comes back"},
+      {"gc|gc-pause|gc_pause|freeze|sigstop|suspend|sleep|stall", "\"pause\", with `for` as its length"},
+      {"split|netsplit|isolate|cut|drop|blackhole", "\"partition\""},
+      {"latency|lag|slow", "\"delay\" for the network or \"slow-disk\", with `by`"},
+      {"reset", "\"disconnect\""},
+      {"skew|ntp|clock-skew|clock-jump", "\"clock-step\" for a jump, or \"clock-drift\""},
+  }};
+  for (const auto& [words, guide] : guides) {
+    if (std::ranges::count(split(words, '|'), lower_case(text)) > 0)
+      throw InputError(fmt::format("{} is not a choice; write {}", in_quotes(text), guide));
+  }
+}
+
 SettingValue checked_value(const Setting& setting, std::string_view text, const Registry& registry,
                            const FileReader& files) {
+  if (&setting == &keys::fault::kind) refuse_everyday_kind(unquoted(text));
   if (setting.key != keys::protocol.key) return parse_value(setting, text, files);
   return std::string(protocols::find_protocol(registry, unquoted(text)).name);
 }

@@ -62,6 +62,23 @@ void note_faults(Plan& plan) {
   }
 }
 
+void note_resource_site(const Scenario& scenario, Plan& plan) {
+  if (plan.sites.empty()) return;
+  const std::string& site = plan.sites[plan.nodes[sim::index(plan.resource)].site];
+  for (std::size_t i = 0; i < plan.faults.size(); ++i) {
+    // These strike only servers.
+    const FaultKind kind = plan.faults[i].kind;
+    if (kind == FaultKind::disk_loss || kind == FaultKind::restore || kind == FaultKind::slow_disk) continue;
+    const auto names_it = [&](const Setting& key) {
+      return std::ranges::count(scenario.faults[i].names(key), site) > 0;
+    };
+    if (!names_it(keys::fault::target) && !names_it(keys::fault::from)) continue;
+    plan.notes.push_back(fmt::format(
+        "The resource lives in {}, so fault {} ({}) strikes it too. resource.site puts it elsewhere.", site,
+        i + 1, name(kind)));
+  }
+}
+
 void note_samples(const Table& table, const std::string& prefix, Plan& plan) {
   for (const auto& [key, value] : table.values()) {
     const auto* distribution = std::get_if<sim::Distribution>(&value);
@@ -92,6 +109,7 @@ void write_notes(const Scenario& scenario, Plan& plan) {
                     exact_text(plan.duration), exact_text(plan.max_stall)));
   }
   note_faults(plan);
+  note_resource_site(scenario, plan);
   note_samples(scenario.settings, "", plan);
   for (const auto& [array, tables] :
        {std::pair{"clients", &scenario.clients}, std::pair{"faults", &scenario.faults},
@@ -100,6 +118,8 @@ void write_notes(const Scenario& scenario, Plan& plan) {
       note_samples((*tables)[i], fmt::format("{}.{}.", array, i + 1), plan);
   }
   for (std::string& note : plan.service->notes()) plan.notes.push_back(std::move(note));
+  note_ignored(scenario, plan);
+  note_not_compared(scenario, plan);
 }
 
 }  // namespace locksim::planning

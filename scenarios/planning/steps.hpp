@@ -37,5 +37,8 @@ std::vector<std::size_t> sites_named(const Plan& plan, const std::vector<std::st
 void plan_clients(const Scenario& scenario, Plan& plan);
 void plan_faults(const Scenario& scenario, Plan& plan);
 void write_notes(const Scenario& scenario, Plan& plan);
+// Parts of that.
+void note_ignored(const Scenario& scenario, Plan& plan);
+void note_not_compared(const Scenario& scenario, Plan& plan);
 
 }  // namespace locksim::planning

@@ -227,6 +227,8 @@ TEST_CASE_FIXTURE(Script, "clients that give up do not hide an outage") {
     say(at, c1, facts::GaveUp{lock});
   }
   take(40s, c1);
+  say(40s, c1, facts::Stepped{Step::read});
+  say(40s, c1, facts::Blocked{false});
   CHECK(end().empty());
   CHECK(metrics().stalled_us == 15'000'000);
   CHECK(metrics().wanted_us == 60'000'000);

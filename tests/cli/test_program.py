@@ -63,6 +63,19 @@ class Help(CommandTest):
         self.assertNotIn(b"\x1b[", on_terminal(NO_COLOR="1"))
         self.assertNotIn("\x1b[", self.locksim("settings", "lock.ttl").stdout)
 
+    def test_long_work_shows_the_time_left_before_any_run_ends(self):
+        advise = ["advise", *ENDLESS[1:], "--require", "progress<1%", "--vary", "lock.ttl=5s", "--jobs", "1"]
+        for command, count in [(ENDLESS, rb"\d+%"), (advise, rb"0 of 300 runs")]:
+            ours, theirs = pty.openpty()
+            with subprocess.Popen([self.program, *command], stderr=theirs, cwd=self.folder,
+                                  env={**os.environ, "TERM": "xterm"}) as process:
+                os.close(theirs)
+                try:
+                    self.assertRegex(os.read(ours, 4096), count + rb", .* left")
+                finally:
+                    process.kill()
+            os.close(ours)
+
 
 class Outputs(CommandTest):
     def test_an_unwritable_path_is_refused_before_the_work(self):

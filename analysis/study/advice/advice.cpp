@@ -102,7 +102,14 @@ Axis usual_ttls(const Base& base) {
 }
 
 Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> conditions,
-              const sweep::Execution& execution) {
+              const sweep::Execution& each_batch) {
+  // The search runs in many batches, and the count goes on from one to the next.
+  sweep::Execution execution = each_batch;
+  std::uint64_t before = 0;
+  execution.progress = [&](std::uint64_t done, std::uint64_t total) {
+    if (each_batch.progress) each_batch.progress(before + done, before + total);
+    if (done == total) before += total;
+  };
   Advice advice{std::move(conditions)};
   advice.search = hold_contest(std::move(sweep), {advice.conditions}, execution);
   if (advice.search.pick) return advice;

@@ -95,14 +95,14 @@ std::vector<std::pair<std::string, Json>> csv_columns(const Design& design, cons
     for (const char* end : {"low", "high"})
       columns.emplace_back(key + "_" + end, json["intervals"][key][end]);
   }
-  std::string notes;
-  for (const std::string& note : row.notes()) notes += (notes.empty() ? "" : " ") + note;
-  columns.emplace_back("notes", notes);
   columns.emplace_back("runs_unsettled", json["runs_unsettled"]);
   for (const Property property : properties) {
     const std::string key(name(property));
     columns.emplace_back(key + "_unsettled", json["properties"][key]["unsettled"]);
   }
+  std::string notes;
+  for (const std::string& note : row.notes()) notes += (notes.empty() ? "" : " ") + note;
+  columns.emplace_back("notes", notes);
   return columns;
 }
 

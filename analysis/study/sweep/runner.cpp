@@ -14,9 +14,9 @@ namespace {
 // Nothing for a turn that is passed over, a result, the limit that was hit, or a bug.
 using Played = std::variant<std::monostate, Result, LimitExceeded, Bug>;
 
-Played play(const Plan& plan, std::uint64_t seed, const sim::Limits& limits) {
+Played play(const Plan& plan, std::uint64_t seed, const RunOptions& options) {
   try {
-    return evaluate(plan, seed, {.violations = 1, .limits = limits});
+    return evaluate(plan, seed, options);
   } catch (const InputError& error) {
     return LimitExceeded(error.what());
   } catch (const std::logic_error& error) {
@@ -49,11 +49,13 @@ void run_batches(std::span<const Batch> batches, const sim::Limits& limits, cons
     turns = std::max(turns, batches[i].seeds.count);
     total += batches[i].seeds.count;
   }
+  const RunOptions options{.violations = 1, .limits = limits, .progress = execution.within_run};
+  if (execution.progress) execution.progress(0, total);
   const auto work = [&](std::uint64_t job) {
     const std::uint64_t place = job % batches.size(), turn = job / batches.size();
     const Batch& batch = batches[place];
     if (stopped[place] || turn >= batch.seeds.count) return Played();
-    return play(*batch.row->plan, batch.seeds.first + turn, limits);
+    return play(*batch.row->plan, batch.seeds.first + turn, options);
   };
   const auto consume = [&](std::uint64_t job, const Played& played) {
     const std::uint64_t place = job % batches.size(), turn = job / batches.size();

@@ -31,6 +31,8 @@ struct Execution {
   std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
   // Held while a row changes, so that another thread can save the rows.
   std::mutex* guard = nullptr;
+  // As RunOptions::progress, from any thread, so that long runs show progress before they end.
+  std::function<void(double share)> within_run{};
 };
 
 // The batches take turns, so that the pace is even. A run that hits a limit becomes its row's problem.

@@ -1,0 +1,198 @@
+// Nothing is ignored in silence: the settings that have no effect on a plan, and the parts of the model that
+// it uses which were never compared with the real system.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "protocols/registry.hpp"
+#include "scenarios/format/keys.hpp"
+#include "scenarios/planning/steps.hpp"
+#include "values/words.hpp"
+
+namespace locksim::planning {
+namespace {
+
+namespace client_key = keys::client;
+using protocols::Ignored;
+
+// The faults of the conformance cases.
+constexpr std::array compared_faults{FaultKind::pause, FaultKind::crash, FaultKind::partition,
+                                     FaultKind::delay, FaultKind::clock_step};
+
+bool any_client(const Plan& plan, const auto& test) {
+  return std::ranges::any_of(plan.nodes, [&](const NodePlan& node) { return node.workload && test(node); });
+}
+
+bool reads(const NodePlan& node) {
+  return node.workload->mode != RoundMode::write || node.workload->read_chance > 0;
+}
+bool reenters(const NodePlan& node) { return node.workload->reenter > 0; }
+bool takes_several(const NodePlan& node) {
+  return node.locks.size() > 1 || node.workload->locks_per_round > 1;
+}
+
+bool differs_from_default(const Table& table, const Setting& setting) {
+  const auto given = table.values().find(setting.key);
+  return given != table.values().end() &&
+         (setting.fallback.empty() ||
+          value_text(given->second) != value_text(parse_value(setting, setting.fallback)));
+}
+
+std::string joined(const std::vector<std::string>& words) {
+  return listed(std::vector<std::string_view>(words.begin(), words.end()), "and");
+}
+
+class IgnoredList {
+ public:
+  void add_if(bool idle, std::initializer_list<const Setting*> settings, std::string_view why) {
+    if (!idle) return;
+    for (const Setting* setting : settings) all.push_back({setting->key, why});
+  }
+
+  std::vector<Ignored> all;
+};
+
+// Whatever the clients' table. The first reason for a key is the one given.
+IgnoredList ignored_everywhere(const Scenario& scenario, const Plan& plan) {
+  IgnoredList list{plan.service->ignored(
+      {.reads = any_client(plan, reads), .downgrades = any_client(plan, [](const NodePlan& node) {
+                                           return node.workload->mode == RoundMode::downgrade;
+                                         })})};
+  list.add_if(
+      !plan.semantics.servers,
+      {&keys::ttl, &keys::reentrant, &keys::servers, &keys::quorum, &keys::service_time, &keys::server_sites,
+       &keys::fsync, &client_key::ttl, &client_key::via, &client_key::on_loss, &client_key::acquire_timeout,
+       &client_key::try_lock, &client_key::clean_up, &client_key::when_down, &client_key::background_rate},
+      "there is no lock service");
+  list.add_if(!plan.semantics.has_ttl(), {&keys::ttl, &client_key::ttl}, "this service's locks have no TTL");
+  list.add_if(!any_client(plan, reenters), {&keys::reentrant}, "no client has `reenter`");
+  list.add_if(!any_client(plan, [](const NodePlan& node) { return node.locks.empty(); }),
+              {&keys::lock_count, &keys::popularity, &keys::zipf_exponent},
+              "every client has `locks` or `own_lock`");
+  list.add_if(scenario.settings.integer(keys::lock_count) == 1, {&keys::popularity, &keys::zipf_exponent},
+              "there is one lock to choose from");
+  list.add_if(scenario.settings.text(keys::popularity) != "zipf", {&keys::zipf_exponent},
+              "lock.popularity is not zipf");
+  const auto has_latency = [](const Table& site) { return site.has(keys::site::latency); };
+  list.add_if(!scenario.sites.empty() && std::ranges::all_of(scenario.sites, has_latency), {&keys::latency},
+              "every site has a latency of its own");
+  list.add_if(plan.guard == Guard::none, {&client_key::retry_refused},
+              "without a guard the resource refuses nothing");
+  return list;
+}
+
+IgnoredList ignored_by(const NodePlan& client, IgnoredList list) {
+  const Workload& work = *client.workload;
+  list.add_if(work.rounds == 1, {&client_key::think, &client_key::rate}, "the client has one round");
+  list.add_if(work.read_chance == 1, {&client_key::mode}, "every round is a read round");
+  list.add_if(!takes_several(client), {&client_key::between_locks, &client_key::lock_order},
+              "a round takes one lock");
+  list.add_if(!client.locks.empty(), {&client_key::lock_order}, "`locks` gives the order");
+  const bool stops_waiting =
+      work.try_lock || work.acquire_timeout || work.when_down != WhenDown::wait ||
+      (work.stop_on_loss && (takes_several(client) || work.mode == RoundMode::downgrade));
+  list.add_if(!stops_waiting, {&client_key::clean_up}, "the client never stops waiting");
+  return list;
+}
+
+// One note for each reason.
+class Reasons {
+ public:
+  void add(std::string key, std::string_view why) {
+    auto entry = std::ranges::find(all_, why, &Entry::first);
+    if (entry == all_.end()) entry = all_.insert(entry, {why, {}});
+    entry->second.push_back(std::move(key));
+  }
+  void add(const Table& table, const std::string& prefix, std::span<const Setting* const> settings,
+           const IgnoredList& list) {
+    for (const Setting* setting : settings) {
+      const auto found = std::ranges::find(list.all, setting->key, &Ignored::key);
+      if (found != list.all.end() && differs_from_default(table, *setting))
+        add(prefix + std::string(setting->key), found->why);
+    }
+  }
+  void write(Plan& plan) const {
+    for (const auto& [why, names] : all_) {
+      plan.notes.push_back(
+          fmt::format("{} {} no effect: {}.", joined(names), names.size() == 1 ? "has" : "have", why));
+    }
+  }
+
+ private:
+  using Entry = std::pair<std::string_view, std::vector<std::string>>;
+  std::vector<Entry> all_;
+};
+
+}  // namespace
+
+void note_ignored(const Scenario& scenario, Plan& plan) {
+  const IgnoredList everywhere = ignored_everywhere(scenario, plan);
+  Reasons reasons;
+  reasons.add(scenario.settings, "", keys::scenario, everywhere);
+  reasons.add(scenario.settings, "", plan.protocol->settings, everywhere);
+  for (const protocols::Protocol* other : protocols::built_in_protocols()) {
+    if (other->name == plan.protocol->name) continue;
+    for (const Setting* setting : other->settings) {
+      if (scenario.settings.has(*setting))
+        reasons.add(std::string(setting->key), "a protocol reads only the keys under its own name");
+    }
+  }
+  for (std::size_t i = plan.first_client(); i < plan.nodes.size(); ++i) {
+    const NodePlan& client = plan.nodes[i];
+    if (i > plan.first_client() && client.table == plan.nodes[i - 1].table) continue;
+    const std::string table = fmt::format("clients.{}", client.table + 1);
+    reasons.add(scenario.clients[client.table], table + ".", client_key::all, ignored_by(client, everywhere));
+    if (client.workload->start.lowest() > plan.duration)
+      reasons.add(table, "the run ends before its `start`");
+  }
+  const auto diskless = std::ranges::find(everywhere.all, keys::fsync.key, &Ignored::key);
+  for (std::size_t i = 0; i < plan.faults.size() && diskless != everywhere.all.end(); ++i) {
+    if (plan.faults[i].kind == FaultKind::slow_disk)
+      reasons.add(fmt::format("faults.{} (slow-disk)", i + 1), diskless->why);
+  }
+  reasons.write(plan);
+}
+
+void note_not_compared(const Scenario& scenario, Plan& plan) {
+  if (!plan.semantics.servers) return;
+  const std::optional<std::vector<std::string_view>> compared = plan.service->compared();
+  if (!compared) {
+    plan.notes.push_back(
+        fmt::format("The `{}` model was never compared with the real system.", plan.protocol->name));
+    return;
+  }
+  std::vector<std::string> parts;
+  const auto add_if = [&parts](bool used, std::string part) {
+    if (used && std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
+  };
+  // A choice, a switch or a key without a default picks other code, where the rest only tune the same.
+  for (const Setting* setting : plan.protocol->settings) {
+    const bool variant = setting->type == Setting::Type::choice || setting->type == Setting::Type::boolean ||
+                         setting->fallback.empty();
+    if (!variant || !differs_from_default(scenario.settings, *setting)) continue;
+    const std::string part =
+        fmt::format("{}={}", setting->key, value_text(scenario.settings.values().find(setting->key)->second));
+    add_if(std::ranges::find(*compared, part) == compared->end(), part);
+  }
+  for (const FaultPlan& fault : plan.faults)
+    add_if(std::ranges::count(compared_faults, fault.kind) == 0, std::string(name(fault.kind)));
+  add_if(plan.loss > 0, "packet loss");
+  add_if(plan.service->observers() > 0, fmt::format("{}s", plan.semantics.words.observer));
+  add_if(!plan.sites.empty(), "sites");
+  add_if(any_client(plan, reads), "read locks");
+  add_if(any_client(plan, reenters), "re-entry");
+  add_if(plan.locks.size() > 1, "several locks");
+  add_if(any_client(plan,
+                    [](const NodePlan& node) {
+                      const Workload& work = *node.workload;
+                      return work.try_lock || work.acquire_timeout || work.when_down != WhenDown::wait;
+                    }),
+         "giving up a wait");
+  if (!parts.empty())
+    plan.notes.push_back(fmt::format("Never compared with the real system: {}.", joined(parts)));
+}
+
+}  // namespace locksim::planning
