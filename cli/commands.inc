@@ -17,6 +17,7 @@ COMMAND(trace)
 
 // Designs.
 COMMAND(sweep)
+COMMAND(risk)
 COMMAND(merge)
 COMMAND(advise)
 COMMAND(audit)

@@ -138,6 +138,15 @@ unsigned chosen_jobs(const Arguments& arguments) {
   return static_cast<unsigned>(arguments.integer(flags::jobs, 1, most_jobs).value_or(cores));
 }
 
+std::optional<double> chosen_share(const Arguments& arguments, const Flag& flag, std::string_view range) {
+  if (!arguments.has(flag)) return std::nullopt;
+  try {
+    return std::get<double>(parse_value({flag.name, Setting::Type::chance, "", range}, arguments.text(flag)));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flag.name, error.what()));
+  }
+}
+
 sim::Limits chosen_limits(const Arguments& arguments) {
   sim::Limits limits;
   limits.events_per_run = arguments.integer(flags::max_events, 1, UINT64_MAX).value_or(limits.events_per_run);

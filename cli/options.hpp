@@ -65,6 +65,8 @@ struct ChosenSeeds {
 };
 ChosenSeeds chosen_seeds(const Arguments& arguments, std::uint64_t default_count = 100);
 unsigned chosen_jobs(const Arguments& arguments);
+// The value of a flag that takes 0.05 or 5%, within a range as a Setting gives it.
+std::optional<double> chosen_share(const Arguments& arguments, const Flag& flag, std::string_view range);
 sim::Limits chosen_limits(const Arguments& arguments);
 
 // Whether one of these flags sends its file to standard output, where nothing else may then be printed.

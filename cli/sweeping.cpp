@@ -78,7 +78,7 @@ void execute(const Arguments& arguments, const sweep::Replay& replay,
   }
 }
 
-page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command) {
+std::string study_command(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command) {
   const auto& [design, origin, shard, rows] = sweep;
   std::string line =
       fmt::format("{} {} {}", shell_quote(arguments.program()), command, shell_quote(origin.name));
@@ -91,6 +91,12 @@ page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, 
   for (const std::string& protocol : design.protocols) {
     line += (&protocol == design.protocols.data() ? " --protocol " : ",") + protocol;
   }
+  return line;
+}
+
+page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command) {
+  const auto& [design, origin, shard, rows] = sweep;
+  std::string line = study_command(arguments, sweep, command);
   line += fmt::format(" --seeds {}", design.seeds.count);
   if (design.seeds.first != 1) line += fmt::format(" --first-seed {}", design.seeds.first);
   if (design.precision) line += fmt::format(" --precision {}", *design.precision);

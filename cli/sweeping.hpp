@@ -47,6 +47,8 @@ sweep::Replay replay_of(const Arguments& arguments, const sweep::Sweep& sweep);
 void execute(const Arguments& arguments, const sweep::Replay& replay,
              const std::function<void(const sweep::Execution&)>& work, std::uint64_t done_before = 0);
 
+// The command, with the flags that choose the rows.
+std::string study_command(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command);
 // With a command that makes the same figures. `command` is "sweep" or "compare".
 page::Source page_source(const Arguments& arguments, const sweep::Sweep& sweep, std::string_view command);
 

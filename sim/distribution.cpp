@@ -12,6 +12,7 @@ namespace locksim::sim {
 namespace {
 
 constexpr double normal_p99 = 2.3263478740408408;
+constexpr std::int64_t fewest_in_tail = 10;
 constexpr std::int64_t most_measurements = 1'000'000'000'000'000;
 
 Duration times(Duration duration, double factor) {
@@ -20,12 +21,25 @@ Duration times(Duration duration, double factor) {
       static_cast<std::int64_t>(std::clamp(static_cast<double>(duration.count()) * factor, -cap, cap)));
 }
 
+Duration lengthened(Duration stored) {
+  constexpr Duration most = max_duration / Distribution::stretch;
+  return std::clamp(stored, -most, most) * Distribution::stretch;
+}
+
+std::string lengthened_text(Duration stored) {
+  constexpr Duration year = max_duration / Distribution::stretch;
+  if (stored <= year) return exact_text(lengthened(stored));
+  if (stored % year == 0s) return fmt::format("{}y", stored / year);
+  return fmt::format("{}y{}", stored / year, exact_text(lengthened(stored % year)));
+}
+
 }  // namespace
 
 struct Distribution::Samples {
   std::vector<Duration> values;
   std::vector<std::int64_t> up_to;  // The sum of the counts up to and including each value.
   std::string remark;
+  std::optional<Duration> tail_above;
 
   std::int64_t count(std::size_t index) const { return up_to[index] - (index == 0 ? 0 : up_to[index - 1]); }
 };
@@ -80,6 +94,46 @@ Distribution Distribution::weighted(std::vector<WeightedSample> values, std::str
   return result;
 }
 
+Distribution Distribution::with_tail(Duration threshold) const {
+  LOCKSIM_ASSERT(shape_ == Shape::samples);
+  if (threshold <= 0s) throw InputError("the tail of samples(...) must begin above 0");
+  Samples all = *samples_;
+  std::int64_t count = 0;
+  double logs = 0;
+  for (std::size_t i = 0; i < all.values.size(); ++i) {
+    if (all.values[i] <= threshold) continue;
+    count += all.count(i);
+    logs += static_cast<double>(all.count(i)) * portable_log(seconds(all.values[i]) / seconds(threshold));
+  }
+  if (count < fewest_in_tail) {
+    throw InputError(fmt::format("only {} of the samples lie above {}, and a tail needs {} to be fitted to",
+                                 count, exact_text(threshold), fewest_in_tail));
+  }
+  all.tail_above = threshold;
+  Distribution result = *this;
+  // This is Hill's estimator, the Pareto shape of the greatest likelihood.
+  result.parameter_ = static_cast<double>(count) / logs;
+  result.samples_ = std::make_shared<const Samples>(std::move(all));
+  return result;
+}
+
+Distribution Distribution::stretched() const {
+  Distribution result(Shape::stretched, {}, {}, 0);
+  result.inner_ = std::make_shared<const Distribution>(*this);
+  return result;
+}
+
+Distribution Distribution::cut_at(Duration limit) const {
+  LOCKSIM_ASSERT(lowest() < limit);
+  Distribution result(Shape::cut, {}, limit, 0);
+  result.inner_ = std::make_shared<const Distribution>(*this);
+  return result;
+}
+
+Distribution::Parameters Distribution::parameters() const {
+  return {first_, second_, parameter_, samples_ ? samples_->tail_above : std::nullopt};
+}
+
 Duration Distribution::draw_varying(Random& random) const {
   switch (shape_) {
     case Shape::lognormal:
@@ -90,19 +144,35 @@ Duration Distribution::draw_varying(Random& random) const {
       return times(first_, random.exponential());
     case Shape::pareto:
       return times(first_, portable_exp(random.exponential() / parameter_));
-    case Shape::samples:
-      return sample_at(random.between(0, sample_count() - 1));
     case Shape::constant:
-      break;
+      return first_;
+    default:
+      return draw_composed(random);
   }
-  return first_;
+}
+
+[[gnu::noinline]] Duration Distribution::draw_composed(Random& random) const {
+  if (shape_ == Shape::stretched) return lengthened(inner_->draw(random));
+  if (shape_ == Shape::cut) {
+    Duration drawn = inner_->draw(random);
+    while (std::chrono::abs(drawn) >= second_) drawn = inner_->draw(random);
+    return drawn;
+  }
+  const Duration sample = sample_at(random.between(0, sample_count() - 1));
+  const std::optional<Duration> threshold = samples_->tail_above;
+  if (!threshold || sample <= *threshold) return sample;
+  return times(*threshold, portable_exp(random.exponential() / parameter_));
 }
 
 Duration Distribution::lowest() const {
+  if (inner_) return shape_ == Shape::cut ? inner_->lowest() : lengthened(inner_->lowest());
+  if (samples_ && samples_->tail_above) return std::min(first_, *samples_->tail_above);
   return shape_ == Shape::exponential || shape_ == Shape::lognormal ? 0s : first_;
 }
 
 Duration Distribution::median() const {
+  // A cut takes little away, as a rule, so this is near enough for it.
+  if (inner_) return shape_ == Shape::cut ? inner_->median() : lengthened(inner_->median());
   if (shape_ == Shape::uniform) return (first_ + second_) / 2;
   if (shape_ == Shape::exponential) return times(first_, std::numbers::ln2);
   if (shape_ == Shape::pareto) return times(first_, portable_exp(std::numbers::ln2 / parameter_));
@@ -111,7 +181,10 @@ Duration Distribution::median() const {
 }
 
 Duration Distribution::highest() const {
-  const bool bounded = shape_ == Shape::constant || shape_ == Shape::uniform || shape_ == Shape::samples;
+  if (inner_)
+    return shape_ == Shape::cut ? std::min(inner_->highest(), second_) : lengthened(inner_->highest());
+  const bool bounded =
+      shape_ == Shape::constant || shape_ == Shape::uniform || (samples_ && !samples_->tail_above);
   return bounded ? second_ : max_duration;
 }
 
@@ -130,7 +203,8 @@ Duration Distribution::sample_at(std::int64_t rank) const {
 std::string_view Distribution::remark() const { return samples_ ? samples_->remark : std::string_view(); }
 
 Distribution Distribution::scaled(double factor) const {
-  LOCKSIM_ASSERT(factor > 0);
+  LOCKSIM_ASSERT(factor > 0 && shape_ != Shape::cut);
+  if (shape_ == Shape::stretched) return inner_->scaled(factor).stretched();
   const auto scale = [factor](Duration d) {
     return d > 0s ? std::max(times(d, factor), 1ns) : times(d, factor);
   };
@@ -139,31 +213,37 @@ Distribution Distribution::scaled(double factor) const {
   std::vector<WeightedSample> values(samples_->values.size());
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = {scale(samples_->values[i]), samples_->count(i)};
-  return weighted(std::move(values), samples_->remark);
+  const Distribution result = weighted(std::move(values), samples_->remark);
+  return samples_->tail_above ? result.with_tail(scale(*samples_->tail_above)) : result;
 }
 
 std::string Distribution::text() const {
+  LOCKSIM_ASSERT(shape_ != Shape::cut);
+  return shape_ == Shape::stretched ? inner_->text(lengthened_text) : text(exact_text);
+}
+
+std::string Distribution::text(std::string (*write)(Duration)) const {
   switch (shape_) {
     case Shape::uniform:
-      return fmt::format("uniform({}, {})", exact_text(first_), exact_text(second_));
+      return fmt::format("uniform({}, {})", write(first_), write(second_));
     case Shape::exponential:
-      return fmt::format("exp({})", exact_text(first_));
+      return fmt::format("exp({})", write(first_));
     case Shape::lognormal:
-      return fmt::format("lognormal({}, {})", exact_text(first_), exact_text(second_));
+      return fmt::format("lognormal({}, {})", write(first_), write(second_));
     case Shape::pareto:
-      return fmt::format("pareto({}, {})", exact_text(first_), parameter_);
+      return fmt::format("pareto({}, {})", write(first_), parameter_);
     case Shape::samples: {
       std::string list;
       for (std::size_t i = 0; i < samples_->values.size(); ++i) {
-        list += (i == 0 ? "" : ", ") + exact_text(samples_->values[i]);
+        list += (i == 0 ? "" : ", ") + write(samples_->values[i]);
         if (samples_->count(i) > 1) list += fmt::format(" x {}", samples_->count(i));
       }
-      return fmt::format("samples([{}])", list);
+      const std::optional<Duration> tail = samples_->tail_above;
+      return fmt::format("samples([{}]{})", list, tail ? ", tail=" + write(*tail) : "");
     }
-    case Shape::constant:
-      break;
+    default:
+      return write(first_);
   }
-  return exact_text(first_);
 }
 
 }  // namespace locksim::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,23 @@ struct WeightedSample {
 // A duration that is drawn anew each time. Cheap to copy. No draw exceeds max_duration.
 class Distribution {
  public:
-  enum class Shape : std::uint8_t { constant, uniform, exponential, lognormal, pareto, samples };
+  enum class Shape : std::uint8_t {
+    constant,
+    uniform,
+    exponential,
+    lognormal,
+    pareto,
+    samples,
+    stretched,
+    cut
+  };
+  struct Parameters {
+    Duration first{}, second{};  // As the scenario file gives them.
+    double exponent = 0;         // Lognormal's sigma, or the shape of a Pareto distribution or a fitted tail.
+    std::optional<Duration> tail_above;
+  };
+  // Gaps between faults may be longer than a Duration can hold. Such a one is stored this many times shorter.
+  static constexpr std::int64_t stretch = 1000;
 
   Distribution() = default;
   Distribution(Duration constant) : first_(constant), second_(constant) {}
@@ -48,6 +65,17 @@ class Distribution {
   Duration sample_at(std::int64_t rank) const;
   // What a result should say of the samples' source, such as the rows that were passed over. Often empty.
   std::string_view remark() const;
+  Parameters parameters() const;
+  // What a stretched or cut distribution was made from.
+  const Distribution& inner() const { return *inner_; }
+
+  // Samples, in which those above the threshold give way to a Pareto tail that is fitted to them.
+  // Throws InputError if they are too few.
+  Distribution with_tail(Duration threshold) const;
+  // With every duration `stretch` times as long. A draw still stops at max_duration, which no run outlasts.
+  Distribution stretched() const;
+  // It draws again until the draw's magnitude is below the limit. It has no text.
+  Distribution cut_at(Duration limit) const;
   // With every duration multiplied by `factor`.
   Distribution scaled(double factor) const;
   // As a scenario file writes it, with samples inlined: "samples([1ms x 90, 4ms])".
@@ -58,12 +86,15 @@ class Distribution {
 
   Distribution(Shape shape, Duration first, Duration second, double parameter);
   Duration draw_varying(Random& random) const;
+  Duration draw_composed(Random& random) const;
+  std::string text(std::string (*write)(Duration)) const;
 
   Shape shape_ = Shape::constant;
   Duration first_{};
   Duration second_{};
-  double parameter_ = 0;  // Lognormal's sigma, or Pareto's shape.
+  double parameter_ = 0;
   std::shared_ptr<const Samples> samples_;
+  std::shared_ptr<const Distribution> inner_;
 };
 
 }  // namespace locksim::sim

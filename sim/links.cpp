@@ -22,8 +22,18 @@ bool on_far_side(const Cut& cut, NodeId node) {
 
 }  // namespace
 
-Links::Links(Routes routes, double loss, Random random)
-    : routes_(std::make_shared<const Routes>(std::move(routes))), loss_(loss), random_(random) {}
+Duration time_lost(int losses) {
+  Duration time{};
+  for (Duration wait = data_retransmit; losses > 0; --losses, wait = std::min(2 * wait, longest_retransmit))
+    time += wait;
+  return time;
+}
+
+Links::Links(Routes routes, double loss, Random random, Duration losses_below)
+    : routes_(std::make_shared<const Routes>(std::move(routes))),
+      loss_(loss),
+      losses_below_(losses_below),
+      random_(random) {}
 
 void Links::add_host(std::string_view name, std::size_t site) {
   LOCKSIM_ASSERT(site < routes_->size());
@@ -60,7 +70,7 @@ void Links::for_each_rule(NodeId from, NodeId to, const Visitor& visit) const {
 
 Duration Links::hold_ups(Link& link, Duration retransmit_after) const {
   Duration time{};
-  while (loss_ > 0 && link.random.chance(loss_)) {
+  while (loss_ > 0 && link.random.chance(loss_) && time + retransmit_after < losses_below_) {
     time += retransmit_after;
     retransmit_after = std::min(2 * retransmit_after, longest_retransmit);
   }

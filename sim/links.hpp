@@ -22,10 +22,15 @@ struct Cut {
   bool one_way = false;  // Only what the targets send.
 };
 
+// Linux's TCP_RTO_MIN.
+inline constexpr Duration data_retransmit = 200ms;
+// How late a packet of data is that was lost this many times in a row.
+Duration time_lost(int losses);
+
 // What lies between hosts: latency, loss, partitions and delays. It knows nothing of connections.
 class Links {
  public:
-  Links(Routes routes, double loss, Random random);
+  Links(Routes routes, double loss, Random random, Duration losses_below = Duration::max());
 
   void add_host(std::string_view name, std::size_t site);
   // The link in one direction. Each has a random stream named after its ends.
@@ -71,6 +76,7 @@ class Links {
 
   std::shared_ptr<const Routes> routes_;
   double loss_;
+  Duration losses_below_;
   Random random_;
   std::vector<Host> hosts_;
   std::vector<Link> links_;

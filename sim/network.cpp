@@ -7,8 +7,7 @@
 namespace locksim::sim {
 namespace {
 
-// Linux's TCP_RTO_MIN and TCP_TIMEOUT_INIT.
-constexpr Duration data_retransmit = 200ms;
+// Linux's TCP_TIMEOUT_INIT.
 constexpr Duration handshake_retransmit = 1s;
 
 constexpr std::uint32_t other(std::uint32_t end) { return end ^ 1U; }

@@ -14,7 +14,8 @@ World::World(const WorldOptions& options)
     : random_(options.seed),
       fsync_(options.fsync),
       limits_(options.limits),
-      network_(Links(options.routes, options.loss, random_.named("links")), options.limits.packets_in_flight),
+      network_(Links(options.routes, options.loss, random_.named("links"), options.losses_below),
+               options.limits.packets_in_flight),
       event_limit_(options.limits.events_per_boot) {}
 
 NodeId World::add_node(std::string name, const NodeOptions& options) {

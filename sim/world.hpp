@@ -21,6 +21,7 @@ struct WorldOptions {
   double loss = 0;
   Distribution fsync;
   Limits limits;
+  Duration losses_below = Duration::max();  // No packet loses this much time to retransmissions.
 };
 
 struct NodeOptions {

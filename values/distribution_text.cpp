@@ -14,12 +14,13 @@ namespace locksim {
 namespace {
 
 using sim::Distribution;
+using DurationParser = Duration (*)(std::string_view);
 
 constexpr std::array<std::string_view, 5> forms{"uniform(low, high)", "exp(mean)", "lognormal(median, p99)",
                                                 "pareto(minimum, shape)", "samples(FILE)"};
 
 // "1ms x 90" stands for 90 samples of 1ms.
-Distribution inline_samples(std::string_view list) {
+Distribution inline_samples(std::string_view list, DurationParser parse) {
   if (!list.ends_with(']')) throw InputError("samples([...]) lacks its closing ]");
   check_sample_count(std::count(list.begin(), list.end(), ',') + 1);
   std::vector<sim::WeightedSample> values;
@@ -28,7 +29,7 @@ Distribution inline_samples(std::string_view list) {
     if (after_weight && item == "000") throw InputError("write a weight without commas, as in 1ms x 1000");
     const std::size_t times = item.find_first_of("xX*");
     after_weight = times != std::string_view::npos;
-    const Duration value = parse_duration(item.substr(0, times));
+    const Duration value = parse(item.substr(0, times));
     values.push_back({value, after_weight ? parse_integer(item.substr(times + 1)) : 1});
   }
   return Distribution::weighted(std::move(values));
@@ -68,36 +69,59 @@ Distribution file_samples(std::string_view arguments, const FileReader& files) {
   return Distribution::weighted(std::move(column.samples), std::move(column.passed_over));
 }
 
-Distribution call(std::string_view form, std::string_view inside, const FileReader& files) {
-  if (form.starts_with("samples"))
-    return inside.starts_with('[') ? inline_samples(inside) : file_samples(inside, files);
+// "tail=THRESHOLD" comes last.
+Distribution samples(std::string_view inside, const FileReader& files, DurationParser parse) {
+  const std::size_t comma = inside.rfind(',');
+  const std::vector<std::string_view> last = split(inside.substr(comma + 1), '=');
+  if (comma != std::string_view::npos && last.size() == 2 && lower_case(trimmed(last[0])) == "tail")
+    return samples(trimmed(inside.substr(0, comma)), files, parse).with_tail(parse(last[1]));
+  return inside.starts_with('[') ? inline_samples(inside, parse) : file_samples(inside, files);
+}
+
+Distribution call(std::string_view form, std::string_view inside, const FileReader& files,
+                  DurationParser parse) {
+  if (form.starts_with("samples")) return samples(inside, files, parse);
   const std::vector<std::string_view> arguments = split_list(inside);
   if (arguments.size() != split(form, ',').size()) {
     throw InputError(fmt::format("{} cannot take {}; check the commas, and write decimals with a point", form,
                                  in_quotes(inside)));
   }
-  const Duration first = parse_duration(arguments[0]);
+  const Duration first = parse(arguments[0]);
   if (form.starts_with("exp")) return Distribution::exponential(first);
   if (form.starts_with("pareto")) return Distribution::pareto(first, parse_number(arguments[1]));
-  const Duration second = parse_duration(arguments[1]);
+  const Duration second = parse(arguments[1]);
   return form.starts_with("uniform") ? Distribution::uniform(first, second)
                                      : Distribution::lognormal(first, second);
 }
 
-}  // namespace
-
-Distribution parse_distribution(std::string_view text, const FileReader& files) {
+Distribution read_distribution(std::string_view text, const FileReader& files, DurationParser parse) {
   text = unquoted(text);
-  if (starts_with_number(text)) return parse_duration(text);
+  if (starts_with_number(text)) return parse(text);
   const std::size_t open = text.find('(');
   const std::string name = lower_case(trimmed(text.substr(0, open))) + "(";
   for (const std::string_view form : forms) {
     if (open == std::string_view::npos || !form.starts_with(name == "exponential(" ? "exp(" : name)) continue;
     if (!text.ends_with(')')) throw InputError(in_quotes(text) + " does not end with its closing bracket");
-    return call(form, trimmed(text.substr(open + 1, text.size() - open - 2)), files);
+    return call(form, trimmed(text.substr(open + 1, text.size() - open - 2)), files, parse);
   }
   throw InputError(fmt::format("{} is not a distribution; write a duration such as 500ms, or {}",
                                in_quotes(text), listed(forms)));
+}
+
+}  // namespace
+
+Distribution parse_distribution(std::string_view text, const FileReader& files) {
+  return read_distribution(text, files, [](std::string_view part) { return parse_duration(part); });
+}
+
+Distribution parse_gaps(std::string_view text, const FileReader& files) {
+  try {
+    return parse_distribution(text, files);
+  } catch (const LimitExceeded&) {
+    // The limits on a file of samples stand.
+    if (lower_case(unquoted(text)).starts_with("samples") && text.find('[') == std::string_view::npos) throw;
+    return read_distribution(text, files, parse_thousandth).stretched();
+  }
 }
 
 }  // namespace locksim

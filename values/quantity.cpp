@@ -70,8 +70,9 @@ std::optional<Decimal> take_decimal(std::string_view& text) {
 
 // The nearest whole number to `number` x `factor`, unless that is above `most`.
 std::optional<std::int64_t> product(const Decimal& number, std::int64_t factor, std::int64_t most) {
-  // Later digits are worth less than a millionth of a nanosecond, and with a day as the factor 24 still fit.
-  const std::string_view digits = std::string_view(number.digits).substr(0, 24);
+  // Later digits are worth less than a ten-thousandth of a nanosecond, and with a year as the factor 22 still
+  // fit.
+  const std::string_view digits = std::string_view(number.digits).substr(0, 22);
   std::int64_t exponent = number.exponent + std::ssize(number.digits) - std::ssize(digits);
   Wide value = 0;
   for (const char digit : digits) value = value * 10 + (digit - '0');
@@ -113,6 +114,51 @@ std::string without_thousands_commas(std::string_view text) {
   return plain;
 }
 
+// A column of a file that is named y has nothing to do with years, so find_unit does not know them.
+std::optional<Duration> find_unit_or_year(std::string_view name) {
+  const std::string word = lower_case(name);
+  return word == "y" || word == "yr" || word == "year" || word == "years" ? 365 * 24h : find_unit(name);
+}
+
+Duration read_duration(std::string_view text, std::optional<Duration> bare_unit, bool thousandth) {
+  constexpr std::string_view advice =
+      "write a number and a unit (ns, us, ms, s, m, h, d or y), as in 500ms or 1m30s";
+  text = unquoted(text);
+  std::string_view rest = text;
+  const bool negative = take_sign(rest);
+  Duration total{};
+  std::optional<Duration> last_unit;
+  bool is_zero = true;
+  do {
+    std::optional<Decimal> number = take_decimal(rest);
+    if (!number) refuse(text, "a duration", advice);
+    if (thousandth) number->exponent -= 3;
+    is_zero = is_zero && number->digits.empty();
+    const std::size_t length = std::min(rest.find_first_of("0123456789."), rest.size());
+    std::optional<Duration> unit = find_unit_or_year(trimmed(rest.substr(0, length)));
+    if (rest.empty() && !last_unit) {
+      if (!bare_unit && !is_zero) {
+        const std::string_view bare = text.substr(0, 20);
+        throw InputError(
+            fmt::format("{} has no unit; write \"{}s\" or \"{}ms\"", in_quotes(text), bare, bare));
+      }
+      unit = bare_unit.value_or(1s);
+    }
+    if (!unit || (last_unit && *unit >= *last_unit)) refuse(text, "a duration", advice);
+    const std::optional<std::int64_t> part = product(*number, unit->count(), (max_duration - total).count());
+    if (!part) {
+      throw LimitExceeded(fmt::format("{} is longer than the limit of {}", in_quotes(text),
+                                      thousandth ? "1000y" : exact_text(max_duration)));
+    }
+    total += Duration(*part);
+    last_unit = unit;
+    rest.remove_prefix(length);
+  } while (!rest.empty());
+  if (total == 0s && !is_zero)
+    throw InputError(fmt::format("{} is shorter than {}", in_quotes(text), thousandth ? "1us" : "1ns"));
+  return negative ? -total : total;
+}
+
 }  // namespace
 
 std::int64_t parse_integer(std::string_view text) {
@@ -142,41 +188,10 @@ double parse_chance(std::string_view text) {
 }
 
 Duration parse_duration(std::string_view text, std::optional<Duration> bare_unit) {
-  constexpr std::string_view advice =
-      "write a number and a unit (ns, us, ms, s, m, h or d), as in 500ms or 1m30s";
-  text = unquoted(text);
-  std::string_view rest = text;
-  const bool negative = take_sign(rest);
-  Duration total{};
-  std::optional<Duration> last_unit;
-  bool is_zero = true;
-  do {
-    const std::optional<Decimal> number = take_decimal(rest);
-    if (!number) refuse(text, "a duration", advice);
-    is_zero = is_zero && number->digits.empty();
-    const std::size_t length = std::min(rest.find_first_of("0123456789."), rest.size());
-    std::optional<Duration> unit = find_unit(trimmed(rest.substr(0, length)));
-    if (rest.empty() && !last_unit) {
-      if (!bare_unit && !is_zero) {
-        const std::string_view bare = text.substr(0, 20);
-        throw InputError(
-            fmt::format("{} has no unit; write \"{}s\" or \"{}ms\"", in_quotes(text), bare, bare));
-      }
-      unit = bare_unit.value_or(1s);
-    }
-    if (!unit || (last_unit && *unit >= *last_unit)) refuse(text, "a duration", advice);
-    const std::optional<std::int64_t> part = product(*number, unit->count(), (max_duration - total).count());
-    if (!part) {
-      throw LimitExceeded(
-          fmt::format("{} is longer than the limit of {}", in_quotes(text), exact_text(max_duration)));
-    }
-    total += Duration(*part);
-    last_unit = unit;
-    rest.remove_prefix(length);
-  } while (!rest.empty());
-  if (total == 0s && !is_zero) throw InputError(fmt::format("{} is shorter than 1ns", in_quotes(text)));
-  return negative ? -total : total;
+  return read_duration(text, bare_unit, false);
 }
+
+Duration parse_thousandth(std::string_view text) { return read_duration(text, {}, true); }
 
 std::optional<Duration> find_unit(std::string_view name) {
   constexpr std::array<std::pair<Duration, std::string_view>, 7> spellings{{

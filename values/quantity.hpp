@@ -19,6 +19,8 @@ double parse_chance(std::string_view text);
 // "500 ms", "1.5s", "1m30s" or "-2h", to the nearest nanosecond and at most max_duration either way.
 // A bare number other than 0 needs `bare_unit`.
 Duration parse_duration(std::string_view text, std::optional<Duration> bare_unit = {});
+// A thousandth of a duration of up to 1,000 years.
+Duration parse_thousandth(std::string_view text);
 
 // The length of "ms", "Seconds" and the like.
 std::optional<Duration> find_unit(std::string_view name);

@@ -128,8 +128,10 @@ SettingValue parse_value(const Setting& setting, std::string_view text, const Fi
     case Type::duration:
       return parse_in_range(setting, text, parse_duration_alone);
     case Type::distribution: {
-      sim::Distribution value = parse_distribution(text, files);
-      check_range(setting, unquoted(text), value.lowest(), value.median(), parse_duration_alone);
+      const bool gaps = setting.range == "..1000y";
+      sim::Distribution value = gaps ? parse_gaps(text, files) : parse_distribution(text, files);
+      check_range(gaps ? Setting() : setting, unquoted(text), value.lowest(), value.median(),
+                  parse_duration_alone);
       return value;
     }
     case Type::choice:

@@ -56,6 +56,13 @@ std::optional<Interval> ratio_interval(const RatioSums& sums, double alpha, doub
 
 }  // namespace
 
+Interval weighted_count_interval(double total, double variance, double largest, double alpha) {
+  // In units of the total, since the square of a tiny one would vanish.
+  const double spread = variance / total / total, more = largest / total;
+  return {total * gamma_quantile({1, spread}, alpha / 2),
+          total * gamma_quantile({1 + more, spread + more * more}, 1 - alpha / 2)};
+}
+
 Interval clopper_pearson(std::uint64_t hits, std::uint64_t trials, double alpha) {
   LOCKSIM_ASSERT(hits <= trials);
   const double misses = real(trials - hits);

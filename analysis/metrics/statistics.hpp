@@ -15,6 +15,10 @@ inline constexpr double usual_alpha = 0.05;
 // The exact interval for a chance, from `hits` in `trials`. Without trials it is 0 to 1.
 Interval clopper_pearson(std::uint64_t hits, std::uint64_t trials, double alpha = usual_alpha);
 
+// For a sum of rare events with unequal weights: the gamma interval of Fay and Feuer, whose upper end allows
+// for one more event of the largest weight.
+Interval weighted_count_interval(double total, double variance, double largest, double alpha = usual_alpha);
+
 // The sums behind a ratio of two totals, such as overlaps over grants, and its spread from run to run.
 // They are integers, so the order of merging does not matter.
 struct RatioSums {

@@ -52,7 +52,7 @@ Entry entry_of(const Plan& plan, const sim::Record& record) {
     entry.text = record_text(plan, record);
     record.payload.visit<facts::FaultBegan, facts::FaultEnded>([&](const auto& fact) {
       entry.concerned = fact.firing->targets;
-      entry.until = fact.firing->kind == FaultKind::disconnect ? record.at : fact.firing->until;
+      entry.until = takes_length(fact.firing->kind) ? fact.firing->until : record.at;
     });
     return entry;
   }

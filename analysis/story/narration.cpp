@@ -88,6 +88,8 @@ std::string fault_clause(const Plan& plan, const facts::Firing& firing) {
     case FaultKind::clock_step:
       return fmt::format("{} stepped {} {}", part("wall clock", "wall clocks"),
                          firing.step < 0s ? "back" : "forward", rounded_text(std::chrono::abs(firing.step)));
+    case FaultKind::long_hold:
+      return fmt::format("the next work of {} under the lock is to take {}", who, rounded_text(firing.step));
     case FaultKind::clock_drift:
       break;
   }
@@ -209,8 +211,7 @@ std::string fields_text(const Plan& plan, const sim::Fields& fields) {
 
 std::string fault_text(const Plan& plan, const facts::Firing& firing) {
   std::string clause = fault_clause(plan, firing);
-  if (firing.kind == FaultKind::disconnect || (firing.kind == FaultKind::clock_step && !firing.until))
-    return clause;
+  if (!takes_length(firing.kind) || (firing.kind == FaultKind::clock_step && !firing.until)) return clause;
   if (firing.kind == FaultKind::disk_loss || firing.kind == FaultKind::restore) {
     clause += firing.targets.size() == 1 ? ", and is down" : ", and are down";
   }
@@ -226,7 +227,8 @@ std::string fault_text(const Plan& plan, const facts::Firing& firing) {
 std::string fault_noun(const Plan& plan, const facts::Firing& firing) {
   constexpr std::array nouns{"pause of",      "hang of",        "crash of",         "power loss on",
                              "partition of",  "delay on",       "disconnection of", "slow disk on",
-                             "clock step on", "clock drift on", "disk loss on",     "restore of"};
+                             "clock step on", "clock drift on", "disk loss on",     "restore of",
+                             "long hold of"};
   return fmt::format("the {} {}", nouns.at(static_cast<std::size_t>(firing.kind)),
                      names_text(plan, firing.targets));
 }

@@ -77,6 +77,7 @@ void Timeline::on_fault(const facts::Firing& firing, TrueTime at, int change) {
         break;
       case FaultKind::clock_step:
       case FaultKind::disconnect:
+      case FaultKind::long_hold:
         draw(lane, at, at, Mark::disturbed);
         break;
       default:  // The node's own records tell of these.

@@ -3,19 +3,22 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/study/advice/report.hpp"
+#include "analysis/study/advice/yearly.hpp"
 #include "cli/sweeping.hpp"
 #include "cli/terminal.hpp"
 
 namespace locksim::cli {
 namespace {
 
-constexpr Flag require{.name = "--require",
-                       .value = "CONDITION",
-                       .help =
-                           "A bound on a property's chance per run or on a metric, in quotes: "
-                           "'data_integrity<1%', 'acquire_p99<50ms', 'availability>99%'.",
-                       .repeats = true,
-                       .required = true};
+constexpr Flag require{
+    .name = "--require",
+    .value = "CONDITION",
+    .help =
+        "A bound on a property's chance per run, on a metric or on a yearly figure, in quotes: "
+        "'data_integrity<1%', 'acquire_p99<50ms', 'availability>99%', "
+        "'data_integrity<1/100y', 'downtime<5m/y'.",
+    .repeats = true,
+    .required = true};
 constexpr Flag choices{
     .name = flags::vary.name,
     .value = flags::vary.value,
@@ -36,7 +39,8 @@ Exit advise(const Arguments& arguments) {
   if (design.seeds.first >= std::uint64_t{1} << 52U) {
     throw InputError("--first-seed must be below 2^52, to leave room for the fresh seeds");
   }
-  if (design.axes.empty()) design.axes.push_back(advice::usual_ttls(base));
+  if (design.axes.empty())
+    design.axes.push_back(advice::usual_ttls(base, advice::goals_of(conditions).empty()));
   sweep::Sweep sweep = plan_sweep(arguments, source, std::move(design));
   const sweep::Replay replay = replay_of(arguments, sweep);
 

@@ -7,10 +7,10 @@
 #include "analysis/study/sweep/saved.hpp"
 #include "cli/checkpoint.hpp"
 #include "cli/files.hpp"
+#include "cli/shards.hpp"
 #include "cli/sweeping.hpp"
 #include "cli/terminal.hpp"
 #include "sim/hash.hpp"
-#include "values/words.hpp"
 
 namespace locksim::cli {
 namespace {
@@ -29,49 +29,6 @@ constexpr Flag checkpoint{
     .help = "Where to keep it. The default is beside the output file, or else in this folder.",
     .output = true};
 constexpr Flag no_checkpoint{.name = "--no-checkpoint", .help = "Keep none."};
-constexpr Flag shard{
-    .name = "--shard", .value = "I/N", .help = "Do share I, from 1, of N, for `locksim merge`."};
-constexpr Flag shard_file{.name = "--save",
-                          .value = "F",
-                          .help = "Write the shard here, in place of standard output.",
-                          .output = true};
-
-std::optional<double> chosen_precision(const Arguments& arguments) {
-  if (!arguments.has(precision)) return std::nullopt;
-  try {
-    return std::get<double>(
-        parse_value({precision.name, Setting::Type::chance, "", "0.0001..0.5"}, arguments.text(precision)));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("--precision: {}", error.what()));
-  }
-}
-
-sweep::Shard chosen_shard(const Arguments& arguments) {
-  if (!arguments.has(shard)) {
-    if (arguments.has(shard_file))
-      throw InputError("--save is for a --shard; a whole sweep goes to --csv, --html or --json");
-    return {};
-  }
-  for (const Flag& flag : {flags::csv, flags::sweep_page}) {
-    if (!arguments.has(flag)) continue;
-    throw InputError(
-        fmt::format("a shard has only part of the figures: write it with --save F, and give {} to "
-                    "`locksim merge`",
-                    flag.name));
-  }
-  const std::string text = arguments.text(shard);
-  const auto parts = split(text, '/');
-  const auto number = [&](std::size_t i) -> std::uint64_t {
-    const bool valid = parts.size() == 2 && !parts[i].empty() && parts[i].size() <= 6 &&
-                       parts[i].find_first_not_of("0123456789") == std::string_view::npos;
-    return valid ? std::stoull(std::string(parts[i])) : 0;
-  };
-  if (number(0) < 1 || number(0) > number(1)) {
-    throw InputError(fmt::format("--shard {}: write I/N, with I from 1 to N and N below a million, as in 3/8",
-                                 in_quotes(text)));
-  }
-  return {number(0), number(1)};
-}
 
 bool is_plain_file(const std::string& path) {
   std::error_code ignored;
@@ -88,7 +45,7 @@ std::string checkpoint_path(const Arguments& arguments, const sweep::Sweep& swee
     if (is_plain_file(arguments.text(checkpoint))) return arguments.text(checkpoint);
     throw InputError("--checkpoint takes an ordinary file; --no-checkpoint keeps none");
   }
-  for (const Flag& flag : {shard_file, flags::csv, flags::sweep_page}) {
+  for (const Flag& flag : {flags::shard_file, flags::csv, flags::sweep_page}) {
     if (arguments.has(flag) && is_plain_file(arguments.text(flag)))
       return arguments.text(flag) + ".checkpoint";
   }
@@ -115,7 +72,7 @@ void take_up(const Arguments& arguments, const std::string& path, sweep::Sweep& 
 
 Exit sweep_all(const Arguments& arguments) {
   const Source source = load_scenario(arguments);
-  const std::optional<double> wanted = chosen_precision(arguments);
+  const std::optional<double> wanted = chosen_share(arguments, precision, "0.0001..0.5");
   sweep::Design design = chosen_design(arguments, source, wanted ? sweep::seeds_for(*wanted) : 100);
   design.precision = wanted;
   sweep::Sweep sweep = plan_sweep(arguments, source, std::move(design));
@@ -133,13 +90,13 @@ Exit sweep_all(const Arguments& arguments) {
   };
   execute(arguments, replay_of(arguments, sweep), work, runs_done(sweep));
 
-  if (arguments.has(shard)) {
-    write_file(arguments.has(shard_file) ? arguments.text(shard_file) : "-", sweep::save(sweep));
+  if (arguments.has(flags::shard)) {
+    write_shard(arguments, sweep::save(sweep));
   } else {
     write_sweep(arguments, sweep);
   }
   if (kept) kept->discard();
-  if (!arguments.has(shard)) require_a_row(sweep);
+  if (!arguments.has(flags::shard)) require_a_row(sweep);
   return Exit::done;
 }
 
@@ -157,7 +114,7 @@ Command sweep_command() {
           "locksim sweep chaos --vary cluster.servers=3,5,7 --precision 2%",
       .flags = {flags::scenario, flags::vary, flags::protocols, flags::set, flags::seeds, flags::first_seed,
                 precision, flags::csv, flags::sweep_page, flags::json, resume, checkpoint, no_checkpoint,
-                shard, shard_file, flags::jobs, flags::max_events, flags::max_rows},
+                flags::shard, flags::shard_file, flags::jobs, flags::max_events, flags::max_rows},
       .run = sweep_all};
 }
 

@@ -5,6 +5,6 @@ one on PATH. Settings are written as on its command line: {"lock.ttl": "5s"}.
 """
 
 from locksim.command import Error
-from locksim.frames import advise, compare, run, sweep
+from locksim.frames import advise, compare, risk, run, sweep
 
-__all__ = ["Error", "advise", "compare", "run", "sweep"]
+__all__ = ["Error", "advise", "compare", "risk", "run", "sweep"]

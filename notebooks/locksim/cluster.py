@@ -1,4 +1,4 @@
-"""A sweep on a Dask cluster: each task is one `locksim sweep --shard`, and `locksim merge` joins them."""
+"""`sweep` or `risk` on a Dask cluster: each task is one `--shard`, and `locksim merge` joins them."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ POLL_S = 0.5
 
 def sweep(client: Client, program: str, scenario: bytes, options: list[str], shards: int | None,
           merge_options: list[str]) -> bytes:
+    return spread(client, [program, "sweep", *options, "--no-checkpoint"], scenario, shards, merge_options)
+
+
+def spread(client: Client, words: list[str], scenario: bytes, shards: int | None,
+           merge_options: list[str]) -> bytes:
     """Returns what `locksim merge` prints. `scenario` is a self-contained file's content."""
     from distributed import Event, as_completed, get_client
 
@@ -31,7 +36,7 @@ def sweep(client: Client, program: str, scenario: bytes, options: list[str], sha
     if shards < 1:
         raise ValueError("shards must be at least 1")
 
-    command = [program, "sweep", "/dev/stdin", *options, "--jobs=1", "--no-checkpoint"]
+    command = [*words, "/dev/stdin", "--jobs=1"]
     stop_name = f"locksim-stop-{uuid.uuid4()}"
 
     # Dask sends a nested function by value, so a worker needs neither this package nor the scenario file.
@@ -57,7 +62,7 @@ def sweep(client: Client, program: str, scenario: bytes, options: list[str], sha
         files = {future: Path(folder, f"{i + 1}.json") for i, future in enumerate(futures)}
         try:
             for future in as_completed(futures, loop=client.loop):
-                files[future].write_bytes(output(_result(future, program)))
+                files[future].write_bytes(output(_result(future, words[0])))
         except BaseException:
             Event(stop_name, client).set()
             raise

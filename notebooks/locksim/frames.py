@@ -67,15 +67,21 @@ def sweep(scenario: Path, vary: Variations, *, protocols: Protocols | None = Non
     find locksim at `worker_program` (by default, as this process does). The result is the same.
     """
     options = flags(protocol=protocols, vary=vary, seeds=seeds, first_seed=first_seed, precision=precision)
-    target = flags(csv="-" if csv is None else os.path.abspath(csv))
-    if client is None:
-        printed = call("sweep", operand(scenario), *options, *flags(set=settings, jobs=jobs), *target,
-                       "--no-checkpoint")
-    else:
-        whole = call("show", operand(scenario), *flags(set=settings))
-        there = worker_program or anchored_program()
-        printed = cluster.sweep(client, there, whole, options, shards, target)
-    return _read(printed if csv is None else pathlib.Path(csv).read_bytes())
+    return _study("sweep", scenario, [*options, "--no-checkpoint"], settings, jobs, csv, client, shards,
+                  worker_program)
+
+
+def risk(scenario: Path, vary: Variations | None = None, *, protocols: Protocols | None = None,
+         settings: Settings | None = None, seed: int | None = None, precision: float | str | None = None,
+         budget: int | None = None, jobs: int | None = None, csv: Path | None = None,
+         client: Client | None = None, shards: int | None = None,
+         worker_program: str | None = None) -> pd.DataFrame:
+    """The failures a year: a row for each protocol and combination, with the columns of `locksim risk --csv`.
+
+    An estimate is missing where nothing was found, and its `_high` is then a bound. All else is as in `sweep`.
+    """
+    options = flags(protocol=protocols, vary=vary, seed=seed, precision=precision, budget=budget)
+    return _study("risk", scenario, options, settings, jobs, csv, client, shards, worker_program)
 
 
 def advise(scenario: Path, require: str | Iterable[str], *, protocols: Protocols | None = None,
@@ -94,6 +100,19 @@ def advise(scenario: Path, require: str | Iterable[str], *, protocols: Protocols
             for group in ("candidates", "alternatives") for row in advice[group]]
     rows.sort(key=lambda row: (row["alternative"], row["standing"] != "pick", row["rank"]))
     return pd.DataFrame(rows)
+
+
+def _study(command: str, scenario: Path, options: list[str], settings: Settings | None, jobs: int | None,
+           csv: Path | None, client: Client | None, shards: int | None,
+           worker_program: str | None) -> pd.DataFrame:
+    target = flags(csv="-" if csv is None else os.path.abspath(csv))
+    if client is None:
+        printed = call(command, operand(scenario), *options, *flags(set=settings, jobs=jobs), *target)
+    else:
+        whole = call("show", operand(scenario), *flags(set=settings))
+        there = worker_program or anchored_program()
+        printed = cluster.spread(client, [there, command, *options], whole, shards, target)
+    return _read(printed if csv is None else pathlib.Path(csv).read_bytes())
 
 
 def _read(csv: bytes) -> pd.DataFrame:

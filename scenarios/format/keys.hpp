@@ -206,7 +206,7 @@ namespace fault {
 
 inline constexpr Setting kind{"kind", Type::choice, "",
                               "pause|hang|crash|power-loss|partition|delay|disconnect|slow-disk|clock-step|"
-                              "clock-drift|disk-loss|restore",
+                              "clock-drift|disk-loss|restore|long-hold",
                               "What happens."};
 inline constexpr Setting name{"name", Type::text, "", "",
                               "Names the fault's random stream, and lets `after` refer to it. The default is "
@@ -220,17 +220,18 @@ inline constexpr Setting from{"from", Type::names, "", "",
                               "outside `target` but `resource`."};
 inline constexpr Setting one_way{"one_way", Type::boolean, "false", "",
                                  "For `partition` and `delay`: only what `target` sends."};
-inline constexpr Setting by{"by", Type::distribution, "", "-365d..",
-                            "For `delay` and `slow-disk`: the extra time, drawn for each packet or fsync. "
-                            "For `clock-step`: the jump, "
-                            "negative for a rollback."};
+inline constexpr Setting by{
+    "by", Type::distribution, "", "-365d..",
+    "For `delay` and `slow-disk`: the extra time, drawn for each packet or fsync. "
+    "For `clock-step`: the jump, negative for a rollback. For `long-hold`: how long the "
+    "work takes."};
 inline constexpr Setting rate{"rate", Type::number, "", "0.1..10",
                               "For `clock-drift`: the rate of both clocks."};
 inline constexpr Setting backup_at{"backup_at", Type::duration, "", "",
                                    "For `restore`: when the backup was taken. The default is time zero."};
 inline constexpr Setting at{"at", Type::distribution, "", "",
                             "When it fires, or first fires. With `on` or `after`, how long after that."};
-inline constexpr Setting every{"every", Type::distribution, "", "", "The gaps between repeats."};
+inline constexpr Setting every{"every", Type::distribution, "", "..1000y", "The gaps between repeats."};
 inline constexpr Setting until{"until", Type::duration, "", "", "It does not fire after this."};
 inline constexpr Setting on{"on", Type::choice, "", "request|applied|grant|read|write|release",
                             "A step of a round: `request` (the acquire has been sent), `applied` (a server "

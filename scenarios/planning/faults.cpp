@@ -57,7 +57,7 @@ class FaultPlanner {
     if (!fault.target.given && !fault.on && !fault.after && !fault.after_end) {
       refuse(fault_key::target, "it is missing; give a node, a site or a role such as \"holder\"");
     }
-    if (fault.kind == FaultKind::hang) check_hang(fault);
+    if (fault.kind == FaultKind::hang || fault.kind == FaultKind::long_hold) require_clients(fault);
     return fault;
   }
 
@@ -78,10 +78,12 @@ class FaultPlanner {
     allow(fault_key::from, on_links);
     allow(fault_key::one_way, on_links);
     allow(fault_key::by,
-          kind == FaultKind::delay || kind == FaultKind::slow_disk || kind == FaultKind::clock_step, true);
+          kind == FaultKind::delay || kind == FaultKind::slow_disk || kind == FaultKind::clock_step ||
+              kind == FaultKind::long_hold,
+          true);
     allow(fault_key::rate, kind == FaultKind::clock_drift, true);
     allow(fault_key::backup_at, kind == FaultKind::restore);
-    allow(fault_key::length, kind != FaultKind::disconnect);
+    allow(fault_key::length, takes_length(kind));
 
     fault.one_way = table.boolean(fault_key::one_way);
     if (table.has(fault_key::by)) fault.by = table.distribution(fault_key::by);
@@ -159,7 +161,7 @@ class FaultPlanner {
     return selection;
   }
 
-  void check_hang(const FaultPlan& fault) const {
+  void require_clients(const FaultPlan& fault) const {
     const auto client = [this](NodeId node) { return plan_.is_client(node); };
     const auto client_role = [](Role r) {
       return r == Role::holder || r == Role::waiter || r == Role::any_client;
@@ -167,7 +169,9 @@ class FaultPlanner {
     if (!std::all_of(fault.target.nodes.begin(), fault.target.nodes.end(), client) ||
         !std::all_of(fault.each.begin(), fault.each.end(), client) ||
         !std::all_of(fault.target.roles.begin(), fault.target.roles.end(), client_role)) {
-      refuse(fault_key::target, "only a client can hang; `pause` freezes any process");
+      refuse(fault_key::target, fault.kind == FaultKind::hang
+                                    ? "only a client can hang; `pause` freezes any process"
+                                    : "only a client holds a lock");
     }
   }
 

@@ -83,9 +83,16 @@ void note_samples(const Table& table, const std::string& prefix, Plan& plan) {
   for (const auto& [key, value] : table.values()) {
     const auto* distribution = std::get_if<sim::Distribution>(&value);
     if (distribution == nullptr || distribution->sample_values().empty()) continue;
-    plan.notes.push_back(
-        fmt::format("{}{} never draws above {}, the largest of its {} samples; a longer tail goes untested.",
-                    prefix, key, exact_text(distribution->highest()), distribution->sample_count()));
+    if (const auto fit = distribution->parameters(); fit.tail_above) {
+      plan.notes.push_back(
+          fmt::format("{}{} rests on an assumption, not on measurements: above {} it follows a Pareto "
+                      "tail of shape {:.2f}, fitted to samples that end at {}.",
+                      prefix, key, exact_text(*fit.tail_above), fit.exponent, exact_text(fit.second)));
+    } else {
+      plan.notes.push_back(fmt::format(
+          "{}{} never draws above {}, the largest of its {} samples; a longer tail goes untested.", prefix,
+          key, exact_text(distribution->highest()), distribution->sample_count()));
+    }
     if (!distribution->remark().empty()) plan.notes.emplace_back(distribution->remark());
   }
 }

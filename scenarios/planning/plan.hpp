@@ -29,11 +29,16 @@ enum class FaultKind : std::uint8_t {
   clock_drift,
   disk_loss,
   restore,
+  long_hold,
 };
 
 // As a scenario file spells them.
 std::string_view name(Step step);
 std::string_view name(FaultKind kind);
+// False for a fault that is over at once.
+constexpr bool takes_length(FaultKind kind) {
+  return kind != FaultKind::disconnect && kind != FaultKind::long_hold;
+}
 
 // What the clients of one [[clients]] table do.
 struct Workload {
@@ -131,6 +136,8 @@ struct Plan {
   // Sentences that every result of this plan carries.
   std::vector<std::string> notes;
   protocols::Semantics semantics;  // As the service declares them.
+  // No packet loses this much time to retransmissions. Only `risk` lowers it, and stages those losses itself.
+  Duration losses_below = Duration::max();
 
   std::size_t server_count() const { return sim::index(resource); }  // With observers.
   std::size_t first_client() const { return sim::index(resource) + 1; }

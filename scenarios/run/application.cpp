@@ -84,7 +84,7 @@ void Application::on_closed(sim::Context& context, sim::ConnectionId connection,
 }
 
 void Application::on_signal(sim::Context& context, sim::View signal) {
-  LOCKSIM_ASSERT(signal.visit<Begin, Hang, Finish>([&](const auto& s) { handle(context, s); }));
+  LOCKSIM_ASSERT(signal.visit<Begin, Hang, LongHold, Finish>([&](const auto& s) { handle(context, s); }));
 }
 
 void Application::handle(sim::Context& context, const Begin& begin) {

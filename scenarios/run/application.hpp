@@ -36,7 +36,11 @@ class Application : public sim::Copyable<Application> {
     static constexpr std::string_view kind = "Hang";
     bool hung = false;
   };
-
+  // Its next work under the lock takes this long.
+  struct LongHold {
+    static constexpr std::string_view kind = "LongHold";
+    Duration length{};
+  };
   struct Finish {
     static constexpr std::string_view kind = "Finish";
   };
@@ -114,6 +118,7 @@ class Application : public sim::Copyable<Application> {
   void set_due(sim::Context& context, Duration delay);
   void handle(sim::Context& context, const Begin& begin);
   void handle(sim::Context& context, const Hang& hang);
+  void handle(sim::Context& /*context*/, const LongHold& hold) { long_hold_ = hold.length; }
   void handle(sim::Context& context, const Finish& finish);
   void handle(sim::Context& context, const Due& due);
   void handle(sim::Context& context, const Outcome& outcome);
@@ -157,6 +162,7 @@ class Application : public sim::Copyable<Application> {
   MonotonicTime due_;
   bool hung_ = false;
   std::optional<Duration> work_left_;  // When the hang began.
+  std::optional<Duration> long_hold_;
   std::vector<std::variant<Due, Outcome, Resource::Reply>> inbox_;
 
   Round round_;

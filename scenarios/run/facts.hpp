@@ -169,7 +169,7 @@ struct Firing {
   TrueTime at;
   // Absent if the fault has no `for`. It may lie beyond the end of the run.
   std::optional<TrueTime> until;
-  Duration step{};  // For a clock step.
+  Duration step{};  // For a clock step; or the length of a long hold.
 };
 
 // The firing is valid only while the observer is being called.

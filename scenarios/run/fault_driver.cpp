@@ -176,7 +176,7 @@ bool FaultDriver::resolve(const Fire& fire, const sim::Random& draws, facts::Fir
   } else if (!select(fault.target, draws.named("target"), {}, firing.targets)) {
     return false;
   }
-  if (fault.kind == FaultKind::hang)
+  if (fault.kind == FaultKind::hang || fault.kind == FaultKind::long_hold)
     std::erase_if(firing.targets, [this](NodeId n) { return !plan_->is_client(n); });
   if (fault.kind == FaultKind::disk_loss || fault.kind == FaultKind::restore) {
     std::erase_if(firing.targets, [this](NodeId n) { return !plan_->is_server(n); });
@@ -201,7 +201,8 @@ void FaultDriver::act(sim::World& world, const Fire& fire) {
     sim::Random lengths = draws.named("for");
     if (fault.length) firing.until = firing.at + fault.length->draw(lengths);
     sim::Random steps = draws.named("by");
-    if (fault.kind == FaultKind::clock_step) firing.step = fault.by.draw(steps);
+    if (fault.kind == FaultKind::clock_step || fault.kind == FaultKind::long_hold)
+      firing.step = fault.by.draw(steps);
     world.emit(facts::FaultBegan{&firing});
     apply(world, firing);
     for (const std::size_t next : after_begin_[copy.fault]) trigger(world, next, firing.targets);
@@ -260,6 +261,8 @@ void FaultDriver::apply(sim::World& world, const facts::Firing& firing, NodeId t
     case FaultKind::hang:
       if (++clients_[sim::index(target)].hangs == 1) world.signal(target, Application::Hang{true});
       return;
+    case FaultKind::long_hold:
+      return world.signal(target, Application::LongHold{firing.step});
     case FaultKind::crash:
       return world.crash(target);
     case FaultKind::power_loss:
@@ -306,6 +309,7 @@ void FaultDriver::undo(sim::World& world, const facts::Firing& firing, NodeId ta
     case FaultKind::partition:
     case FaultKind::delay:
     case FaultKind::disconnect:
+    case FaultKind::long_hold:
       return;
   }
 }

@@ -30,7 +30,8 @@ void Application::handle(sim::Context& context, const Due& due) {
     case Phase::writing:
       return leave(context, How::resource_timeout);
     case Phase::read:
-      return enter(context, Phase::working, workload_->hold.draw(holds_));
+      return enter(context, Phase::working,
+                   std::exchange(long_hold_, std::nullopt).value_or(workload_->hold.draw(holds_)));
     case Phase::working:
       return reenter(context);
     case Phase::checked:

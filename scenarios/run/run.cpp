@@ -35,7 +35,7 @@ struct Simulation::Parts {
   Parts(const Plan& plan, std::uint64_t seed, sim::Observer& watcher, const sim::Limits& limits)
       : end(plan.duration),
         observer(watcher),
-        world({seed, plan.routes, plan.loss, plan.fsync, limits}),
+        world({seed, plan.routes, plan.loss, plan.fsync, limits, plan.losses_below}),
         driver(plan, seed),
         tee(world, driver, watcher) {}
 

@@ -44,7 +44,7 @@ struct Fault : facts::Firing {
   bool hits(NodeId node) const { return std::ranges::binary_search(targets, node); }
   // Whether it is in force at some moment from `first` to `last`.
   bool during(TrueTime first, TrueTime last) const {
-    return at <= last && (kind == FaultKind::disconnect ? at : until.value_or(TrueTime::max())) >= first;
+    return at <= last && (takes_length(kind) ? until.value_or(TrueTime::max()) : at) >= first;
   }
 };
 

@@ -48,6 +48,8 @@ FaultLook look_of(const Plan& plan, const facts::Firing& firing) {
     case FaultKind::clock_step:
       return {Ink::clock, fmt::format("wall clock set {} {}", firing.step < 0s ? "back" : "forward",
                                       rounded_text(std::chrono::abs(firing.step)))};
+    case FaultKind::long_hold:
+      return {Ink::stopped, "next work is long"};
     case FaultKind::clock_drift:
       break;
   }
@@ -56,7 +58,7 @@ FaultLook look_of(const Plan& plan, const facts::Firing& firing) {
 
 bool instant(const facts::Firing& firing) {
   const bool of_disk = firing.kind == FaultKind::disk_loss || firing.kind == FaultKind::restore;
-  return firing.kind == FaultKind::disconnect || (of_disk && !firing.until);
+  return !takes_length(firing.kind) || (of_disk && !firing.until);
 }
 
 }  // namespace

@@ -87,13 +87,14 @@ std::vector<Value> workload_values(const Base& base, const Row& row, const std::
 
 }  // namespace
 
-Axis usual_ttls(const Base& base) {
+Axis usual_ttls(const Base& base, bool within_run) {
   constexpr std::array<Duration, 18> ladder{10ms, 20ms, 50ms, 100ms, 200ms, 500ms, 1s,    2s,    5s,
                                             10s,  20s,  30s,  1min,  2min,  5min,  10min, 30min, 1h};
   const Duration own = base.scenario.settings.duration(keys::ttl);
   std::set<Duration> ttls{own};
   for (const Duration ttl : ladder) {
-    if (ttl >= own / 10 && ttl <= own * 10 && ttl < base.scenario.settings.duration(keys::duration))
+    if (ttl >= own / 10 && ttl <= own * 10 &&
+        (!within_run || ttl < base.scenario.settings.duration(keys::duration)))
       ttls.insert(ttl);
   }
   std::string values;
@@ -111,7 +112,9 @@ Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> condi
     if (done == total) before += total;
   };
   Advice advice{std::move(conditions)};
-  advice.search = hold_contest(std::move(sweep), {advice.conditions}, execution);
+  const Rules usual{.conditions = advice.conditions,
+                    .scenario_of = [&base](const Row& row) { return scenario_of(base, row); }};
+  advice.search = hold_contest(std::move(sweep), usual, execution);
   if (advice.search.pick) return advice;
 
   const sweep::Design& design = advice.search.sweep.design;
@@ -128,9 +131,9 @@ Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> condi
   const auto try_rows = [&](sweep::Sweep rows, const Rules& rules) {
     if (!rows.rows.empty()) advice.alternatives.push_back(hold_contest(std::move(rows), rules, execution));
   };
-  try_rows(with_lock.take(), {advice.conditions});
+  try_rows(with_lock.take(), usual);
   // A fault that fires with a lock and not without one struck a server or a waiter, and there are none.
-  Rules lockless{advice.conditions};
+  Rules lockless = usual;
   for (std::size_t fault = 0; fault < any->summary.fired.size(); ++fault) {
     if (any->summary.fired[fault] > 0) lockless.excused_faults.push_back(fault);
   }

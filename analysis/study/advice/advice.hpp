@@ -11,8 +11,9 @@ struct Advice {
   std::vector<Contest> alternatives;
 };
 
-// Round TTLs from a tenth of the scenario's to ten times it that end within the run, and its own.
-sweep::Axis usual_ttls(const sweep::Base& base);
+// Round TTLs from a tenth of the scenario's to ten times it, and its own. By default only those that end
+// within the run.
+sweep::Axis usual_ttls(const sweep::Base& base, bool within_run = true);
 
 Advice advise(const sweep::Base& base, sweep::Sweep sweep, std::vector<Condition> conditions,
               const sweep::Execution& execution);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/study/advice/yearly.hpp"
 #include "analysis/study/sweep/wording.hpp"
 #include "sim/error.hpp"
 #include "values/words.hpp"
@@ -64,6 +65,11 @@ Condition Condition::parse(std::string_view text) {
           "write NAME<LIMIT or NAME>LIMIT, in quotes to keep it from the shell: 'data_integrity<1%'");
     }
     Condition condition{lower_case(trimmed(text.substr(0, sign)))};
+    if (text.find('/') != std::string_view::npos) {
+      condition.yearly_text = trimmed(text.substr(sign));
+      condition.yearly = parse_goal(condition.name, condition.yearly_text);
+      return condition;
+    }
     for (const Property property : properties) {
       if (locksim::name(property) == condition.name) condition.property = property;
     }
@@ -78,6 +84,7 @@ Condition Condition::parse(std::string_view text) {
 }
 
 std::string Condition::limit_text() const {
+  if (yearly) return yearly_text;
   std::string text(bound.sign());
   if (unit() == Unit::seconds) return text + exact_text(Duration(std::llround(bound.limit * 1e9)));
   return text + (unit() == Unit::share ? fmt::format("{:.10g}%", 100 * bound.limit)
@@ -85,14 +92,14 @@ std::string Condition::limit_text() const {
 }
 
 bool Condition::concerns_data() const {
-  return property == Property::data_integrity || name.starts_with("lost_updates");
+  return name == locksim::name(Property::data_integrity) || name.starts_with("lost_updates");
 }
 
 bool Condition::concerns_safety() const {
-  return concerns_data() || property == Property::mutual_exclusion || name.starts_with("overlaps");
+  return concerns_data() || name == locksim::name(Property::mutual_exclusion) || name.starts_with("overlaps");
 }
 
-bool Condition::is_provable() const { return property || metric->name == "availability"; }
+bool Condition::is_provable() const { return property || yearly || metric->name == "availability"; }
 
 void Evidence::add(const Result& result) {
   if (condition_.metric == nullptr) return;

@@ -5,15 +5,19 @@
 
 #include "analysis/expect/bound.hpp"
 #include "analysis/metrics/summary.hpp"
+#include "analysis/study/risk/risk.hpp"
 
 namespace locksim::advice {
 
-// One --require: a bound on a property's chance per run, or on a metric.
+// One --require: a bound on a property's chance per run, on a metric, or on a yearly figure.
 struct Condition {
   std::string name;  // As typed.
   std::optional<Property> property;
   const Metric* metric = nullptr;
   Bound bound;
+  // In place of those three, with its bound as typed.
+  std::optional<risk::Goal> yearly;
+  std::string yearly_text;
 
   // "data_integrity<1%". Throws InputError, also if no number of runs could show it.
   static Condition parse(std::string_view text);

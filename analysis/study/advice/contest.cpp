@@ -7,6 +7,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "analysis/study/advice/yearly.hpp"
+#include "analysis/study/risk/wording.hpp"
 #include "analysis/study/sweep/precision.hpp"
 #include "analysis/study/sweep/wording.hpp"
 
@@ -16,11 +18,15 @@ namespace {
 using Standing = Candidate::Standing;
 using sweep::Row;
 
+// Every row gets this many episodes for its yearly figures, and those that may be picked get more.
+constexpr std::uint64_t screening_episodes = 1'500;
+
 // Lower is better.
 struct Merit {
   std::string_view name;
   double (*cost)(const Summary&) = nullptr;
   std::string (*text)(double cost) = nullptr;
+  std::size_t yearly = 0;  // Without `cost`, this measure's estimate.
 };
 
 template <Property property>
@@ -46,6 +52,12 @@ std::vector<Merit> merits_for(std::span<const Condition> conditions) {
       {"chance of two holders", chance_of<Property::mutual_exclusion>, percent_text},
       {"availability", downtime, [](double cost) { return fmt::format("{:.1f}%", 100 * (1 - cost)); }},
       {"acquire p99", slow_acquire, [](double cost) { return metric("acquire_p99").text(cost); }}};
+  if (!goals_of(conditions).empty()) {
+    merits[0] = {"lost updates a year", nullptr, risk::amount_text, risk::measure::lost_updates};
+    merits[1] = {"incidents of two holders a year", nullptr, risk::amount_text,
+                 index(Property::mutual_exclusion)};
+    merits[2] = {"seconds of downtime a year", nullptr, risk::amount_text, risk::measure::downtime_s};
+  }
   if (std::any_of(conditions.begin(), conditions.end(),
                   [](const Condition& c) { return c.concerns_safety(); })) {
     std::rotate(merits.begin(), merits.begin() + 2, merits.begin() + 3);
@@ -57,7 +69,7 @@ std::vector<Merit> merits_for(std::span<const Condition> conditions) {
 class Trial {
  public:
   Trial(Row& row, const Rules& rules)
-      : row_(&row), conditions_(rules.conditions), excused_(rules.excused_faults) {
+      : row_(&row), rules_(&rules), conditions_(rules.conditions), excused_(rules.excused_faults) {
     for (const Condition& condition : conditions_) evidence_.emplace_back(condition);
   }
 
@@ -71,6 +83,24 @@ class Trial {
     return {row_, {first_seed + row_->summary.runs, runs - row_->summary.runs}, watch};
   }
 
+  // Finds its yearly figures anew, if a condition needs them.
+  void assess(risk::Options options) {
+    options.goals = goals_of(conditions_);
+    options.figures_only = true;
+    try {
+      if (!options.goals.empty() && row_->ok())
+        risk_ = risk::assess(rules_->scenario_of(*row_), *row_->plan->protocol, options);
+    } catch (const InputError& error) {
+      row_->problem = error.what();
+    }
+  }
+
+  double cost(const Merit& merit) const {
+    if (!row_->ok()) return HUGE_VAL;
+    return merit.cost != nullptr ? merit.cost(row_->summary)
+                                 : risk_->figures[merit.yearly]->estimate.value_or(0);
+  }
+
   // Its standing is `pick` if it meets every condition.
   Candidate judge(double alpha) const {
     if (!row_->ok())
@@ -78,13 +108,17 @@ class Trial {
     const Summary& summary = row_->summary;
     std::vector<std::size_t> skipped = summary.never_fired();
     std::erase_if(skipped, [&](std::size_t fault) {
-      return std::find(excused_.begin(), excused_.end(), fault) != excused_.end();
+      // The yearly figures cover the faults that are too rare for an ordinary run.
+      return risk_ || std::find(excused_.begin(), excused_.end(), fault) != excused_.end();
     });
-    Candidate candidate{Standing::pick};
-    for (const Evidence& evidence : evidence_) candidate.judgements.push_back(evidence.judge(summary, alpha));
+    Candidate candidate{.standing = Standing::pick, .risk = risk_};
+    for (std::size_t i = 0; i < conditions_.size(); ++i) {
+      const std::optional<risk::Goal>& goal = conditions_[i].yearly;
+      candidate.judgements.push_back(goal ? judge_goal(*goal, *risk_) : evidence_[i].judge(summary, alpha));
+    }
     if (blame(candidate, Judgement::Standing::fails, "not")) {
       candidate.standing = Standing::fails;
-    } else if (summary.without_grant.runs > 0) {
+    } else if (summary.without_grant.runs > 0 && !risk_) {
       candidate.standing = Standing::unexercised;
       candidate.reason =
           fmt::format("{} of {} runs granted no lock", summary.without_grant.runs, summary.runs);
@@ -115,9 +149,11 @@ class Trial {
   }
 
   Row* row_;
+  const Rules* rules_;
   std::span<const Condition> conditions_;
   std::span<const std::size_t> excused_;
   std::vector<Evidence> evidence_;
+  std::optional<risk::Risk> risk_;
 };
 
 double runs_needed(const Candidate& candidate) {
@@ -153,6 +189,29 @@ class Referee {
  private:
   void run(const sweep::Batch& batch) const { sweep::run_batches({&batch, 1}, design_.limits, execution_); }
 
+  void assess(Trial& trial, std::uint64_t seed, std::uint64_t episodes = risk::Options().budget) const {
+    trial.assess({.seed = seed,
+                  .budget = episodes,
+                  .limits = design_.limits,
+                  .jobs = execution_.jobs,
+                  .progress = execution_.progress});
+  }
+
+  bool is_open_yearly(const Candidate& candidate) const {
+    for (std::size_t i = 0; i < candidate.judgements.size(); ++i) {
+      if (rules_.conditions[i].yearly && candidate.judgements[i].standing == Judgement::Standing::open)
+        return true;
+    }
+    return false;
+  }
+
+  void judge_again(std::size_t place) {
+    Candidate& candidate = contest_.candidates[place];
+    const std::size_t rank = candidate.rank;
+    candidate = trials_[place].judge(usual_alpha);
+    candidate.rank = rank;
+  }
+
   // Returns the rows' places, best first.
   std::vector<std::size_t> screen() {
     for (Row& row : contest_.sweep.rows) trials_.emplace_back(row, rules_);
@@ -161,11 +220,11 @@ class Referee {
     for (Trial& trial : trials_)
       batches.push_back(trial.batch(design_.seeds.first, sweep::next_look(0, design_.seeds.count)));
     sweep::run_batches(batches, design_.limits, execution_);
-    for (const Trial& trial : trials_) {
+    for (Trial& trial : trials_) {
+      assess(trial, design_.seeds.first, screening_episodes);
       contest_.candidates.push_back(trial.judge(usual_alpha));
       std::vector<double>& costs = costs_.emplace_back();
-      for (const Merit& merit : merits_)
-        costs.push_back(trial.row().ok() ? merit.cost(trial.row().summary) : HUGE_VAL);
+      for (const Merit& merit : merits_) costs.push_back(trial.cost(merit));
       // Of equals, prefer the one that asks for the TTL that it gets.
       costs.push_back(trial.row().ttl_s == trial.row().effective_ttl_s ? 0 : 1);
     }
@@ -181,7 +240,11 @@ class Referee {
     Candidate& candidate = contest_.candidates[place];
     Trial& trial = trials_[place];
     const std::uint64_t most = design_.seeds.count;
-    while (candidate.standing == Standing::unproven) {
+    if (is_open_yearly(candidate)) {
+      assess(trial, design_.seeds.first);
+      judge_again(place);
+    }
+    while (candidate.standing == Standing::unproven && !is_open_yearly(candidate)) {
       const std::uint64_t runs = trial.row().summary.runs;
       if (const double needed = runs_needed(candidate); needed > static_cast<double>(most)) {
         candidate.reason += fmt::format("; showing it would take --seeds {} or more", number_text(needed));
@@ -192,9 +255,7 @@ class Referee {
         return;
       }
       run(trial.batch(design_.seeds.first, sweep::next_look(runs, most)));
-      const std::size_t rank = candidate.rank;
-      candidate = trial.judge(usual_alpha);
-      candidate.rank = rank;
+      judge_again(place);
     }
   }
 
@@ -210,6 +271,7 @@ class Referee {
     row.summary = {};
     Trial trial(row, rules_);
     run(trial.batch(seeds.first, seeds.count));
+    assess(trial, seeds.first + confirmations_);
     Candidate fresh = trial.judge(alpha);
     Candidate& candidate = contest_.candidates[place];
     if (fresh.standing == Standing::pick) {

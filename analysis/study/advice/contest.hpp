@@ -23,6 +23,7 @@ struct Candidate {
   std::string reason;
   std::optional<std::uint64_t> seed;  // A run that shows the reason.
   std::vector<Judgement> judgements;  // One for each condition.
+  std::optional<risk::Risk> risk;     // If a condition is yearly.
 };
 
 struct Confirmation {
@@ -36,6 +37,8 @@ struct Rules {
   std::span<const Condition> conditions;
   // The places of faults that need not fire.
   std::vector<std::size_t> excused_faults{};
+  // Gives a row's scenario. Yearly conditions need it.
+  std::function<Scenario(const sweep::Row&)> scenario_of{};
 };
 
 struct Contest {

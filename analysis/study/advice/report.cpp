@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/study/risk/wording.hpp"
 #include "analysis/study/sweep/wording.hpp"
 
 namespace locksim::advice {
@@ -36,7 +37,9 @@ std::string caveats_text(const Contest& contest, const sweep::Replay& replay, co
     text += fmt::format("  The resource refused {} and accepted {}.\n", counted(refused, "request"),
                         counted(metrics.accepted_writes, "write"));
   }
-  for (const std::string& note : row.notes()) text += wrap(note, screen.width, "  ", "  ");
+  const std::optional<risk::Risk>& risk = contest.candidates[contest.pick->place].risk;
+  for (const std::string& note : risk ? risk->notes : row.notes())
+    text += wrap(note, screen.width, "  ", "  ");
   return text;
 }
 
@@ -61,15 +64,36 @@ std::string pick_text(const Advice& advice, const Contest& contest, std::string_
   return text + caveats_text(contest, replay, screen);
 }
 
+bool is_yearly(const Contest& contest) {
+  return std::ranges::any_of(contest.candidates, [](const Candidate& c) { return c.risk.has_value(); });
+}
+
+sweep::Cells yearly_cells(const risk::Risk& risk) {
+  sweep::Cells cells{with_commas(risk.runs)};
+  for (const std::size_t measure : {index(Property::mutual_exclusion), index(Property::data_integrity),
+                                    index(Property::progress), risk::measure::downtime_s}) {
+    const risk::Figure& figure = *risk.figures[measure];
+    cells.emplace_back(measure < properties.size() && risk.never_holds[measure] ? "always"
+                       : figure.estimate ? risk::amount_text(*figure.estimate)
+                                         : "<" + risk::amount_text(figure.high));
+  }
+  return cells;
+}
+
 std::string figures_text(const Contest& contest, const Screen& screen) {
   const sweep::RowHeads heads(contest.sweep, true);
   TextTable table;
-  table.add_header(heads.titles({"runs", "two holders", "lost update", "longest stall", "availability", ""}));
+  table.add_header(
+      is_yearly(contest)
+          ? heads.titles({"episodes", "two holders/y", "lost update/y", "stalls/y", "downtime s/y", ""})
+          : heads.titles({"runs", "two holders", "lost update", "longest stall", "availability", ""}));
   for (std::size_t i = 0; i < contest.candidates.size(); ++i) {
     const Row& row = contest.sweep.rows[i];
     const Standing standing = contest.candidates[i].standing;
     sweep::Cells cells = heads.cells(row);
-    if (row.ok()) {
+    if (const std::optional<risk::Risk>& risk = contest.candidates[i].risk) {
+      std::ranges::move(yearly_cells(*risk), std::back_inserter(cells));
+    } else if (row.ok()) {
       cells.insert(cells.end(),
                    {with_commas(row.summary.runs), chance_text(row, Property::mutual_exclusion),
                     chance_text(row, Property::data_integrity), sweep::metric_text(row, "longest_stall"),
@@ -147,8 +171,8 @@ std::string advice_text(const Advice& advice, const sweep::Replay& replay, const
   for (const Contest& contest : advice.alternatives) {
     if (contest.pick) text += pick_text(advice, contest, "This would", replay, screen);
   }
-  text += heading("The trade-off", screen) + figures_text(advice.search, screen) +
-          trade_off_text(advice.search.sweep, screen);
+  text += heading("The trade-off", screen) + figures_text(advice.search, screen);
+  if (!is_yearly(advice.search)) text += trade_off_text(advice.search.sweep, screen);
   const std::string losers = losers_text(advice.search, replay, screen);
   if (!losers.empty()) text += heading("Why each lost", screen) + losers;
   for (const Contest& contest : advice.alternatives) {
@@ -156,7 +180,7 @@ std::string advice_text(const Advice& advice, const sweep::Replay& replay, const
     text += heading(lockless ? "Without the lock" : "With a guard on the resource", screen);
     text += figures_text(contest, screen) + losers_text(contest, replay, screen);
   }
-  text += sweep::notes_text(advice.search.sweep, screen);
+  if (!is_yearly(advice.search)) text += sweep::notes_text(advice.search.sweep, screen);
   return text;
 }
 

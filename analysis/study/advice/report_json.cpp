@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/study/advice/report.hpp"
+#include "analysis/study/risk/report/data.hpp"
 #include "analysis/study/sweep/data.hpp"
 
 namespace locksim::advice {
@@ -46,6 +47,7 @@ void add_candidates(Json& list, const Advice& advice, const Contest& contest, co
     json["rank"] = candidate.rank + 1;
     json["reason"] = candidate.reason;
     json["conditions"] = judgements_json(advice, candidate.judgements);
+    if (candidate.risk) json["risk"] = risk::risk_json(&*candidate.risk);
     list.push_back(std::move(json));
   }
 }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/report/csv.hpp"
 #include "analysis/report/result_json.hpp"
 #include "analysis/study/sweep/precision.hpp"
 
@@ -16,9 +17,6 @@ template <class T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
-
-// The last digits of a quantile depend on the machine's libm.
-double steady(double number) { return Json::parse(fmt::format("{:.8e}", number)).get<double>(); }
 
 Json value_json(const Value& value) { return {{"text", value.text}, {"number", or_null(value.number)}}; }
 
@@ -58,23 +56,10 @@ void add_figures(Json& json, const Row& row, double alpha, const Replay& replay)
   }
 }
 
-// A spreadsheet takes text that begins with one of these signs for a formula, unless an apostrophe leads.
-std::string csv_text(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
-
-std::string csv_cell(const Json& json) {
-  if (json.is_null()) return "";
-  if (json.is_string()) return csv_text(json.get_ref<const std::string&>());
-  return json.is_number_float() ? fmt::format("{}", json.get<double>()) : json.dump();
-}
-
-// Titles and cells. A row without figures has the same columns, since looking into a null gives null.
-std::vector<std::pair<std::string, Json>> csv_columns(const Design& design, const Row& row) {
+// A row without figures has the same columns, since looking into a null gives null.
+CsvColumns csv_columns(const Design& design, const Row& row) {
   Json json = row_json(design, row, [](const Row& /*row*/, std::uint64_t /*seed*/) { return ""; });
-  std::vector<std::pair<std::string, Json>> columns;
+  CsvColumns columns;
   columns.emplace_back("protocol", row.protocol);
   for (std::size_t i = 0; i < design.axes.size(); ++i) {
     const Value& value = row.values[i];
@@ -114,7 +99,9 @@ std::optional<std::uint64_t> failing_seed(const Row& row) {
   return any.seed;
 }
 
-Json row_json(const Design& design, const Row& row, const Replay& replay) {
+double steady(double number) { return Json::parse(fmt::format("{:.8e}", number)).get<double>(); }
+
+Json row_head_json(const Design& design, const Row& row) {
   Json json;
   json["protocol"] = row.protocol;
   json["values"] = Json::object();
@@ -123,6 +110,11 @@ Json row_json(const Design& design, const Row& row, const Replay& replay) {
   json["status"] = row.ok() ? "ok" : row.problem;
   json["ttl_s"] = or_null(row.ttl_s);
   json["effective_ttl_s"] = or_null(row.effective_ttl_s);
+  return json;
+}
+
+Json row_json(const Design& design, const Row& row, const Replay& replay) {
+  Json json = row_head_json(design, row);
   for (const char* key :
        {"runs", "runs_without_grant", "runs_unsettled", "properties", "metrics", "intervals"})
     json[key] = nullptr;
@@ -135,6 +127,16 @@ Json row_json(const Design& design, const Row& row, const Replay& replay) {
   return json;
 }
 
+Json varied_json(const Design& design) {
+  Json varied = Json::array();
+  for (const Axis& axis : design.axes) {
+    Json values = Json::array();
+    for (const Value& value : axis.values) values.push_back(value_json(value));
+    varied.push_back({{"key", axis.key}, {"unit", axis.is_time ? Json("s") : Json()}, {"values", values}});
+  }
+  return varied;
+}
+
 Json sweep_json(const Sweep& sweep, const Replay& replay) {
   const Design& design = sweep.design;
   Json json;
@@ -144,13 +146,7 @@ Json sweep_json(const Sweep& sweep, const Replay& replay) {
   json["first_seed"] = design.seeds.first;
   json["seeds"] = design.seeds.count;
   json["precision"] = or_null(design.precision);
-  json["varied"] = Json::array();
-  for (const Axis& axis : design.axes) {
-    Json values = Json::array();
-    for (const Value& value : axis.values) values.push_back(value_json(value));
-    json["varied"].push_back(
-        {{"key", axis.key}, {"unit", axis.is_time ? Json("s") : Json()}, {"values", values}});
-  }
+  json["varied"] = varied_json(design);
   json["rows"] = Json::array();
   for (const Row& row : sweep.rows) json["rows"].push_back(row_json(design, row, replay));
   return json;
@@ -158,15 +154,7 @@ Json sweep_json(const Sweep& sweep, const Replay& replay) {
 
 std::string sweep_csv(const Sweep& sweep) {
   std::string csv;
-  for (const Row& row : sweep.rows) {
-    const auto columns = csv_columns(sweep.design, row);
-    if (csv.empty()) {
-      for (const auto& [title, cell] : columns) csv += csv_text(title) + ',';
-      csv.back() = '\n';
-    }
-    for (const auto& [title, cell] : columns) csv += csv_cell(cell) + ',';
-    csv.back() = '\n';
-  }
+  for (const Row& row : sweep.rows) add_csv_row(csv, csv_columns(sweep.design, row));
   return csv;
 }
 

@@ -8,6 +8,12 @@
 
 namespace locksim::sweep {
 
+// Without its last digits, which depend on the machine's libm.
+double steady(double number);
+
+nlohmann::ordered_json varied_json(const Design& design);
+// What tells a row from the others, and whether it has figures.
+nlohmann::ordered_json row_head_json(const Design& design, const Row& row);
 nlohmann::ordered_json row_json(const Design& design, const Row& row, const Replay& replay);
 nlohmann::ordered_json sweep_json(const Sweep& sweep, const Replay& replay);
 std::string sweep_csv(const Sweep& sweep);

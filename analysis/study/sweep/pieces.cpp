@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/report/text.hpp"
+#include "analysis/study/envelope.hpp"
 #include "analysis/study/sweep/runner.hpp"
 #include "scenarios/format/reader.hpp"
-#include "values/words.hpp"
 
 namespace locksim::sweep {
 namespace {
@@ -35,30 +34,16 @@ std::string difference(const Sweep& one, const Sweep& other) {
   return one.rows.size() == other.rows.size() ? "" : "the number of rows";
 }
 
-void require_complete(const std::vector<Piece>& sorted) {
-  const std::uint64_t count = sorted.front().sweep.shard.count;
-  std::vector<bool> present(count + 1);
-  for (std::size_t i = 0; i < sorted.size(); ++i) {
-    const Sweep& sweep = sorted[i].sweep;
-    if (present.at(sweep.shard.number)) {
-      throw InputError(fmt::format("shard {}/{} is given twice: {} and {}", sweep.shard.number, count,
-                                   sorted[i - 1].source, sorted[i].source));
-    }
-    present[sweep.shard.number] = true;
+void require_complete(const std::vector<Piece>& shards) {
+  std::vector<std::pair<std::uint64_t, std::string>> numbers;
+  for (const auto& [source, sweep] : shards) {
+    numbers.emplace_back(sweep.shard.number, source);
     for (std::size_t row = 0; row < sweep.rows.size(); ++row) {
       if (next_seeds(sweep, row).count == 0) continue;
-      throw InputError(fmt::format("{} is unfinished; run its sweep again with --resume", sorted[i].source));
+      throw InputError(fmt::format("{} is unfinished; run its sweep again with --resume", source));
     }
   }
-  std::vector<std::string> missing;
-  for (std::uint64_t number = 1; number <= count && missing.size() < 10; ++number) {
-    if (!present[number]) missing.push_back(fmt::format("{}/{}", number, count));
-  }
-  if (missing.empty()) return;
-  const std::uint64_t absent = count - sorted.size();
-  if (absent > missing.size()) missing.push_back(fmt::format("{} more", absent - missing.size()));
-  throw InputError(fmt::format("{} missing: {}", counted(absent, "shard is", "shards are"),
-                               listed(std::vector<std::string_view>(missing.begin(), missing.end()), "and")));
+  require_each_shard(std::move(numbers), shards.front().sweep.shard.count);
 }
 
 Row merge_row(const std::vector<Piece>& shards, std::size_t place) {

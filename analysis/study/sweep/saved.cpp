@@ -5,16 +5,17 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/metrics/fields.hpp"
-#include "analysis/report/result_json.hpp"
+#include "analysis/study/envelope.hpp"
 #include "sim/error.hpp"
-#include "sim/hash.hpp"
 
 namespace locksim::sweep {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::string_view kind = "locksim sweep";
+constexpr Envelope envelope{
+    "locksim sweep", "sweep",
+    "a shard or a checkpoint, which `locksim sweep --shard` and a stopped sweep write", saved_format};
 // The files of model 1 lack this field.
 constexpr std::string_view unsettled = "unsettled";
 
@@ -176,60 +177,22 @@ void read(const Json& json, T& value) {
   }
 }
 
-std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-std::string checksum_of(const Json& json) { return digest_text(sim::hash_text(text_of(json))); }
+}  // namespace
 
-Sweep read_file(const Json& file) {
-  if (!file.is_object() || file.value("kind", "") != kind) {
-    throw InputError(
-        "it is not a shard or a checkpoint, which `locksim sweep --shard` and a stopped sweep write");
-  }
-  const int format = file.at("format").get<int>();
-  if (format > saved_format) {
-    throw InputError(fmt::format("it has format {}, and this locksim reads up to {}; use a later release",
-                                 format, saved_format));
-  }
-  if (file.at("checksum") != checksum_of(file.at("sweep")))
-    throw InputError("it is damaged: its checksum is wrong");
+std::string save(const Sweep& sweep) { return envelope.seal(sweep.design.model, write(sweep)); }
+
+Sweep load(std::string_view text, std::string_view source) {
   Sweep sweep;
-  read(file.at("model"), sweep.design.model);
-  read(file.at("sweep"), sweep);
+  envelope.open(text, source, [&sweep](int model, const Json& content) {
+    sweep.design.model = model;
+    read(content, sweep);
+  });
   for (Row& row : sweep.rows) {
     if (sweep.design.model > 1 || row.summary.runs == 0) continue;
     row.summary.notes.push_back(
         {"Model 1 made these runs, and counted those that ended too soon as held.", row.summary.runs});
   }
   return sweep;
-}
-
-}  // namespace
-
-std::string save(const Sweep& sweep) {
-  Json content = write(sweep);
-  Json file;
-  file["kind"] = kind;
-  file["format"] = saved_format;
-  file["model"] = sweep.design.model;
-  file["checksum"] = checksum_of(content);
-  file["sweep"] = std::move(content);
-  return text_of(file) + "\n";
-}
-
-Sweep load(std::string_view text, std::string_view source) {
-  try {
-    // No such file nests deeply, and the checksum is worked out by recursion.
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth < 32; };
-    const Json file = Json::parse(text, shallow, false);
-    if (file.is_discarded() && text.substr(0, 64).find(kind) != std::string_view::npos) {
-      throw InputError("it is cut short or damaged");
-    }
-    if (text.empty()) throw InputError("it is empty");
-    return read_file(file);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", source, error.what()));
-  } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{}: it is damaged: {}", source, error.what()));
-  }
 }
 
 }  // namespace locksim::sweep

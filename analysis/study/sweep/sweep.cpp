@@ -25,6 +25,15 @@ std::string label_of(const Row& row) {
   return label;
 }
 
+Scenario scenario_of(const Base& base, const Row& row) {
+  Scenario scenario = base.scenario;
+  for (const std::string_view setting : row.settings) {
+    const std::size_t equals = setting.find('=');
+    set_key(scenario, setting.substr(0, equals), setting.substr(equals + 1), base.registry, base.files);
+  }
+  return scenario;
+}
+
 Row make_row(const Base& base, const Design& design, std::string_view protocol, std::vector<Value> values) {
   Row row{std::string(protocol), std::move(values)};
   for (std::size_t i = 0; i < design.axes.size(); ++i) {
@@ -32,12 +41,7 @@ Row make_row(const Base& base, const Design& design, std::string_view protocol, 
       row.settings.push_back(design.axes[i].key + "=" + row.values[i].as_set());
   }
   try {
-    Scenario scenario = base.scenario;
-    for (std::size_t i = 0; i < design.axes.size(); ++i) {
-      if (row.values[i].text.empty()) continue;
-      set_key(scenario, design.axes[i].key, row.values[i].as_set(), base.registry, base.files);
-    }
-    Plan plan = make_plan(scenario, protocols::find_protocol(base.registry, protocol));
+    Plan plan = make_plan(scenario_of(base, row), protocols::find_protocol(base.registry, protocol));
     if (seconds(plan.duration) / seconds(365 * 24h) * static_cast<double>(design.seeds.count) > most_years) {
       throw LimitExceeded(
           fmt::format("the seeds add up to more than the limit of {} simulated years", most_years));

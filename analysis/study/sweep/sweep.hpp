@@ -68,6 +68,8 @@ using Replay = std::function<std::string(const Row& row, std::uint64_t seed)>;
 // "etcd with lock.ttl=5s".
 std::string label_of(const Row& row);
 
+// With the row's settings. Throws InputError.
+Scenario scenario_of(const Base& base, const Row& row);
 // With its plan made, and no run yet.
 Row make_row(const Base& base, const Design& design, std::string_view protocol, std::vector<Value> values);
 // Every combination. It fills in Design::scenario. Throws LimitExceeded if there are too many.

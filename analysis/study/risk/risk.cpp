@@ -1,0 +1,248 @@
+#include "analysis/study/risk/risk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "analysis/parallel.hpp"
+#include "analysis/report/text.hpp"
+#include "analysis/study/risk/allocation.hpp"
+#include "analysis/study/risk/findings.hpp"
+#include "analysis/study/risk/sampling.hpp"
+#include "analysis/study/risk/wording.hpp"
+#include "scenarios/format/keys.hpp"
+
+namespace locksim::risk {
+namespace {
+
+constexpr double smallest_round = 400;
+constexpr std::size_t fewest_rounds = 3;
+
+struct Played {
+  Sampled sampled;
+  Harm harm;
+};
+
+// Systematic sampling: each stratum gets its share rounded up or down, so that the mean is exact.
+std::vector<std::size_t> deal(const std::vector<double>& shares, std::uint64_t episodes, sim::Random random) {
+  std::vector<std::size_t> strata;
+  double point = random.fraction(), reached = 0;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    for (reached += shares[i] * static_cast<double>(episodes); point < reached && strata.size() < episodes;
+         ++point)
+      strata.push_back(i);
+  }
+  return strata;
+}
+
+class Assessor {
+ public:
+  Assessor(const Scenario& scenario, const protocols::Protocol& protocol, const Options& options)
+      : options_(options), study_{options, make_model(scenario, protocol, options.limits)} {
+    study_.strata = list_strata(study_.model);
+    study_.evidence.tallies.resize(study_.strata.all.size());
+    beyond_ = look_beyond_samples(study_);
+  }
+
+  Risk assess() {
+    const Evidence& evidence = study_.evidence;
+    double curiosity = 0;
+    for (const Stratum& stratum : study_.strata.all) curiosity += stratum.curiosity;
+    const double first = std::min(std::max(smallest_round, 3 * curiosity),
+                                  static_cast<double>(options_.budget) / fewest_rounds);
+    expected_ = static_cast<std::uint64_t>(fewest_rounds * first);
+    double size = first;
+    Needs needs;
+    while (true) {
+      play_round(allocate(study_.strata, evidence, needs),
+                 std::min(static_cast<std::uint64_t>(size), left()));
+      update_figures();
+      const double shortfall = weigh(needs);
+      risk_.precise = shortfall <= 1;
+      const bool missed =
+          std::ranges::any_of(options_.goals, [this](const Goal& goal) { return risk_.misses(goal); });
+      if (left() == 0 || missed || (risk_.precise && evidence.rounds.size() >= fewest_rounds)) break;
+      // An interval narrows with the root of the episodes. Early guesses at that are poor, so it goes in
+      // steps.
+      const auto done = static_cast<double>(evidence.episodes);
+      const double missing = done * (shortfall * shortfall - 1);
+      size = std::clamp(missing / 2, first, std::max(first, done / 2));
+      expected_ = std::clamp(static_cast<std::uint64_t>(done + std::clamp(missing, size, 3 * done)),
+                             expected_, options_.budget);
+    }
+    const Estimator estimator(study_.model, study_.strata, evidence);
+    if (!options_.figures_only) {
+      risk_.causes = find_causes(study_, estimator);
+      risk_.sensitivities = find_sensitivities(study_, estimator);
+    }
+    risk_.runs = evidence.episodes + beyond_.runs;
+    write_notes(estimator);
+    return std::move(risk_);
+  }
+
+ private:
+  std::uint64_t left() const { return options_.budget - study_.evidence.episodes; }
+
+  void play_round(const std::vector<double>& shares, std::uint64_t size) {
+    Evidence& evidence = study_.evidence;
+    const std::size_t round = evidence.rounds.size();
+    const std::uint64_t first = evidence.episodes;
+    const std::vector<std::size_t> strata =
+        deal(shares, size, sim::Random(options_.seed).named("rounds").numbered(round));
+    const auto meant = [&](std::size_t stratum) { return shares[stratum] * static_cast<double>(size); };
+    for (std::size_t i = 0; i < shares.size(); ++i) evidence.tallies[i].meant += meant(i);
+    // The first rounds know little of where the harm is, so their estimates are the noisiest.
+    evidence.rounds.push_back({size, static_cast<double>(size) * (round == 0 ? 0.03 : round == 1 ? 0.5 : 1)});
+
+    const auto work = [&](std::uint64_t i) {
+      Played played{
+          sample(study_.model, study_.strata, study_.strata.all[strata[i]], study_.stream(first + i))};
+      if (played.sampled.weight > 0) played.harm = play(study_.model, played.sampled.episode);
+      return played;
+    };
+    in_parallel(strata.size(), {.jobs = options_.jobs}, work, [&](std::uint64_t i, Played played) {
+      take_in({strata[i], round, first + i, std::move(played.sampled.classes),
+               played.sampled.weight / meant(strata[i]), std::move(played.harm)},
+              played.sampled.weight);
+      if (options_.progress) options_.progress(first + i + 1, expected_);
+      return true;
+    });
+    evidence.episodes += size;
+  }
+
+  void take_in(Hit hit, double weight_alone) {
+    Evidence& evidence = study_.evidence;
+    double rate = 1;
+    for (const std::size_t i : hit.classes) rate *= study_.model.classes[i].rate;
+    Evidence::Tally& tally = evidence.tallies[hit.stratum];
+    ++tally.played;
+    for (std::size_t m = 0; m < measure::count; ++m)
+      tally.squares[m] += std::pow(weight_alone * rate * hit.harm.amounts[m], 2);
+    const double eventful = hit.classes.empty() ? 0 : hit.weight * rate * hit.harm.own_time_s;
+    evidence.rounds.back().eventful += eventful;
+    evidence.rounds.back().eventful_squares += eventful * eventful;
+    risk_.simulated_s += seconds(hit.harm.end);
+    if (hit.harm.any()) evidence.hits.push_back(std::move(hit));
+  }
+
+  void update_figures() {
+    const Estimator estimator(study_.model, study_.strata, study_.evidence);
+    with_brief_ = !estimator.spares_brief();
+    for (std::size_t m = 0; m < measure::count; ++m) {
+      if (m == index(Property::consensus) && !study_.model.plan.semantics.consensus) continue;
+      Figure& figure = risk_.figures[m].emplace(estimator.figure(m));
+      double& hidden = figure.estimate ? figure.unseen : figure.high;
+      hidden = std::min(hidden + beyond_.bound[m], most_a_year(m));
+    }
+    for (const Property property : properties)
+      risk_.never_holds[index(property)] = estimator.never_holds(property);
+  }
+
+  // Says what the next round is for. Returns how many times too wide the intervals still are.
+  double weigh(Needs& needs) const {
+    needs = {.bound = 0.15, .with_brief = with_brief_};
+    if (!options_.goals.empty()) return weigh_goals(needs);
+    double shortfall = 0;
+    for (std::size_t m = 0; m < measure::unrecovered; ++m) {
+      if (!risk_.figures[m] || (m < properties.size() && risk_.never_holds[m])) continue;
+      const double too_wide = risk_.figures[m]->imprecision() / options_.precision;
+      needs.variance[m] = std::pow(std::min(too_wide, 3.0), 3);
+      shortfall = std::max(shortfall, too_wide);
+    }
+    return shortfall;
+  }
+
+  double weigh_goals(Needs& needs) const {
+    bool open = false;
+    // Designs that meet the goals are chosen among by their downtime.
+    needs.variance[measure::downtime_s] = 1;
+    for (const Goal& goal : options_.goals) {
+      if (risk_.meets(goal)) continue;
+      // No number of episodes makes up for too few samples.
+      if (risk_.misses(goal) || beyond_.bound[goal.measure] >= goal.below) return 1;
+      open = true;
+      const Figure& figure = *risk_.figures[goal.measure];
+      needs.variance[goal.measure] = 1;
+      if (!figure.estimate || figure.unseen > figure.high - *figure.estimate) needs.bound = 0.6;
+    }
+    return open ? 2 : 1;
+  }
+
+  void write_notes(const Estimator& estimator) {
+    const Model& model = study_.model;
+    std::vector<std::string>& notes = risk_.notes;
+    // The note on samples that every result has is told at greater length here.
+    std::ranges::copy_if(model.plan.notes, std::back_inserter(notes), [&](const std::string& note) {
+      return beyond_.notes.empty() || !note.ends_with("a longer tail goes untested.");
+    });
+    for (const auto* more : {&model.notes, &std::as_const(beyond_).notes})
+      notes.insert(notes.end(), more->begin(), more->end());
+    if (model.plan.faults.empty())
+      notes.emplace_back(
+          "The scenario has no faults, so these figures are only for a world in which nothing fails.");
+    if (!risk_.precise) {
+      notes.push_back(fmt::format(
+          "The budget of {} ran out before {}. --budget allows more.", counted(options_.budget, "episode"),
+          options_.goals.empty() ? "every interval was narrow enough" : "the conditions were decided"));
+    }
+    for (const Property property : properties) {
+      if (!risk_.never_holds[index(property)]) continue;
+      notes.push_back(fmt::format(
+          "{} is violated all the time, with no rare event, so its incidents run together into one.",
+          name(property)));
+    }
+    if (const auto stuck = risk_.figures[measure::unrecovered]->estimate) {
+      notes.push_back(
+          fmt::format("The lock was still stuck {} after the last fault ended, {}. The downtime counts no "
+                      "more than that of each, "
+                      "and the true one depends on who repairs it.",
+                      rounded_text(to_duration(patience * model.timing.recovery)), how_often(*stuck)));
+    }
+    note_assumption(estimator);
+  }
+
+  void note_assumption(const Estimator& estimator) {
+    if (!estimator.spares_brief()) return;
+    std::uint64_t brief = 0;
+    for (std::size_t i = 0; i < study_.strata.all.size(); ++i)
+      brief += study_.strata.all[i].brief ? study_.evidence.tallies[i].played : 0;
+    risk_.notes.push_back(
+        fmt::format("Bounds assume that uneventful time, and delays under {} by themselves, do only the harm "
+                    "that {} of them "
+                    "showed. They are too common to rule out a freak among them {}.",
+                    rounded_text(to_duration(study_.model.timing.brief)), counted(brief, "episode"),
+                    how_often(estimator.bound(index(Property::mutual_exclusion), true))));
+  }
+
+  const Options& options_;
+  Study study_;
+  BeyondSamples beyond_;
+  Risk risk_;
+  std::uint64_t expected_ = 0;
+  bool with_brief_ = false;
+};
+
+}  // namespace
+
+bool Risk::meets(const Goal& goal) const {
+  if (goal.measure < properties.size() && never_holds[goal.measure]) return false;
+  return !figures[goal.measure] || figures[goal.measure]->at_most() < goal.below;
+}
+
+bool Risk::misses(const Goal& goal) const {
+  if (goal.measure < properties.size() && never_holds[goal.measure]) return true;
+  return figures[goal.measure] && figures[goal.measure]->low >= goal.below;
+}
+
+bool has_rates(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.faults,
+                             [](const Table& fault) { return fault.has(keys::fault::every); });
+}
+
+Risk assess(const Scenario& scenario, const protocols::Protocol& protocol, const Options& options) {
+  return Assessor(scenario, protocol, options).assess();
+}
+
+}  // namespace locksim::risk
