@@ -15,11 +15,10 @@ set(layers sim values protocols scenarios analysis cli)
 list(TRANSFORM layers PREPEND locksim_ OUTPUT_VARIABLE libraries)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/locksim")
 install(TARGETS ${libraries} EXPORT locksim COMPONENT library)
-install(DIRECTORY ${layers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/locksim" COMPONENT library
-        FILES_MATCHING PATTERN "*.hpp" PATTERN library EXCLUDE)
+include("${CMAKE_CURRENT_LIST_DIR}/headers.cmake")
 install(EXPORT locksim NAMESPACE locksim:: FILE locksim-targets.cmake DESTINATION "${package_folder}"
         COMPONENT library)
-write_basic_package_version_file(locksim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(locksim-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/locksim-config.cmake "${PROJECT_BINARY_DIR}/locksim-config-version.cmake"
         DESTINATION "${package_folder}" COMPONENT library)
 

@@ -37,6 +37,15 @@ class Rules(unittest.TestCase):
         for layer in LAYERS[:-1]:
             self.assertEqual(matches([layer], rf'#include "({"|".join(above(layer))})/'), [])
 
+    def test_the_source_uses_no_forwarding_header(self):
+        included = {re.search(r'"(.*)"', line)[1] for line in matches(LAYERS, '#include "')}
+        self.assertEqual([path for path in included if not (ROOT / path).exists()], [])
+
+    def test_no_folder_is_crowded(self):
+        for layer in above("protocols"):
+            for folder in {path.parent for path in (ROOT / layer).rglob("*.cpp")}:
+                self.assertLessEqual(len({path.stem for path in folder.glob("*.[ch]pp")}), 17, folder)
+
     def test_nothing_above_the_protocols_knows_one_of_them(self):
         self.assertEqual(matches(above("protocols"), r'#include "protocols/\w+/'), [])
 
