@@ -238,8 +238,9 @@ void Application::handle(sim::Context& context, const Resource::Reply& reply) {
 void Application::reenter(sim::Context& context) {
   const Held& held = round_.held.front();
   const int depth = workload_->reenter;
+  const bool blind = !workload_->count_in_node && library_->reenters_lost_lock();
   while (round_.reentry_moves < 2 * depth) {
-    if (!vouched_for(context, held)) return leave(context, How::lost);
+    if (!blind && !vouched_for(context, held)) return leave(context, How::lost);
     const int moves = ++round_.reentry_moves;
     const int count = 1 + std::min(moves, 2 * depth - moves);
     context.emit(facts::Reentered{held.lock, count});

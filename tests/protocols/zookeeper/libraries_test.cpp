@@ -88,5 +88,16 @@ TEST_CASE("a new Java handle runs through its hosts without the random sleep") {
   CHECK(attached.max() < 0.25);
 }
 
+TEST_CASE("Curator re-enters a lock that it has reported lost, and writes") {
+  const auto lost_updates = [](test::Overrides overrides) {
+    return test::count_violated(test::plan("zookeeper-outage", "zookeeper", overrides), 10,
+                                Property::data_integrity);
+  };
+  CHECK(lost_updates({"clients.1.reenter=1"}) == 10);
+  CHECK(lost_updates({"clients.1.reenter=1", "lock.reentrant=node"}) == 0);
+  CHECK(lost_updates({"clients.1.reenter=1", "clients.1.on_loss=stop"}) == 0);
+  CHECK(lost_updates({"clients.1.reenter=1", "zookeeper.client=kazoo"}) == 0);
+}
+
 }  // namespace
 }  // namespace locksim::zookeeper
