@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -15,7 +14,6 @@
 namespace locksim::cli {
 namespace {
 
-constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
 constexpr auto period = 1s;
 
 std::atomic<int> caught{0};
@@ -24,7 +22,7 @@ void note_signal(int signal) { caught = signal; }
 
 // A signal that the caller ignores, as nohup does, stays ignored.
 void handle_signals(void (*handler)(int)) {
-  for (const int signal : signals) {
+  for (const int signal : ending_signals) {
     if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
@@ -54,7 +52,7 @@ void Checkpoint::stop() {
   }
   wake_.notify_all();
   watcher_.join();
-  handle_signals(SIG_DFL);
+  handle_signals(end_by_signal);
 }
 
 void Checkpoint::watch() {
@@ -63,8 +61,7 @@ void Checkpoint::watch() {
   while (!wake_.wait_for(lock, 50ms, [&] { return stopping_; })) {
     if (const int signal = caught; signal != 0) {
       save_and_say();
-      handle_signals(SIG_DFL);
-      std::raise(signal);
+      end_by_signal(signal);
     }
     if (const Clock::time_point before = Clock::now(); before >= due) {
       save();

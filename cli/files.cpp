@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -66,6 +67,26 @@ std::pair<std::FILE*, std::string> open_temporary(const std::string& path, const
   }
 }
 
+// The temporary files that exist now, in a form that a signal handler may read.
+std::array<std::atomic<const char*>, 16> temporaries{};
+
+// A null `before` takes a free place, and a null `after` gives one up.
+void replace_temporary(const char* before, const char* after) {
+  for (std::atomic<const char*>& place : temporaries) {
+    const char* expected = before;
+    if (place.compare_exchange_strong(expected, after)) return;
+  }
+}
+
+// A signal that is ignored, as under nohup, or that someone else handles, is left so.
+void catch_ending_signals() {
+  for (const int signal : ending_signals) {
+    struct sigaction action{};
+    if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
+      std::signal(signal, end_by_signal);
+  }
+}
+
 struct Closer {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -91,6 +112,12 @@ bool is_standard_output(const std::string& path) {
   return path == "-" || (path != "/dev/null" && is_stream(path, STDOUT_FILENO));
 }
 
+std::string file_identity(const std::string& path) {
+  if (is_standard_output(path)) return "-";
+  std::error_code error;
+  return fs::is_other(path, error) ? "" : fs::weakly_canonical(fs::absolute(path, error), error).string();
+}
+
 void check_writable(const std::string& path) {
   if (is_standard_output(path)) return;
   // Opening and closing a pipe would end its reader's input.
@@ -99,11 +126,9 @@ void check_writable(const std::string& path) {
     return;
   }
   // One byte shows a disk that is already full.
-  const auto [file, name] = open_temporary(path, behind_links(path));
-  std::fputc('\n', file);
-  const int error = std::fclose(file) == 0 ? 0 : errno;
-  std::remove(name.c_str());
-  if (error != 0) fail("write", path, error);
+  OutputFile trial(path);
+  trial.write("\n");
+  trial.flush();
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -114,13 +139,16 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (file_ == nullptr) fail("write", path_);
   } else {
     target_ = behind_links(path_).string();
+    catch_ending_signals();
     std::tie(file_, temporary_) = open_temporary(path_, target_);
+    replace_temporary(nullptr, temporary_.c_str());
   }
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr && file_ != stdout) std::fclose(file_);
   if (!temporary_.empty()) std::remove(temporary_.c_str());
+  replace_temporary(temporary_.c_str(), nullptr);
 }
 
 void OutputFile::write(std::string_view text) {
@@ -128,13 +156,18 @@ void OutputFile::write(std::string_view text) {
   if (!text.empty() && std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail("write", path_);
 }
 
-void OutputFile::commit() {
+void OutputFile::flush() {
   LOCKSIM_ASSERT(file_ != nullptr);
   if (std::fflush(file_) != 0) fail("write", path_);
+}
+
+void OutputFile::commit() {
+  flush();
   if (!temporary_.empty() && ::fsync(::fileno(file_)) != 0) fail("write", path_);
   std::FILE* const file = std::exchange(file_, nullptr);
   if (file != stdout && std::fclose(file) != 0) fail("write", path_);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("write", path_);
+  replace_temporary(temporary_.c_str(), nullptr);
   temporary_.clear();
 }
 
@@ -142,6 +175,14 @@ void write_file(const std::string& path, std::string_view text) {
   OutputFile file(path);
   file.write(text);
   file.commit();
+}
+
+void end_by_signal(int signal) {
+  for (const std::atomic<const char*>& place : temporaries) {
+    if (const char* const name = place) ::unlink(name);
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
 }
 
 }  // namespace locksim::cli

@@ -2,6 +2,8 @@
 
 // Every failure here is an InputError that names the file and the cause.
 
+#include <array>
+#include <csignal>
 #include <cstdio>
 #include <string>
 #include <string_view>
@@ -14,6 +16,8 @@ std::string read_file(const std::string& path, std::size_t most_bytes = largest_
 
 // Whether the path is `-`, or another name for where standard output goes.
 bool is_standard_output(const std::string& path);
+// What makes two paths the same file. Empty for a device, which any number of outputs may share.
+std::string file_identity(const std::string& path);
 // Touches nothing. Flags marked `output` have been through this before their command starts.
 void check_writable(const std::string& path);
 
@@ -27,6 +31,7 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view text);
+  void flush();
   void commit();
 
  private:
@@ -38,5 +43,9 @@ class OutputFile {
 
 // All of the above at once.
 void write_file(const std::string& path, std::string_view text);
+
+inline constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
+// Ends the program as the signal would, but first removes the output files that are not yet whole.
+void end_by_signal(int signal);
 
 }  // namespace locksim::cli

@@ -16,11 +16,13 @@ struct SampleOptions {
   std::string column;            // A name in the header, or a number from 1.
   std::optional<Duration> unit;  // Of bare numbers. The header may give it instead: "pause_ms".
   std::string weight;            // The column that says how often each value was measured.
+  // For `import`: a first column of dates is passed over, and messages speak of flags and quote nothing from
+  // the file, whose titles may name hosts.
+  bool importing = false;
 };
 
 struct SampleColumn {
   std::vector<sim::WeightedSample> samples;
-  std::string title;        // In the header, if there is one.
   std::string passed_over;  // A sentence on the rows that gave no sample, if there were any.
 };
 
