@@ -15,6 +15,7 @@ find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
@@ -30,7 +31,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 # which takes a third of the time.
 function(locksim_layer layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/cli/(main|commands/import)\\.cpp$")
   add_library(locksim_${layer} STATIC ${sources})
   add_library(locksim::${layer} ALIAS locksim_${layer})
   set_target_properties(locksim_${layer} PROPERTIES EXPORT_NAME ${layer} UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -69,11 +70,15 @@ locksim_embed(locksim_analysis analysis/study/audit/omissions.hpp fidelity_files
 file(GLOB challenges CONFIGURE_DEPENDS challenges/*.toml)
 locksim_embed(locksim_analysis analysis/challenge/library.hpp built_in_challenges ${challenges})
 
+# Only the program links this library, so it is not installed. Before 0.8, yaml-cpp's target has no prefix.
+locksim_layer(importers locksim_analysis)
+target_link_libraries(locksim_importers PRIVATE "$<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>")
+
 locksim_layer(cli locksim_analysis)
 target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
 
-add_executable(locksim cli/main.cpp)
-target_link_libraries(locksim PRIVATE locksim_cli)
+add_executable(locksim cli/main.cpp cli/commands/import.cpp)
+target_link_libraries(locksim PRIVATE locksim_cli locksim_importers)
 
 include(cmake/install.cmake)
 

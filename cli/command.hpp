@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "protocols/registry.hpp"
@@ -40,9 +41,13 @@ struct Flag {
 class Arguments {
  public:
   using Values = std::map<std::string, std::vector<std::string>, std::less<>>;
+  using InOrder = std::vector<std::pair<Flag, std::string>>;
 
-  Arguments(std::string program, Values values, const protocols::Registry& registry)
-      : program_(std::move(program)), values_(std::move(values)), registry_(&registry) {}
+  Arguments(std::string program, Values values, const protocols::Registry& registry, InOrder in_order = {})
+      : program_(std::move(program)),
+        values_(std::move(values)),
+        registry_(&registry),
+        in_order_(std::move(in_order)) {}
 
   bool has(const Flag& flag) const { return values_.contains(flag.name); }
   // Empty if it was not given.
@@ -50,6 +55,8 @@ class Arguments {
   std::vector<std::string> texts(const Flag& flag) const;
   // Throws InputError, which names the flag, on anything but a whole number from `low` to `high`.
   std::optional<std::uint64_t> integer(const Flag& flag, std::uint64_t low, std::uint64_t high) const;
+  // Each flag with its value, as they were typed.
+  const InOrder& in_order() const { return in_order_; }
 
   // How to begin a command that the user can paste.
   const std::string& program() const { return program_; }
@@ -59,6 +66,7 @@ class Arguments {
   std::string program_;
   Values values_;
   const protocols::Registry* registry_;
+  InOrder in_order_;
 };
 
 struct Command {

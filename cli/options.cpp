@@ -50,6 +50,17 @@ std::string advice_on_name(std::string_view name) {
   return near.empty() ? "`locksim list` shows them" : fmt::format("did you mean {}?", near);
 }
 
+// Measurements may be the only copy, so no output may replace them.
+std::string read_samples_file(const std::string& path, const Arguments::InOrder& typed) {
+  const std::string identity = file_identity(path);
+  for (const auto& [flag, output] : typed) {
+    if (flag.output && !identity.empty() && identity == file_identity(output))
+      throw InputError(
+          fmt::format("samples(...) and {0} both use {1}; give {0} a file of its own", flag.name, output));
+  }
+  return read_file(path);
+}
+
 void apply(const std::string& change, Source& source, const protocols::Registry& registry) {
   const std::size_t equals = change.find('=');
   if (equals == std::string::npos) {
@@ -78,8 +89,8 @@ Source load_scenario(const Arguments& arguments, const std::string& name) {
   Source source{.name = name, .overrides = arguments.texts(flags::set)};
   const fs::path folder = fs::path(name).parent_path();
   if (names_a_file(name)) {
-    const FileReader beside = [&folder](std::string_view path) {
-      return read_file((folder / path).string());
+    const FileReader beside = [&](std::string_view path) {
+      return read_samples_file((folder / path).string(), arguments.in_order());
     };
     source.scenario = read_scenario(read_file(name), name, arguments.registry(), beside);
   } else if (const EmbeddedFile* file = find_built_in(name)) {
@@ -90,8 +101,8 @@ Source load_scenario(const Arguments& arguments, const std::string& name) {
                                  advice_on_name(name)));
   }
   // A path on the command line was most likely completed by the shell, from the current folder.
-  source.files = [folder](std::string_view path) {
-    return read_file(may_exist(folder / path) ? (folder / path).string() : std::string(path));
+  source.files = [folder, typed = arguments.in_order()](std::string_view path) {
+    return read_samples_file(may_exist(folder / path) ? (folder / path).string() : std::string(path), typed);
   };
   for (const std::string& change : source.overrides) apply(change, source, arguments.registry());
   return source;

@@ -34,7 +34,8 @@ void declare(CLI::App& app, const Flag& flag) {
 
 }  // namespace
 
-Arguments::Values parse_flags(const Command& command, std::span<const std::string> words) {
+Arguments::Values parse_flags(const Command& command, std::span<const std::string> words,
+                              Arguments::InOrder* in_order) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -58,6 +59,14 @@ Arguments::Values parse_flags(const Command& command, std::span<const std::strin
       // CLI11 would take the next flag for the value.
       if (!flag.positional() && value.starts_with("--")) throw InputError(name + " needs a value");
       values[name].push_back(value);
+    }
+  }
+  if (in_order == nullptr) return values;
+  std::map<const CLI::Option*, std::size_t> taken;
+  for (const CLI::Option* option : app.parse_order()) {
+    for (const Flag& flag : command.flags) {
+      if (app.get_option(std::string(flag.name)) == option && taken[option] < option->results().size())
+        in_order->emplace_back(flag, option->results()[taken[option]++]);
     }
   }
   return values;

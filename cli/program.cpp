@@ -34,26 +34,19 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
       near.empty() ? "the commands are " + listed(names, "and") : fmt::format("did you mean {}?", near)));
 }
 
-// What makes two paths the same file. Empty for a device, which any number of outputs may share.
-std::string identity(const std::string& path) {
-  if (is_standard_output(path)) return "-";
-  std::error_code error;
-  return fs::is_other(path, error) ? "" : fs::weakly_canonical(fs::absolute(path, error), error).string();
-}
-
 void check_outputs(const Command& command, const Arguments& arguments) {
   std::map<std::string, std::string_view> users;
   if (arguments.has(flags::json)) users["-"] = flags::json.name;
   for (const Flag& flag : command.flags) {
     std::error_code ignored;
     for (const std::string& path : arguments.texts(flag)) {
-      if (flag.positional() && fs::is_regular_file(path, ignored)) users[identity(path)] = flag.name;
+      if (flag.positional() && fs::is_regular_file(path, ignored)) users[file_identity(path)] = flag.name;
     }
   }
   for (const Flag& flag : command.flags) {
     if (!flag.output || !arguments.has(flag)) continue;
     const std::string path = arguments.text(flag);
-    const auto [user, is_first] = users.emplace(identity(path), flag.name);
+    const auto [user, is_first] = users.emplace(file_identity(path), flag.name);
     if (!is_first && !user->first.empty()) {
       throw InputError(fmt::format("{} and {} both use {}; give {} a file of its own", user->second,
                                    flag.name, user->first == "-" ? "standard output" : path, flag.name));
@@ -91,8 +84,10 @@ Exit run_located(const Command& command, const Arguments& arguments) {
   }
 }
 
-Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& registry) {
-  const std::vector<Command> commands = all_commands();
+Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& registry,
+              std::span<const Command> more) {
+  std::vector<Command> commands = all_commands();
+  commands.insert(commands.end(), more.begin(), more.end());
   if (words.size() < 2 || asks_for_help(words[1]) || words[1] == "help") {
     print(words.size() > 2 ? command_help(find_command(commands, words[2]), screen())
                            : program_help(commands, registry, screen()));
@@ -108,12 +103,13 @@ Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& 
     return Exit::done;
   }
   Arguments::Values values;
+  Arguments::InOrder in_order;
   try {
-    values = parse_flags(command, std::span(words).subspan(2));
+    values = parse_flags(command, std::span(words).subspan(2), &in_order);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}\nSee `locksim {} --help`.", error.what(), command.name));
   }
-  const Arguments arguments(words[0], std::move(values), registry);
+  const Arguments arguments(words[0], std::move(values), registry, std::move(in_order));
   check_outputs(command, arguments);
   return run_located(command, arguments);
 }
@@ -124,9 +120,10 @@ Exit report_bug(const std::exception& error, const std::string& command) {
   return Exit::bug;
 }
 
-Exit run_guarded(const std::vector<std::string>& words, const protocols::Registry& registry) {
+Exit run_guarded(const std::vector<std::string>& words, const protocols::Registry& registry,
+                 std::span<const Command> more) {
   try {
-    return dispatch(words, registry);
+    return dispatch(words, registry, more);
   } catch (const InputError& error) {
     warn(error.what());
     return Exit::bad_input;
@@ -145,10 +142,14 @@ Exit run_guarded(const std::vector<std::string>& words, const protocols::Registr
 }  // namespace
 
 int main(int argc, char** argv, const protocols::Registry& registry) {
+  return main(argc, argv, registry, {});
+}
+
+int main(int argc, char** argv, const protocols::Registry& registry, std::span<const Command> more) {
   // A closed pipe or a limit on file size then fails the write, which says so and cleans up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(run_guarded({argv, argv + argc}, registry));
+  return static_cast<int>(run_guarded({argv, argv + argc}, registry, more));
 }
 
 }  // namespace locksim::cli

@@ -327,10 +327,12 @@ class SampleFile {
     const Row row = header_ ? titles_ : fields_of(first.text, *separator_);
     columns_ = row.size();
     const std::optional<std::size_t> number = column_number(column);
-    const bool is_dated = options_.importing && columns_ > 1 && is_among(",time,timestamp,date,", row[0]);
+    const auto is_date = [this](std::string_view title) {
+      return options_.importing && columns_ > 1 && is_among(",time,timestamp,date,", title);
+    };
     std::vector<std::size_t> fitting;
     for (std::size_t i = 0; i < columns_; ++i) {
-      const bool fits = column.empty()                  ? !row[i].empty() && (i > 0 || !is_dated)
+      const bool fits = column.empty()                  ? !row[i].empty() && !is_date(row[i])
                         : number && *number <= columns_ ? *number == i + 1
                                                         : header_ && is_title_of(row[i], column);
       if (fits) fitting.push_back(i);

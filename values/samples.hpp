@@ -16,7 +16,7 @@ struct SampleOptions {
   std::string column;            // A name in the header, or a number from 1.
   std::optional<Duration> unit;  // Of bare numbers. The header may give it instead: "pause_ms".
   std::string weight;            // The column that says how often each value was measured.
-  // For `import`: a first column of dates is passed over, and messages speak of flags and quote nothing from
+  // For `import`: a column of dates is passed over, and messages speak of flags and quote nothing from
   // the file, whose titles may name hosts.
   bool importing = false;
 };

@@ -21,5 +21,7 @@ const Setting& find_setting(std::string_view key, const protocols::Registry& reg
 
 // A tidy, self-contained file that reads back as the same scenario.
 std::string write_scenario(const Scenario& scenario, const protocols::Registry& registry);
+// One value as that file has it, with a long text on several lines.
+std::string toml_value(const SettingValue& value);
 
 }  // namespace locksim

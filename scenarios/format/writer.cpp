@@ -28,19 +28,6 @@ std::string long_string(std::string_view text) {
   return fmt::format("{}{}\"\"\"", result, rest);
 }
 
-std::string toml_value(const SettingValue& value) {
-  std::string text = value_text(value);
-  if (const auto* names = std::get_if<std::vector<std::string>>(&value)) {
-    if (names->size() == 1 && text == names->front()) return toml_string(text);
-    std::string list;
-    for (const std::string& name : *names) list += (list.empty() ? "" : ", ") + toml_string(name);
-    return "[" + list + "]";
-  }
-  const bool bare = std::holds_alternative<bool>(value) || std::holds_alternative<std::int64_t>(value) ||
-                    std::holds_alternative<double>(value);
-  return bare ? text : long_string(text);
-}
-
 std::string toml_key(const std::string& key) {
   const bool bare =
       lower_case(key).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") == std::string::npos;
@@ -95,6 +82,19 @@ std::string expect_tables(const std::vector<Expectation>& expectations) {
 }
 
 }  // namespace
+
+std::string toml_value(const SettingValue& value) {
+  std::string text = value_text(value);
+  if (const auto* names = std::get_if<std::vector<std::string>>(&value)) {
+    if (names->size() == 1 && text == names->front()) return toml_string(text);
+    std::string list;
+    for (const std::string& name : *names) list += (list.empty() ? "" : ", ") + toml_string(name);
+    return "[" + list + "]";
+  }
+  const bool bare = std::holds_alternative<bool>(value) || std::holds_alternative<std::int64_t>(value) ||
+                    std::holds_alternative<double>(value);
+  return bare ? text : long_string(text);
+}
 
 std::string write_scenario(const Scenario& scenario, const protocols::Registry& registry) {
   std::string text = plain_tables(scenario.settings, registry);

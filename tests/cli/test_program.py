@@ -3,8 +3,10 @@ import os
 import pty
 import re
 import resource
+import signal
 import stat
 import subprocess
+import time
 
 from support import CommandTest
 
@@ -15,6 +17,13 @@ ENDLESS = ["run", "baseline", "--set", "duration=365d", "--max-events", "1e15"]
 
 def limit(kind, size):
     return lambda: resource.setrlimit(kind, (size, size))
+
+
+def has_grown(path):
+    try:
+        return path.stat().st_size > 1
+    except FileNotFoundError:
+        return False
 
 
 class Help(CommandTest):
@@ -134,6 +143,24 @@ class Outputs(CommandTest):
         self.refused(*QUICK, "--trace", "x", "--save", "./x", saying="--trace and --save both use")
         self.refused(*QUICK, "--json", "--save", "-", saying="both use standard output")
         self.assertEqual(self.read("f.toml"), "[[clients]]")
+
+    def test_outputs_do_not_overwrite_measurements(self):
+        self.write("gc.csv", "1s\n")
+        self.write("away/f.toml", '[[clients]]\nhold = "samples(../gc.csv)"')
+        for words in [["run", "away/f.toml", "--save"],
+                      ["sweep", "gc-pause", "--set", "faults.1.for=samples(gc.csv)", "--csv"],
+                      ["sweep", "gc-pause", "--vary", "faults.1.for=samples(./gc.csv),2s", "--checkpoint"]]:
+            self.refused(*words, "gc.csv", saying=f"give {words[-1]} a file of its own")
+        self.assertEqual(self.read("gc.csv"), "1s\n")
+
+    def test_an_interrupt_leaves_nothing_behind(self):
+        for number in signal.SIGINT, signal.SIGTERM:
+            with subprocess.Popen([self.program, *ENDLESS, "--trace", "t"], cwd=self.folder,
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as running:
+                while running.poll() is None and not any(map(has_grown, self.folder.iterdir())):
+                    time.sleep(0.01)
+                running.send_signal(number)
+            self.assertEqual((running.returncode, list(self.folder.iterdir())), (-number, []))
 
     def test_the_printed_command_reproduces_the_run_in_a_shell(self):
         name = self.write("评审 it's/$(touch x).toml", "[[clients]]\ncount = 2")

@@ -41,6 +41,11 @@ class Catalogue(CommandTest):
                           ("down-after-milliseconds", "redis.down_after")]:
             self.assertEqual([entry["key"] for entry in self.json("settings", word)], [key])
 
+    def test_a_dropped_row_of_measurements_is_in_the_notes(self):
+        change = "faults.1.for=samples(" + self.write("gc.csv", "pause_ms\n12\nNaN\n") + ")"
+        for words in ["run", "--set"], ["compare", "--seeds", 1, "--set"], ["sweep", "--seeds", 1, "--vary"]:
+            self.assertIn("gc.csv leave out line 3", str(self.json(words[0], "gc-pause", *words[1:], change)))
+
     def test_settings_searches(self):
         self.assertEqual([(entry["key"], entry["default"]) for entry in self.json("settings", "lock.ttl")],
                          [("lock.ttl", "10s")])

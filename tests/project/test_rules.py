@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["sim", "values", "protocols", "scenarios", "analysis", "cli"]
+LAYERS = ["sim", "values", "protocols", "scenarios", "analysis", "importers", "cli"]
 
 
 def below(layer):

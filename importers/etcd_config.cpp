@@ -1,0 +1,150 @@
+// etcd takes the same settings as a YAML file, as flags and as ETCD_ variables. A manifest holds the last
+// two.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "importers/config.hpp"
+#include "importers/yaml.hpp"
+#include "sim/error.hpp"
+#include "values/words.hpp"
+
+namespace locksim::importers {
+namespace {
+
+constexpr std::array<std::string_view, 10> etcd_names{
+    "heartbeat-interval", "election-timeout", "snapshot-count",     "pre-vote",
+    "initial-cluster",    "data-dir",         "listen-client-urls", "advertise-client-urls",
+    "listen-peer-urls",   "etcd image"};
+
+constexpr std::array<Risk, 4> etcd_risks{{
+    {"unsafe-no-fsync", "true",
+     "A write is acknowledged before it is on disk, so a power loss can undo a grant and let a second client "
+     "in."},
+    {"force-new-cluster", "true",
+     "At each restart this member drops the others and goes on alone, so two clusters can grant one lock."},
+    {"experimental-enable-lease-checkpoint", "true",
+     "A new leader then need not give a long lease its whole TTL again, as the model's does."},
+    {"initial-election-tick-advance", "false",
+     "A cluster that restarts waits a whole election timeout, and is down longer than the model's."},
+}};
+
+// "heartbeat-interval" for ETCD_HEARTBEAT_INTERVAL, and empty for other words.
+std::string name_of_variable(std::string_view word) {
+  if (!take(word, "ETCD_")) return "";
+  std::string name = lower_case(word);
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
+
+// The same for --heartbeat-interval, with one dash or two.
+std::string name_of_flag(std::string_view word) {
+  if (!take(word, "--") && !take(word, "-")) return name_of_variable(word);
+  return std::string(word);
+}
+
+bool is_switch(std::string_view name) {
+  return name == "pre-vote" ||
+         std::any_of(etcd_risks.begin(), etcd_risks.end(), [name](const Risk& r) { return r.name == name; });
+}
+
+// Finds flags and variables wherever they stand: in a command, a unit file, or the lists of a manifest.
+void read_etcd_flags(std::string_view text, const Input& input, Config& config) {
+  std::string waiting;  // The flag whose value may be the next word.
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    for (const std::string_view word : words_of(line, " \t\"'\\")) {
+      if (word.starts_with('#')) break;
+      if (word.find_first_not_of("-,[]") == std::string_view::npos) continue;
+      const std::size_t equals = word.find('=');
+      const std::string name = name_of_flag(word.substr(0, equals));
+      std::string_view value = name.empty() ? word : after(word, "=");
+      value = value.substr(0, value.find_last_not_of(",]") + 1);
+      const std::string earlier = std::exchange(waiting, "");
+      if (name.empty()) {
+        if (!earlier.empty()) config.put(earlier, value, input, number);
+      } else if (!value.empty()) {
+        config.put(name, value, input, number);
+      } else if (equals == std::string_view::npos && word.starts_with('-') && is_switch(name)) {
+        config.put(name, "true", input, number);
+      } else if (equals != std::string_view::npos || word.starts_with('-')) {
+        waiting = name;
+      }
+    }
+  }
+}
+
+void read_etcd_yaml(std::string_view text, const Input& input, Config& config) {
+  for (const auto& [path, value, line] : yaml_scalars(text, input.name())) {
+    if (path.empty() || value.empty()) continue;
+    const std::size_t slash = path.rfind('/');
+    const std::string_view key = std::string_view(path).substr(slash + 1);
+    const std::string_view image = std::string_view(value).substr(value.rfind('/') + 1);
+    if (key == "image" && image.starts_with("etcd")) {
+      config.put("etcd image", after(image.substr(0, image.find('@')), ":"), input, line);
+    } else if (slash == 0 || path.substr(0, slash).ends_with("/etcd/local/extraArgs")) {
+      config.put(key, value, input, line);
+    } else if (const std::string name = name_of_variable(key); !name.empty()) {
+      config.put(name, value, input, line);
+    }
+  }
+}
+
+void set_etcd_version(const Config& config, Draft& draft) {
+  const Entry* image = config.find("etcd image");
+  std::string_view tag = image == nullptr ? std::string_view() : image->value;
+  take(tag, "v");
+  const std::optional<double> minor =
+      take(tag, "3.") ? number_in(tag.substr(0, tag.find_first_of(".-"))) : std::nullopt;
+  if (!minor) return draft.guess("etcd.version", "3.5", "3.4 or 3.5, whichever is nearer to yours");
+  const std::string_view modelled = *minor <= 4 ? "3.4" : "3.5";
+  draft.set("etcd.version", modelled, image->place() + " image");
+  if (*minor != 4 && *minor != 5)
+    draft.warn(fmt::format("{}: etcd 3.{} is not modelled, and {} stands in for it.", image->place(), *minor,
+                           modelled));
+}
+
+}  // namespace
+
+void read_etcd(Input& input, Config& config) {
+  const std::string text = plain_text(input.whole(), input.name());
+  read_etcd_flags(text, input, config);
+  try {
+    read_etcd_yaml(text, input, config);
+  } catch (const InputError& error) {
+    // A file of flags need not be YAML.
+    if (!config.has_any(input, etcd_names)) throw;
+    if (has(text, "image:")) config.warn(fmt::format("{}. Only its flags are read.", error.what()));
+  }
+  if (!config.has_any(input, etcd_names))
+    input.refuse("it does not configure etcd: it has no data-dir, initial-cluster or election-timeout");
+}
+
+System apply_etcd(const Config& config, Draft& draft) {
+  System system{.protocol = "etcd"};
+  set_etcd_version(config, draft);
+  config.copy_settings(system.protocol, draft);
+  const Entry* cluster = config.find("initial-cluster");
+  if (cluster != nullptr) {
+    // A member with two addresses is listed twice.
+    std::set<std::string_view> members;
+    for (const std::string_view member : words_of(cluster->value, ", \n")) {
+      if (has(member, "=")) members.insert(member.substr(0, member.find('=')));
+    }
+    system.servers = members.size();
+    system.servers_origin = cluster->place() + " initial-cluster";
+    if (members.size() == 1)
+      draft.warn(cluster->place() +
+                 ": initial-cluster has one member. If others joined later, as with kubeadm, correct "
+                 "cluster.servers.");
+  }
+  config.warn_of(etcd_risks, draft);
+  return system;
+}
+
+}  // namespace locksim::importers

@@ -1,0 +1,288 @@
+"""import: each format's values, the files that it refuses, and the scenario that it writes."""
+import resource
+import subprocess
+import tomllib
+
+from support import CommandTest
+
+ZOO = """# ours
+tickTime : 500
+syncLimit=4  # two seconds
+minSessionTimeout=-1
+maxSessionTimeout 60000
+forceSync=no
+ssl.keyStore.password=hunter2
+server.11=secret-a:2888:3888
+server.12=secret-b:2888:3888:participant;2181
+server.13=secret-c:2888:3888
+server.20=secret-d:2888:3888:observer;2181
+"""
+ETCD = """data-dir: /var/lib/etcd
+heartbeat-interval: 200
+election-timeout: 3000  # fifteen beats
+initial-cluster: a=http://secret-a:1,a=http://secret-b:1,b=http://secret-c:1,c=http://secret-d:1
+"""
+REDIS = "requirepass hunter2\nbind secret-a\nsave 60 1\nAppendOnly yes\nmaxmemory-policy allkeys-lru\n"
+SENTINEL = """sentinel monitor secret secret-a 6379 2
+sentinel auth-pass secret hunter2
+sentinel down-after-milliseconds secret 4000
+sentinel known-slave secret secret-b 6379
+sentinel known-sentinel secret secret-c 26379 aa
+sentinel known-sentinel secret secret-d 26379 bb
+sentinel monitor other secret-e 6379 1
+sentinel down-after-milliseconds other 9000
+sentinel known-replica other secret-f 6379
+"""
+UNIFIED = """[0.000s][info][gc] Using Serial
+[10.000s][info][gc,start] GC(0) Pause Young (Allocation Failure)
+[10.020s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->2M(30M) 20.000ms
+[20.900s][info][gc] GC(2) Pause Full (Allocation Failure) 29M->9M(30M) 900.000ms
+[20.901s][info][gc] GC(1) Pause Young (Allocation Failure) 29M->9M(30M) 901.000ms
+[25.000s][info][gc] GC(3) Concurrent Mark 4000.000ms
+[25.000s][info][gc,stats] Pause Init Mark 5.000ms
+[30.000s][info][gc,phases] GC(4) y: Pause Mark End 0,500ms
+"""
+GO = """gc 1 @1.000s 0%: 0.5+70+1.5 ms clock, 1+2/3/4+5 ms cpu, 4->4->1 MB, 5 MB goal, 4 P
+calling secret-a
+gc 2 @41.000s 0%: 0+900+12 ms clock, 1+2/3/4+5 ms cpu, 4->4->1 MB, 5 MB goal, 4 P
+"""
+PING = """PING secret-a (192.0.2.1) 56(84) bytes of data.
+64 bytes from secret-a: icmp_seq=1 ttl=60 time=2.00 ms
+64 bytes from secret-a: icmp_seq=1 ttl=60 time=9.00 ms (DUP!)
+92 bytes from secret-b: Destination Host Unreachable
+64 bytes from secret-a: icmp_seq=8 ttl=60 time=80 ms
+"""
+METRICS = """# TYPE sync_seconds histogram
+sync_seconds_bucket{host="secret-a",le="0.01"} 900
+sync_seconds_bucket{host="secret-a",le="0.5"} 1e+03
+sync_seconds_bucket{host="secret-a",le="4"} 1000
+sync_seconds_bucket{host="secret-a",le="+Inf"} 1000
+sync_seconds_sum{host="secret-a"} 25
+"""
+HGRM = """ Value Percentile TotalCount 1/(1-Percentile)
+
+ 2.000 0.000000 1 1.00
+ 5.000 0.900000 9 10.00
+ 70.000 1.000000 10
+#[Mean    =   10.000, StdDeviation   =  20.000]
+"""
+CSV = '"Time","p99{host=""secret-a""}"\n2024-01-01 00:00:00,250 \u00b5s\n2024-01-01 00:01:00,NaN\nx,2 s\n'
+
+INTO = ["--into", "disk.fsync"]
+# Each flag's file, its options, and some of the settings that it gives.
+FORMATS = {
+    "--zoo-cfg": (ZOO, [], {"protocol": "zookeeper", "zookeeper.tick": "500ms", "zookeeper.sync_limit": 4,
+                            "zookeeper.max_session_timeout": "60s", "zookeeper.observers": 1,
+                            "cluster.servers": 3}),
+    "--etcd": (ETCD, [], {"protocol": "etcd", "etcd.heartbeat": "200ms", "etcd.election_timeout": "3s",
+                          "cluster.servers": 3}),
+    "--redis-conf": (REDIS, [], {"protocol": "redlock", "redlock.persistence": "aof-everysec"}),
+    "--sentinel-conf": (SENTINEL, [], {"protocol": "redis", "redis.down_after": "4s", "redis.sentinels": 3,
+                                       "cluster.servers": 2}),
+    "--jvm-gc": (UNIFIED, [], {"faults.1.target": "each-client", "faults.1.every": "exp(10s)",
+                               "faults.1.for": "samples([500us, 20ms, 901ms])"}),
+    "--go-gc": (GO, [], {"faults.1.every": "exp(10s)", "faults.1.for": "samples([0s, 500us, 1500us, 12ms])"}),
+    "--ping": (PING, [], {"network.latency": "samples([1ms, 40ms])", "network.loss": 0.5}),
+    "--prometheus": (METRICS, INTO, {"disk.fsync": "samples([10ms x 900, 500ms x 100])"}),
+    "--hgrm": (HGRM, [*INTO, "--unit", "ms"], {"disk.fsync": "samples([2ms, 5ms x 8, 70ms])"}),
+    "--csv": (CSV, INTO, {"disk.fsync": "samples([250us, 2s])"}),
+}
+
+
+class ImportTest(CommandTest):
+    def imported(self, flag, content, *options):
+        return self.json("import", flag, self.write("f", content), *options)
+
+    def assert_gives(self, result, settings):
+        self.assertEqual({key: result["settings"].get(key) for key in settings}, settings)
+
+    def assert_warns(self, result, phrase):
+        self.assertIn(phrase, "\n".join(result["warnings"]))
+
+    def figures(self, *arguments):
+        found = self.imported(*arguments)["measurements"][0]
+        return found["count"], found["max_s"], round(found["sum_s"], 9)
+
+
+class EveryFormat(ImportTest):
+    def test_gives_its_values_however_it_was_saved(self):
+        for flag, (text, options, settings) in FORMATS.items():
+            windows = text.replace("\n", "\r\n")
+            pasted = text.rstrip().replace(" ", "\u00a0")
+            for content in text, windows.encode("utf-8-sig"), windows.encode("utf-16"), pasted:
+                with self.subTest(flag=flag, content=content):
+                    self.assert_gives(self.imported(flag, content, *options), settings)
+
+    def test_writes_a_scenario_that_runs_and_keeps_secrets(self):
+        for flag, (text, options, _) in FORMATS.items():
+            with self.subTest(flag=flag):
+                done = self.locksim("import", flag, self.write("f", text), *options)
+                self.assertNotRegex(done.stdout + done.stderr, "secret|hunter2|192")
+                run = self.json("run", self.write("design.toml", done.stdout), "--set", "duration=20s")
+                self.assertGreater(run["metrics"]["grants"], 0)
+
+    def test_refuses_the_others_files_and_names_their_flag(self):
+        for flag, (_, options, _) in FORMATS.items():
+            for other, (text, _, _) in FORMATS.items():
+                if other != flag:
+                    with self.subTest(flag=flag, other=other):
+                        message = self.refused("import", flag, self.write("f", text), *options,
+                                               saying=f"a file for {other}")
+                        self.assertNotRegex(message, "secret|hunter2")
+
+    def test_all_at_once(self):
+        words = [word for flag, (text, options, _) in FORMATS.items()
+                 for word in (flag, self.write(flag[2:], text), *options)]
+        result = self.json("import", *words)
+        self.assert_gives(result, {"protocol": "zookeeper", "etcd.heartbeat": "200ms"})
+        self.assert_warns(result, "several systems")
+        self.assert_gives(self.json("import", *words, "--protocol", "redis"), {"cluster.servers": 2})
+
+
+class Configuration(ImportTest):
+    def test_a_value_has_its_place_and_a_guess_its_mark(self):
+        result = self.imported("--zoo-cfg", ZOO)
+        self.assertIn('tick = "500ms"  # f:2 tickTime', result["scenario"])
+        self.assertIn('ttl = "10s"  # GUESS', result["scenario"])
+        self.assertEqual(tomllib.loads(result["scenario"])["lock"]["ttl"], result["guesses"]["lock.ttl"])
+
+    def test_what_is_not_modelled_is_a_warning(self):
+        self.assert_warns(self.imported("--zoo-cfg", ZOO), "f:6: `forceSync no` is not modelled")
+        self.assert_warns(self.imported("--redis-conf", REDIS), "may evict a lock's key")
+        self.assert_warns(self.imported("--etcd", "etcd --data-dir d --unsafe-no-fsync"), "power loss")
+        eager = SENTINEL.replace("6379 2", "6379 1")
+        self.assert_warns(self.imported("--sentinel-conf", eager), "quorum of 1 in 3")
+
+    def test_zookeepers_own_defaults_and_its_dynamic_file(self):
+        self.assert_gives(self.imported("--zoo-cfg", "dataDir=d"),
+                          {"zookeeper.tick": "3s", "cluster.servers": 1})
+        self.assertIn("cluster.servers", self.imported("--zoo-cfg", "dynamicConfigFile=d")["guesses"])
+        both = self.imported("--zoo-cfg", "tickTime=9\ndynamicConfigFile=d",
+                             "--zoo-cfg", self.write("d", ZOO))
+        self.assert_gives(both, {"cluster.servers": 3, "zookeeper.tick": "500ms"})
+        self.assert_warns(both, "f:1 and d:2 differ")
+
+    def test_etcd_in_each_of_its_forms(self):
+        for text in [
+            "[Service]\nExecStart=/bin/etcd \\\n  --pre-vote --heartbeat-interval 50 # --pre-vote=0\n",
+            'ETCD_NAME=""\nETCD_PRE_VOTE="true"\nexport ETCD_HEARTBEAT_INTERVAL="50"\n#ETCD_PRE_VOTE=false\n',
+            'kind: Service\n---\ncontainers:\n- args: ["--pre-vote=true", "--heartbeat-interval", "50"]\n',
+            "env:\n- name: ETCD_HEARTBEAT_INTERVAL\n  value: '50'\n- {name: ETCD_PRE_VOTE, value: 'true'}\n",
+            "etcd:\n  local:\n    extraArgs:\n      heartbeat-interval: '50'\n      pre-vote: !!bool true\n",
+        ]:
+            with self.subTest(text=text):
+                self.assert_gives(self.imported("--etcd", text),
+                                  {"etcd.heartbeat": "50ms", "etcd.pre_vote": True})
+        self.assert_gives(self.imported("--etcd", "- image: a:50/etcd:v3.4.9-1"), {"etcd.version": "3.4"})
+        for value in "${WAIT}", "{{ wait }}":
+            self.assert_warns(self.imported("--etcd", f"election-timeout: {value}"), "is a placeholder")
+
+    def test_redis_persistence(self):
+        for text, persistence in [('save ""\nappendfsync always', "none"), ("port 1", "rdb"),
+                                  ('save ""\nsave 60 1', "rdb"),
+                                  ("appendonly yes\nappendfsync always", "aof-always")]:
+            self.assert_gives(self.imported("--redis-conf", text), {"redis.persistence": persistence})
+
+    def test_bad_values_are_named_by_their_line(self):
+        for flag, text, saying in [
+            ("--zoo-cfg", "\ntickTime=2s", "f:2: tickTime is not a whole number"),
+            ("--zoo-cfg", "dataDir=d\nticktime=9", "f:2: ZooKeeper reads tickTime only"),
+            ("--etcd", "name: a\n\tdata-dir: [b", "not valid YAML"),
+            ("--etcd", "a: &a [*a]", "too deeply nested"),
+            ("--etcd", "heartbeat-interval: 900", "election_timeout"),
+            ("--redis-conf", "appendonly maybe", "f:1: appendonly takes yes or no"),
+        ]:
+            self.refused("import", flag, self.write("f", text), saying=saying)
+
+
+class Measurements(ImportTest):
+    def test_only_the_outermost_pause_of_jdk_8_counts(self):
+        log = """1,000: [GC pause (young)1,001: [GC concurrent-mark-end, 3,0000 secs]
+ space [0x01, 0x02, 0x03)
+   1:    10    640  [C
+, 0,2500 secs]
+   [GC Worker Start (ms): Min: 1,0]
+2,000: [CMS-concurrent-mark: 5,000/5,000 secs]
+3,000: [GC (CMS Final Remark) [YG occupancy: 1 K (2 K)]{Heap before GC
+3,000: [GC (CMS Final Remark) [ParNew: 2K->1K(3K), 0,1000 secs], 0,1000 secs]
+3,100: [Rescan, 0,4000 secs], 0,5000 secs] [Times: user=9,00 sys=0,00, real=0,50 secs]
+4,000: [Full GC [CMS
+0,500: [GC 2K->1K(3K), 0,0100 secs]
+"""
+        self.assertEqual(self.figures("--jvm-gc", log), (3, 0.5, 0.76))
+        self.assert_warns(self.imported("--jvm-gc", log), "1 pause is cut off")
+
+    def test_safepoints_replace_the_pauses(self):
+        for line in ['[31s][info][safepoint] Safepoint "X", At safepoint: 1 ns, Total: 2000000000 ns',
+                     "31.0: Total time for which application threads were stopped: 2.0000 seconds"]:
+            self.assertEqual(self.figures("--jvm-gc", UNIFIED + line), (1, 2, 2))
+
+    def test_the_rate_holds_across_restarts_files_and_dates(self):
+        self.assert_gives(self.imported("--jvm-gc", UNIFIED * 2, "--jvm-gc", "f"),
+                          {"faults.1.every": "exp(10s)"})
+        dated = "".join(f"[2024-{date}][info][gc] GC(0) Pause Full 1.0ms\n"
+                        for date in ["02-29T23:30:00.000+0000", "03-01T02:30:00.000+0100"])
+        self.assert_gives(self.imported("--jvm-gc", dated), {"faults.1.every": "exp(1h)"})
+        self.assertIn("faults.1.every", self.imported("--jvm-gc", "[GC 2K->1K(3K), 0.01 secs]")["guesses"])
+
+    def test_a_log_larger_than_the_memory_keeps_its_tail(self):
+        line = "[{0}s][info][gc] GC({0}) Pause Young " + "." * 2000 + " {1}ms\n"
+        lengths = [number * 7919 % 30011 for number in range(1, 30000)]
+        self.write("f", "".join(line.format(at, length / 1000) for at, length in enumerate(lengths)))
+
+        def cap():
+            resource.setrlimit(resource.RLIMIT_DATA, (20 << 20, 20 << 20))
+
+        # A sanitizer reserves terabytes of addresses, so its builds run without the cap.
+        fails = subprocess.run([self.program, "--version"], preexec_fn=cap, capture_output=True).returncode
+        result = self.json("import", "--jvm-gc", "f", preexec_fn=None if fails else cap)
+        items = [item.partition(" x ") for item in result["settings"]["faults.1.for"][9:-2].split(", ")]
+        kept = [int(value[:-2]) * (1000 if value.endswith("ms") else 1)
+                for value, _, count in items for _ in range(int(count or 1))]
+        self.assertEqual(kept[-100:], sorted(lengths)[-100:])
+        pairs = zip(sorted(lengths), kept, strict=True)
+        self.assertEqual([(real, ours) for real, ours in pairs if not real <= ours <= real * 1.1], [])
+
+    def test_windows_ping_in_any_language(self):
+        text = ("Antwort von 192.0.2.1: Bytes=32 Zeit=7ms TTL=60\n"
+                "Antwort von 192.0.2.1: Bytes=32 Zeit<1ms TTL=60\n"
+                "Pakete: Gesendet = 8, Empfangen = 2, Verloren = 6\n"
+                "Minimum = 0ms, Maximum = 7ms, Mittelwert = 3ms\n")
+        self.assert_gives(self.imported("--ping", text),
+                          {"network.latency": "samples([500us, 3500us])", "network.loss": 0.5})
+
+    def test_figures_are_as_the_file_states_them(self):
+        self.assertEqual(self.figures("--ping", PING), (2, 0.08, 0.082))
+        self.assertEqual(self.figures("--prometheus", METRICS * 2, *INTO), (1000, 0.5, 25))
+        self.assertEqual(self.figures("--hgrm", HGRM, *INTO, "--unit", "us"), (10, 0.00007, 0.0001))
+
+    def test_prometheus_series(self):
+        two = METRICS + METRICS.replace("secret-a", r'b,\"}')
+        self.assertEqual(self.figures("--prometheus", two, *INTO), (2000, 0.5, 50))
+        one = 'sync_seconds{host="secret-a"}'
+        self.assertEqual(self.figures("--prometheus", two, *INTO, "--metric", one), (1000, 0.5, 25))
+        beyond = self.imported("--prometheus", METRICS.replace('Inf"} 1000', 'Inf"} 1003'), *INTO)
+        self.assertIsNone(beyond["measurements"][0]["max_s"])
+        self.assert_warns(beyond, "3 values are above the last bucket")
+
+    def test_options_belong_to_the_file_before_them(self):
+        result = self.imported("--csv", CSV, *INTO, "--hgrm", self.write("h", HGRM), "--unit", "s",
+                               "--into", "clients.1.hold")
+        self.assert_gives(result, FORMATS["--csv"][2] | {"clients.1.hold": "samples([2s, 5s x 8, 70s])"})
+        self.assert_warns(result, "percentiles")
+        self.assert_warns(result, "line 3, with no value")
+
+    def test_a_file_without_a_whole_measurement_is_refused_with_the_reason(self):
+        for flag, text, options, saying in [
+            ("--jvm-gc", "[9s][info][gc] GC(0) Garbage Collection 4M->2M", [], "-Xlog:gc*,safepoint"),
+            ("--jvm-gc", b"\x1f\x8b\x08", [], "compressed"),
+            ("--ping", "3 packets transmitted, 0 received", [], "nothing answered"),
+            ("--prometheus", METRICS, [], "--into"),
+            ("--prometheus", METRICS, ["--into", "lock.ttl"], "it takes a distribution"),
+            ("--prometheus", METRICS, [*INTO, "--unit", "ms"], "a unit other than"),
+            ("--prometheus", METRICS + METRICS.replace("sync", "read"), INTO, "read_seconds or sync_seconds"),
+            ("--prometheus", METRICS.replace("+Inf", "8"), INTO, "its tail is missing"),
+            ("--hgrm", HGRM, INTO, "--unit ms"),
+            ("--hgrm", HGRM[:HGRM.index(" 70.")], [*INTO, "--unit", "ms"], "its tail is missing"),
+        ]:
+            self.refused("import", flag, self.write("f", text), *options, saying=saying)
