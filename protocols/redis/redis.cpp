@@ -71,7 +71,8 @@ redlock::Recipe read_recipe(const Table& settings) {
                          .undo = redlock::Recipe::Undo::unless_refused,
                          .checked_release = settings.boolean(keys::checked_release),
                          .extend = settings.boolean(keys::extend),
-                         .resends = redlock::go_redis_max_retries};
+                         .resends = redlock::go_redis_max_retries,
+                         .validity_from_the_resend = true};
   if (settings.has(keys::max_extensions)) recipe.max_extensions = settings.integer(keys::max_extensions);
   return recipe;
 }

@@ -349,7 +349,8 @@ void Client::on_timer(sim::Context& context, sim::View tag) {
       on_holding_timer(context, *lock);
     }
   } else if (const auto* backoff = tag.get_if<RetryBackoff>()) {
-    if (const Lock* lock = awaiting(backoff->ticket)) {
+    if (Lock* lock = awaiting(backoff->ticket)) {
+      if (recipe_->validity_from_the_resend) lock->poll.began = now(context);
       context.emit(SentAgain{lock->id, driver_.server(backoff->ticket.link)});
       send(context, *lock, backoff->ticket);
     }

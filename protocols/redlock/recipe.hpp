@@ -46,6 +46,7 @@ struct Recipe {
 
   // How often the driver sends a command again after a timeout, a broken connection or READONLY.
   int resends = 0;
+  bool validity_from_the_resend = false;  // That won, rather than from the first try. For one server only.
   // A release that no quorum confirms is tried again as an acquire is, up to `attempts_per_call` times.
   bool retries_release = false;
 
