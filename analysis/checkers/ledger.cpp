@@ -104,6 +104,8 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
       for (Hold& hold : node.holds) {
         if (hold.grant.lease == moved->lease) hold.grant.deadline = moved->deadline;
       }
+    } else if (fact.is<facts::AttemptFailed>() && !node.leases.empty()) {
+      ++node.leases.back().failed_attempts;
     } else if (const auto* attached = fact.get_if<facts::Attached>()) {
       node.attached = attached->server;
       node.refused_by.clear();
@@ -151,6 +153,7 @@ Ledger::Lease& Ledger::touch(NodeId id, LeaseId lease_id) {
                               [&old](const Hold& h) { return h.grant.lease == old.id; });
         }));
   }
+  lease.failed_attempts = 0;
   return client.leases.emplace_back(std::move(lease));
 }
 

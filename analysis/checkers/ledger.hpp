@@ -35,6 +35,7 @@ class Ledger {
     std::uint32_t life = 0;
     // Where several nodes keep a timer each: independent servers, or rivals. Latest first.
     std::vector<std::pair<TrueTime, NodeId>> by_server;
+    int failed_attempts = 0;  // Of its client, since it was last granted or renewed.
   };
   struct Node {
     bool up = false, paused = false, blocked = false;

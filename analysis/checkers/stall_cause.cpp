@@ -136,7 +136,9 @@ class Diagnosis {
   bool is_present_try(const Claim& claim) const {
     const Ledger::Node& client = ledger_.node(claim.client);
     if (!waits_here(client) || !client.running() || client.leases.empty()) return false;
-    return client.leases.back().id == claim.lease && client.leases.back().life == client.life;
+    // The attempt that made the claim may have failed a moment ago, with its clean-up still on the way.
+    const Ledger::Lease& latest = client.leases.back();
+    return latest.id == claim.lease && latest.life == client.life && latest.failed_attempts < 2;
   }
 
   std::optional<StallCause> blame_claims() const {

@@ -102,6 +102,13 @@ TEST_CASE("servers that were put back refuse a client that has seen a later zxid
   CHECK(told.text == Contains("which has seen zxid 0x"));
 }
 
+TEST_CASE("a waiter behind its own key, whose reply was lost, is behind an orphan") {
+  const Told told = fails_by("orphan_claim", "orphan_node", set_up("redis", {"lock.ttl=35s"}, R"(
+clients = [{start = "1s", rounds = 1}]
+faults = [{kind = "disconnect", target = "c1", on = "applied"}])"));
+  CHECK(told.text == Contains("c1's key is in the way"));
+}
+
 TEST_CASE("overlaps that no built-in scenario has") {
   fails_by("renewal_missed", "stale_holder",
            set_up("redlock", {"redlock.extend=true", "redlock.max_extensions=1", "clients.1.hold=30s",
