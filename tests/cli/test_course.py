@@ -1,4 +1,4 @@
-"""Runs the commands of docs/course/ and docs/pages.md, and holds the lessons to their claims."""
+"""Runs the commands of the course, the guides and docs/pages.md, and holds them to their claims."""
 import os
 import re
 import shlex
@@ -18,6 +18,21 @@ class CourseTest(CommandTest):
                 self.printed = self.locksim(*shlex.split(line)).stdout
             results.append(self.json(*shlex.split(line.replace(" --csv -", ""))))
         return results
+
+    def follow(self, page):
+        """Runs each `$ locksim` line, which must print the lines under it. `...` stands for any lines."""
+        text = page.read_text(encoding="utf-8")
+        steps = re.findall(r"^\$ locksim (.*)\n((?:(?!\$ |```).*\n)*)", text, re.MULTILINE)
+        self.assertTrue(steps and steps[0][1], "a guide opens with a command and its output")
+        for line, shown in steps:
+            command, _, file = line.partition(" > ")
+            printed = self.locksim(*shlex.split(command)).stdout.replace(LOCKSIM, "locksim")
+            if file:
+                self.write(file, printed)
+            if shown:
+                pattern = "".join(r"(?:.*\n)*?" if each == "...\n" else re.escape(each)
+                                  for each in shown.splitlines(keepends=True))
+                self.assertTrue(re.fullmatch(pattern, printed), f"locksim {line} prints:\n{printed}")
 
     def violated(self, comparison, name):
         return [row["properties"][name]["violated"] for row in comparison["rows"]]
@@ -73,6 +88,11 @@ class CourseTest(CommandTest):
         self.assertGreater(redlock["overtakes"], 3 * etcd["overtakes"])
         columns = self.printed.splitlines()[0].split(",")
         self.assertLessEqual({"requests_per_acquire", "overtakes"}, set(columns))
+
+    def test_the_guides_show_what_the_program_prints(self):
+        for name in "teach", "reproduce", "sweep":
+            with self.subTest(name):
+                self.follow(DOCS / "guides" / f"{name}.md")
 
     def test_the_manual_writes_three_kinds_of_page(self):
         self.play("pages.md")
