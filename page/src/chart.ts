@@ -143,7 +143,7 @@ function symbol(series: number): string {
 
 function point(group: Group, series: number, x: number, y: number, hollow: boolean): void {
   const centre = group.append("g").attr("transform", `translate(${x} ${y})`);
-  centre.append("circle").attr("r", 9).attr("fill", "transparent");
+  centre.append("circle").attr("r", 8).attr("fill", "transparent");
   centre.append("circle").attr("class", "ring").attr("r", 9);
   centre
     .append("path")
@@ -160,44 +160,41 @@ export interface Place {
   text: string;
 }
 
-/**
- * Where points would hide each other, the protocols stand side by side, and each click goes on to the next of one
- * protocol's rows.
- */
+/** A point steps aside for another protocol's. One protocol's rows may share a spot, and each click goes on to the next. */
 export function points(chart: Chart, svg: Svg, measure: Measure, places: Place[]): void {
   const apart = 11;
-  const heaps: Place[][] = [];
-  const firsts = d3
-    .quadtree<Place[]>()
-    .x(([{ x }]) => x)
-    .y(([{ y }]) => y);
-  for (const place of places) {
-    const heap = firsts.find(place.x, place.y, 8);
-    if (heap) heap.push(place);
-    else firsts.add(heaps[heaps.push([place]) - 1]);
-  }
-  for (const heap of heaps) {
-    const protocols = chart.protocols.filter((protocol) => heap.some(({ row }) => row.protocol === protocol));
-    protocols.forEach((protocol, turn) => {
-      const series = chart.protocols.indexOf(protocol);
-      const own = heap.filter(({ row }) => row.protocol === protocol);
-      const next = own[(own.findIndex(({ row }) => row === chart.chosen) + 1) % own.length].row;
-      for (const { row, x, y, text } of own) {
-        const across = protocols.length > 1 ? heap[0].x + (turn - (protocols.length - 1) / 2) * apart : x;
+  const taken = d3.quadtree();
+  for (const [series, protocol] of chart.protocols.entries()) {
+    const own = places.filter(({ row }) => row.protocol === protocol);
+    const heaps = d3
+      .nest<Place>()
+      .key(({ x, y }) => `${Math.round(x / 6)} ${Math.round(y / 6)}`)
+      .entries(own);
+    const spots = heaps.map(({ values }): [number, number] => {
+      const heap = values as Place[];
+      const { x, y } = heap[0];
+      const free =
+        [0, 1, -1, 2, -2]
+          .map((step) => x + step * apart)
+          .find((across) => !taken.find(across, y, apart - 1)) ?? x;
+      const next = heap[(heap.findIndex(({ row }) => row === chart.chosen) + 1) % heap.length].row;
+      for (const { row, text } of heap) {
         const signs = signsOf(row, measure);
         const group = cell(chart, svg, row, text + signs, next).classed(seriesClass(series), true);
-        point(group, series, across, y, !!adjustedTtl(row));
+        point(group, series, free, y, !!adjustedTtl(row));
         // A hollow point says what the star would.
         const said = signs.replace("*", "");
         if (said)
           group
             .append("text")
             .attr("class", "sign")
-            .attr("x", across)
+            .attr("x", free)
             .attr("y", y - 9)
             .text(said);
       }
+      return [free, y];
     });
+    taken.addAll(spots);
   }
 }
 

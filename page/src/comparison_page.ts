@@ -3,7 +3,7 @@ import { listenToKeys } from "./controls";
 import type { Comparison, Outcome, Run, Source } from "./data";
 import { element, paragraphs, unit, type Child } from "./dom";
 import { figureCell, replays } from "./figures";
-import { count, duration } from "./format";
+import { count, counted, duration } from "./format";
 import { header, notices, sourcePanel } from "./frame";
 import { aboutRates, doubts, measures, refusals, rowName, verdictOf } from "./measures";
 import { showRun, side } from "./run_page";
@@ -134,7 +134,7 @@ export function showComparison(
   document.body.append(
     header(
       source,
-      [`The diagrams show seed ${runs[0].seed}; the tables, ${count(study.seeds)} seeds`],
+      [`The diagrams show seed ${runs[0].seed}; the tables, ${counted(study.seeds, "seed")}`],
       element("p", { class: "headline" }, headline(rows, study.varied.length > 0 ? "variant" : "protocol")),
       ...notices([
         ...refusals(study.rows),

@@ -15,6 +15,8 @@ export interface Frame {
 export const margin = 18;
 /** Room below the last lane, for the word under its name. */
 export const overhang = 4;
+/** Of lanes, this much fits a sheet of paper under a page's header. */
+const sheetHeight = 850;
 
 /** The space-time diagram of one run. */
 export class Diagram {
@@ -24,7 +26,7 @@ export class Diagram {
   private drawn: { scene: string; event: number; trail?: Trail } = { scene: "", event: -1 };
 
   constructor(
-    parent: HTMLElement,
+    private readonly parent: HTMLElement,
     private readonly view: View,
     private readonly run: Run,
     readonly layout: Layout,
@@ -66,6 +68,24 @@ export class Diagram {
     }
     this.drawn = { scene, event, trail };
     this.drawCursor(frame, height);
+  }
+
+  /** For paper, copies that end between lanes and fit a sheet, each under the axis. Without `ruler`, none. */
+  drawSheets({ width, pixels }: Frame, ruler?: Svg): void {
+    const parent = d3.select(this.parent);
+    parent.selectAll(".sheet").remove();
+    if (!ruler) return;
+    const cuts = [0];
+    for (const { top, height } of this.layout.lanes) {
+      if (top + height - cuts[cuts.length - 1] > sheetHeight) cuts.push(top);
+    }
+    for (const [from, to] of d3.pairs([...cuts, this.layout.height + overhang])) {
+      const sheet = parent.append("div").attr("class", "sheet");
+      const [, part] = [ruler, this.svg].map((svg) =>
+        sheet.append(() => svg.node()?.cloneNode(true) as SVGSVGElement),
+      );
+      part.attr("viewBox", `0 ${from} ${width} ${to - from}`).attr("height", (to - from) * pixels);
+    }
   }
 
   /** A comparison is about the bars. Its arrows appear once they are far enough apart to follow. */
@@ -168,15 +188,19 @@ export class Diagram {
     const range = scene.x.range() as Interval;
     const taken: Point[] = [];
     steps.forEach(({ role, event, node, since, at }, place) => {
-      let points = node < 0 ? scene.points(event, at) : [scene.pointOn(node, at)].filter((point) => !!point);
-      if (role === "missing" && points.length > 0) {
+      // A letter stands in the row for labels, just before its moment, since labels begin just after it.
+      const nodes = node < 0 ? scene.nodesOf(event) : [node];
+      for (const lane of this.layout.lanes.filter((each) => nodes.includes(each.node))) {
         const [from, to] = [since, at].map((time) => clamp(scene.x(time), range));
-        const y = points[0][1] - 13 * scene.stretch;
-        points = from < to ? [[(from + to) / 2, y]] : [];
-        if (from < to)
-          this.layers.causes.append("path").attr("class", "missing").attr("d", `M${from} ${y}H${to}`);
-      }
-      for (const point of points.filter(([x]) => x === clamp(x, range))) {
+        if (role === "missing" ? from === to : to !== scene.x(at)) continue;
+        const point: Point = [role === "missing" ? (from + to) / 2 : to - 8, lane.above * scene.stretch];
+        if (role === "missing") {
+          this.layers.causes
+            .append("path")
+            .attr("class", "missing")
+            .attr("d", `M${from} ${point[1]}H${to}`)
+            .lower();
+        }
         // Steps of one moment stand side by side, the earlier to the left.
         while (taken.some(([x, y]) => Math.hypot(x - point[0], y - point[1]) < 17)) point[0] -= 3;
         taken.push(point);
@@ -191,9 +215,13 @@ export class Diagram {
   }
 
   private drawRings(scene: Scene, event: number, reveal: boolean): void {
+    const points = scene
+      .nodesOf(event)
+      .map((node) => scene.point(event, node))
+      .filter((point) => !!point);
     const rings = this.layers.causes
       .selectAll(".chosen")
-      .data(scene.points(event).filter(([x]) => x === clamp(x, scene.x.range() as Interval)))
+      .data(points.filter(([x]) => x === clamp(x, scene.x.range() as Interval)))
       .join("circle")
       .attr("class", "chosen")
       .attr("cx", ([x]) => x)

@@ -14,12 +14,22 @@ export function instant(seconds: number, decimals = 3): string {
   return `${seconds.toFixed(decimals)} s`;
 }
 
-/** Near certainty it is the shortfall that matters: that keeps two figures, and is never rounded away. */
-export function percent(chance: number): string {
-  if (chance <= 0.9 || chance >= 1) return `${d3.format(".2~r")(chance * 100)}%`;
-  const decimals = Math.min(7, Math.ceil(-Math.log10(1 - chance) - 1e-9) - 1);
+/** Rounded down, so that it meets no target that the true share misses. The shortfall keeps two figures. */
+export function percentDown(share: number): string {
+  if (share >= 1) return "100%";
+  const decimals = Math.max(1, Math.min(7, Math.ceil(-Math.log10(1 - share) - 1e-9) - 1));
   const scale = 10 ** decimals;
-  return `${Math.min(Math.floor(chance * 100 * scale + 1e-6), 100 * scale - 1) / scale}%`;
+  return `${Math.min(Math.floor(share * 100 * scale + 1e-6), 100 * scale - 1) / scale}%`;
+}
+
+/** Never rounds a chance to certainty. */
+export function percent(chance: number): string {
+  return chance > 0.99 ? percentDown(chance) : `${d3.format(".2~r")(chance * 100)}%`;
+}
+
+/** "1 seed", "2,000 seeds". */
+export function counted(number: number, noun: string): string {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /** "mutual_exclusion" as "mutual exclusion". */

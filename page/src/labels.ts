@@ -77,7 +77,7 @@ export class Labels {
 
   private placeBeside({ texts, ink, x, rows, room: [first, last] = this.range }: LabelRequest): void {
     for (const text of texts) {
-      const width = textWidth(text, ink === "ink-red" || ink === "ink-fault");
+      const width = textWidth(text, /^(ink-red|ink-fault|point-name)/.test(ink));
       for (const y of rows) {
         for (const left of [x + gap, x - gap - width])
           if (

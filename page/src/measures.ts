@@ -1,7 +1,7 @@
 // The figures of a sweep or a comparison that a page can show.
 
 import type { Finding, Outcome } from "./data";
-import { count, duration, percent } from "./format";
+import { count, duration, percent, percentDown } from "./format";
 
 export interface Reading {
   value: number;
@@ -65,7 +65,7 @@ export const measures: Measure[] = [
   metric("acquire_p50_s", "Acquire, median", "over all runs", duration),
   metric("acquire_p99_s", "Acquire, p99", "over all runs", duration),
   {
-    ...metric("availability", "Availability", "share of the wanted time in which someone works", percent),
+    ...metric("availability", "Availability", "share of the wanted time in which someone works", percentDown),
     higherIsBetter: true,
   },
   metric("lost_updates_per_acquire", "Stale writes per 1,000 grants", "under these faults", perThousand),

@@ -64,26 +64,20 @@ export class Scene {
     this.labels = new Labels(this.range, this.requests);
   }
 
-  /** Where an event is drawn, if its node has a lane. */
-  point(event: number): Point | undefined {
-    return this.pointOn(this.run.events.node[event], this.run.events.at[event]);
-  }
-
-  pointOn(node: number, at: number): Point | undefined {
+  /** Where an event is drawn, if the node has a lane. */
+  point(event: number, node = this.run.events.node[event]): Point | undefined {
     const lane = this.lanes[node];
-    return lane && [this.x(at), lane.line * this.stretch];
+    return lane && [this.x(this.run.events.at[event]), lane.line * this.stretch];
   }
 
-  /** The same, but a fault belongs to no node, and is drawn on each that it strikes or leaves. */
-  points(event: number, at = this.run.events.at[event]): Point[] {
-    const own = this.run.events.node[event];
-    const faults =
-      own >= 0 ? [] : this.run.spans.filter((span) => this.styles.get(span.style)?.ink === "ink-fault");
+  /** The event's node. A fault has none, and belongs to each that it strikes or leaves. */
+  nodesOf(event: number): number[] {
+    const { events, spans } = this.run;
+    if (events.node[event] >= 0) return [events.node[event]];
+    const faults = spans.filter((span) => this.styles.get(span.style)?.ink === "ink-fault");
     const begun = faults.filter((span) => span.event === event);
-    const struck = begun.length > 0 ? begun : faults.filter((span) => span.to === at && !span.open);
-    return [own, ...struck.map((span) => span.node)]
-      .map((node) => this.pointOn(node, at))
-      .filter((point) => !!point);
+    const ended = faults.filter((span) => span.to === events.at[event] && !span.open);
+    return (begun.length > 0 ? begun : ended).map((span) => span.node);
   }
 
   /** The part of a line, drawn from left to right, that is in view. Browsers misdraw far-off points. */

@@ -145,18 +145,12 @@ export class Stage {
     const frame = { pixels, width, x };
     this.follow(frame);
     this.ruler.draw(frame);
-    for (const diagram of this.diagrams) diagram.draw(frame, stretch);
-    this.repeatRuler();
+    for (const diagram of this.diagrams) {
+      diagram.draw(frame, stretch);
+      diagram.drawSheets(frame, printing() ? this.ruler.svg : undefined);
+    }
     this.overview?.draw(frame);
     this.drawCaption();
-  }
-
-  /** On paper, a diagram may land on a sheet of its own, so each gets the axis. */
-  private repeatRuler(): void {
-    for (const copy of this.lanes.querySelectorAll(".ruler")) copy.remove();
-    if (!printing()) return;
-    for (const svg of this.lanes.querySelectorAll("figure > svg"))
-      svg.before((this.ruler.svg.node() as Node).cloneNode(true));
   }
 
   private drawCaption(): void {

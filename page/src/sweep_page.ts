@@ -4,7 +4,7 @@ import { curves, tradeOff } from "./curves";
 import type { Axis, Outcome, Source, Study } from "./data";
 import { element, fill, flows, menu, paragraphs, unit, type Child } from "./dom";
 import { figureCell, replays } from "./figures";
-import { count, duration } from "./format";
+import { count, counted, duration } from "./format";
 import { command, header, notices, onLayout, printing, sourcePanel, Tabs } from "./frame";
 import { heatMap } from "./heat_map";
 import {
@@ -52,7 +52,7 @@ function headline(rows: Outcome[], measure: Measure): string {
   if (judged.length === 0) return `${measure.name} has no figures in this sweep.`;
   const [low, high] = d3.extent(judged, (row) => measure.read(row)?.value) as [number, number];
   const failing = judged.filter((row) => measure.read(row)?.value).length;
-  const all = `${count(judged.length)} combination${judged.length === 1 ? "" : "s"}`;
+  const all = counted(judged.length, "combination");
   const finding = !measure.property
     ? `${measure.name}: from ${measure.format(low)} to ${measure.format(high)}.`
     : failing > 0
@@ -95,7 +95,7 @@ class SweepPage {
       ],
       (tab) => this.set({ tab }),
     );
-    const seeds = `${study.precision === null ? "" : "up to "}${count(study.seeds)} seeds each`;
+    const seeds = `${study.precision === null ? "" : "up to "}${counted(study.seeds, "seed")} each`;
     const context = [...study.varied.map((axis) => axis.key), seeds].join(", ");
     const stage = element("section", { class: "stage" }, this.toolbar, this.charts);
     document.body.append(

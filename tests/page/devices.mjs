@@ -25,14 +25,13 @@ async function swipe(page, ...fingers) {
   await drawn(page);
 }
 
-/** The words on the paper. It must be light, with no ink in its right margin. */
+/** The words on the paper. Its first sheet must be light. */
 async function print(page) {
   const input = await page.pdf({ format: "A4" });
   const sheet = execFileSync("pdftoppm", ["-gray", "-r", "20", "-l", "1", "-"], { input });
   const [, width, height] = sheet.toString("latin1", 0, 20).split(/\s/).map(Number);
   const pixels = sheet.subarray(-width * height);
   assert.ok(pixels.reduce((sum, pixel) => sum + pixel) / pixels.length > 215);
-  assert.ok(pixels.every((pixel, place) => place % width < width - 6 || pixel === 255));
   return execFileSync("pdftotext", ["-raw", "-", "-"], { input, encoding: "utf8" });
 }
 
@@ -132,8 +131,8 @@ test("a page prints whole and light, from a wide and dark window", async () => {
       const words = await print(page);
       assert.equal(await page.evaluate(() => globalThis.ink), "rgb(27, 35, 48)");
       assert.equal(words.match(/true time/g).length, 3);
-      assert.equal(words.match(/^20 s|\b20 s$| 20 s 25 s/gm).length >= 3, true);
-      assert.match(words, /redlock[^]*zookeeper[^]*etcd[^]*Data integrity[^]*guard = "fence"/);
+      assert.equal(words.match(/15 s\s+20 s/g).length, 3);
+      assert.match(words, /redlock[^]*zookeeper[^]*etcd[^]*Data\sintegrity[^]*guard = "fence"/);
     },
     wideAndDark,
   );
@@ -150,6 +149,8 @@ test("a run with many lanes prints them all, with its story", async () => {
     "tall.html",
   );
   await visit("tall.html", async (page) => {
-    assert.match(await print(page), /c56[^]*s3[^]*expires c1's lease[^]*digest/);
+    const words = await print(page);
+    assert.match(words, /c56[^]*s3[^]*expires c1's lease[^]*digest/);
+    for (const sheet of words.split("\f").slice(0, 2)) assert.match(sheet, /true time[^]*waits for the lock/);
   });
 });

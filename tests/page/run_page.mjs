@@ -230,7 +230,7 @@ test("with heartbeats on, renewals that are stuck reach from lane to lane, over 
 test("each lock's counter has its own row, with its own reads and writes", async () => {
   const locks = set("lock.count=3", "duration=12s");
   const result = json("run", "chaos", ...locks, "--html", "locks.html", "--svg", "locks.svg");
-  const { marks, layouts, texts, events } = dataOf("locks.html").run;
+  const { marks, layouts } = dataOf("locks.html").run;
   const { counters } = layouts.full;
   assert.deepEqual(
     counters.map((row) => row.lock),
@@ -242,7 +242,10 @@ test("each lock's counter has its own row, with its own reads and writes", async
   assert.ok(accesses.length > 10);
   for (const [mark, y] of accesses) {
     const row = counters.find(({ line }) => Math.abs(line - y) < 10);
-    assert.ok(texts[events.text[mark.event]].includes(row.lock), texts[events.text[mark.event]]);
+    const grant = result.grants.findLast(
+      (each) => mark.labels[0].startsWith(`${each.client} `) && each.granted_s <= mark.at,
+    );
+    assert.equal(row.lock, grant.lock);
   }
   for (const file of ["locks.html", "locks.svg"]) {
     await visit(file, async (page) => {
@@ -250,6 +253,14 @@ test("each lock's counter has its own row, with its own reads and writes", async
       for (const { lock } of counters) assert.ok(labels.includes(lock), `${lock} in ${file}`);
     });
   }
+});
+
+test("beyond five counters, the page draws no more and says so", () => {
+  locksim("run", "hot-locks", "--protocol", "none", ...set("duration=3s"), "--html", "hot.html");
+  const { notices, layouts, marks } = dataOf("hot.html").run;
+  assert.match(notices.join(), /Only 5 of the \d+ locks have their counter drawn/);
+  const rows = layouts.full.marks.filter((_, place) => marks[place].style === "access").map(([y]) => y);
+  assert.equal(new Set(rows).size, 5);
 });
 
 test("faults that overlap on a lane are both named", async () => {

@@ -7,6 +7,7 @@ import {
   dataOf,
   drawn,
   folder,
+  goTo,
   json,
   locksim,
   overflowing,
@@ -160,21 +161,30 @@ test("a comparison draws a seed that breaks what its headline names, and gives t
   });
 });
 
-test("a comparison of many variants draws a few, and says so", () => {
+test("a comparison of many variants draws a few, keeps their states within a bound, and says so", async () => {
+  const herd = set("clients.1.rounds=4", "clients.1.hold=1ms", "duration=2s");
+  const vary = ["--vary", "clients.1.count=50,1..12"];
   locksim(
     "compare",
-    "gc-pause",
+    "zookeeper-herd",
+    ...herd,
+    ...vary,
     "--protocol",
-    "none",
-    "--vary",
-    "faults.1.for=1s..20s:1s",
+    "zookeeper",
     "--seeds",
     "1",
     "--html",
-    "twenty.html",
+    "many.html",
   );
-  const { runs, variants } = dataOf("twenty.html");
-  assert.deepEqual([runs.length, variants.length], [12, 20]);
+  const { runs } = dataOf("many.html");
+  const [{ states, tables, rows, window }] = runs;
+  assert.equal(runs.length, 12);
+  assert.ok(JSON.stringify([states, tables, rows]).length < 1.1e6);
+  await visit("many.html", async (page) => {
+    assert.match(await text(page, "header"), /Only the first 12 of the 13 variants/);
+    await goTo(page, `open=0&tab=state&node=0&at=${window[1]}`);
+    assert.match(await panel(page).innerText(), /no room for its state/);
+  });
 });
 
 test("points that coincide can each be chosen, by a click or by keys alone", async () => {
@@ -254,6 +264,7 @@ test("availability is never rounded up, and its colours have one key for all sli
   );
   await visit("share.html", async (page) => {
     await page.getByLabel("Show").selectOption("Availability");
+    await page.locator("select").last().selectOption("2s");
     const row = rows.find(({ metrics }) => metrics.availability > 0.9 && metrics.availability < 0.99);
     const cell = page
       .locator(`.cell[aria-label^="redlock, lock.ttl = ${row.values["lock.ttl"].text}, cluster.quorum = 3"]`)
@@ -261,7 +272,7 @@ test("availability is never rounded up, and its colours have one key for all sli
     assert.equal(parseFloat(await cell.textContent()), Math.floor(row.metrics.availability * 1000) / 10);
     const key = await page.locator(".shade").allInnerTexts();
     assert.equal(key.length, 5);
-    await page.getByLabel("faults.1.at").selectOption("50s");
+    await page.locator("select").last().selectOption("50s");
     assert.deepEqual(await page.locator(".shade").allInnerTexts(), key);
   });
 });

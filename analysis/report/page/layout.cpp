@@ -163,6 +163,7 @@ Layout lay_out(const Picture& picture, Density density) {
     if (const auto top = counter_top(mark.lock)) {
       layout.marks.push_back({&mark, *top, *top - 8, *top - 8});
     } else if (const Lane* lane = layout.lane(mark.node)) {
+      if (mark.lock != LockId::none && plan.locks.size() > 1) continue;  // Its counter has no row.
       layout.marks.push_back({&mark, lane->edge, lane->above, lane->below});
     }
   }

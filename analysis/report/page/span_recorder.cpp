@@ -298,7 +298,7 @@ void SpanRecorder::finish() {
   const auto undrawn = [&](const Mark& mark) {
     return mark.lock != LockId::none && !std::ranges::binary_search(counters, mark.lock);
   };
-  if (std::erase_if(picture_->marks, undrawn) == 0) return;
+  if (std::ranges::none_of(picture_->marks, undrawn)) return;
   picture_->notices.push_back(fmt::format("Only {} of the {} locks have their counter drawn.",
                                           counters.size(), with_commas(plan_->locks.size())));
 }
