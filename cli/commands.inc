@@ -6,6 +6,7 @@ COMMAND(show)
 
 // Runs.
 COMMAND(run)
+COMMAND(playground)
 COMMAND(compare)
 COMMAND(check)
 

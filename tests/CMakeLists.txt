@@ -35,6 +35,10 @@ foreach(source IN LISTS all_tests)
   target_sources(${name} PRIVATE "${source}")
 endforeach()
 
+# The playground's simulator is tested as native code here, and in a browser by tests/playground/run.
+file(GLOB playground CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/playground/*.cpp")
+target_sources(test-playground PRIVATE ${playground})
+
 include(bench/bench.cmake)
 
 if(LOCKSIM_PLANTED)

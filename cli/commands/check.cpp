@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analysis/challenge/challenge.hpp"
 #include "analysis/expect/expectations.hpp"
 #include "analysis/report/junit.hpp"
 #include "analysis/study/sweep/wording.hpp"
@@ -23,12 +24,17 @@ constexpr Flag only{.name = "--protocol",
                     .repeats = true};
 constexpr Flag verbose{.name = "--verbose",
                        .help = "Also show what was found for the expectations that are met."};
+constexpr Flag graded_against{
+    .name = "--challenge",
+    .value = "FILE",
+    .help = "Grade each SCENARIO as an answer to this challenge: by its rules and its goal, on its seeds."};
 
 // One scenario, with a row of the sweep and findings for each protocol's expectations.
 struct Checked {
   sweep::Sweep sweep;
   std::vector<Expectations> expectations;
   sweep::Replay replay;
+  std::vector<Finding> breaches;  // Of a challenge's rules.
   std::vector<std::vector<Finding>> findings{};
 
   bool passed(std::size_t row) const {
@@ -37,13 +43,33 @@ struct Checked {
   }
 };
 
-std::vector<Expectations> expectations_of(const Arguments& arguments, const Source& source) {
-  std::vector<Expectations> found;
+// Puts the file's name before the message of any InputError.
+template <class Work>
+auto about(const Source& source, const Work& work) {
   try {
-    found = Expectations::of(source.scenario, arguments.registry());
+    return work();
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", source.name, error.what()));
   }
+}
+
+std::optional<Challenge> chosen_challenge(const Arguments& arguments) {
+  if (!arguments.has(graded_against)) return std::nullopt;
+  for (const Flag& flag : {built_in, only, flags::set}) {
+    if (arguments.has(flag))
+      throw InputError(fmt::format("--challenge grades answers as they are, so it takes no {}", flag.name));
+  }
+  const Source source = load_scenario(arguments, arguments.text(graded_against));
+  return about(source, [&] { return Challenge(source.scenario, arguments.registry()); });
+}
+
+std::vector<Expectations> expectations_of(const Arguments& arguments, const Source& source) {
+  if (has_task(source.scenario)) {
+    throw InputError(fmt::format(
+        "{}: an answer to a challenge could have changed its own goal; name the challenge with --challenge",
+        source.name));
+  }
+  auto found = about(source, [&] { return Expectations::of(source.scenario, arguments.registry()); });
   if (found.empty()) {
     throw InputError(
         fmt::format("{}: there is nothing to check; add a table such as\n  [expect.all]\n  "
@@ -72,17 +98,21 @@ std::vector<Checked> prepare(const Arguments& arguments) {
   if (arguments.has(built_in)) {
     for (const EmbeddedFile& file : built_in_scenarios()) names.emplace_back(file.name);
   }
-  const ChosenSeeds seeds = chosen_seeds(arguments);
+  const std::optional<Challenge> challenge = chosen_challenge(arguments);
+  const ChosenSeeds seeds = challenge ? chosen_seeds(arguments, challenge->seeds()) : chosen_seeds(arguments);
   std::vector<Checked> all;
   for (const std::string& name : names) {
     const Source source = load_scenario(arguments, name);
-    std::vector<Expectations> expectations = expectations_of(arguments, source);
+    std::vector<Expectations> expectations =
+        challenge ? std::vector{challenge->goal(source.scenario)} : expectations_of(arguments, source);
     if (expectations.empty()) continue;
+    std::vector<Finding> breaches;
+    if (challenge) breaches = about(source, [&] { return challenge->breaches(source.scenario); });
     sweep::Design design{.seeds = {seeds.first, seeds.count}, .limits = chosen_limits(arguments)};
     for (const Expectations& each : expectations) design.protocols.emplace_back(each.protocol().name);
     sweep::Sweep sweep = plan_sweep(arguments, source, std::move(design));
     sweep::Replay replay = replay_of(arguments, sweep);
-    all.push_back({std::move(sweep), std::move(expectations), std::move(replay)});
+    all.push_back({std::move(sweep), std::move(expectations), std::move(replay), std::move(breaches)});
   }
   if (all.empty()) throw InputError("no scenario expects anything of the protocols that --protocol names");
   return all;
@@ -103,6 +133,7 @@ void run_check(const Arguments& arguments, Checked& checked) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i].ok())
       checked.findings[i] = checked.expectations[i].judge(rows[i].summary, rows[i].fault_labels);
+    checked.findings[i].insert(checked.findings[i].begin(), checked.breaches.begin(), checked.breaches.end());
   }
 }
 
@@ -229,8 +260,8 @@ Command check_command() {
               "no lock, or if a fault was skipped on "
               "every seed. A scenario without expectations is an error.",
           .example = "locksim check gc-pause fencing\nlocksim check review/*.toml --seeds 1000",
-          .flags = {scenarios, built_in, only, flags::set, flags::seeds, flags::first_seed, verbose,
-                    flags::json, flags::junit, flags::jobs, flags::max_events},
+          .flags = {scenarios, built_in, graded_against, only, flags::set, flags::seeds, flags::first_seed,
+                    verbose, flags::json, flags::junit, flags::jobs, flags::max_events},
           .run = check};
 }
 

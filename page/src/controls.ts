@@ -6,7 +6,7 @@ import type { View } from "./view";
 /** Playing crosses the part in view in this many seconds, so zooming in slows it down. */
 const secondsToCross = 12;
 
-function step(view: View, direction: 1 | -1, key: boolean): void {
+export function step(view: View, direction: 1 | -1, key: boolean): void {
   const { rank } = view.run.events;
   const least = key ? Rank.key : view.state.heartbeats ? Rank.folded : Rank.ordinary;
   // With nothing chosen, the cursor stands just after its event, which is then the first step back.
