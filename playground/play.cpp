@@ -102,8 +102,8 @@ Json play(const Json& request) {
   const Plan plan = plan_of(scenario);
   const std::uint64_t seed = scenario.settings.integer(keys::seed);
 
-  // A scenario that is opened with a task is its own challenge.
-  const bool sets_task = request.value("opening", false) && has_task(scenario);
+  // A scenario that is opened with a task is its own challenge, unless it is a saved answer.
+  const bool sets_task = request.value("opening", false) && has_task(scenario) && !scenario.saved;
   const Json rules = sets_task ? toml : request.value("challenge", Json());
   Json challenge;
   if (!rules.is_null()) {

@@ -111,7 +111,7 @@ test("controls and the editor change the run, and a slip is shown at its line", 
   playground(["clock-jump"], async (page) => {
     await seek(page, 20);
     await sees(page, "One holder at a time: broken", ".status .verdicts");
-    await replayed(page, () => page.getByLabel("Lock service", { exact: true }).selectOption("zookeeper"));
+    await replayed(page, () => page.locator("#set-protocol").selectOption("zookeeper"));
     assert.equal(await digest(page), json("run", "clock-jump", "--protocol", "zookeeper").digest);
     await sees(page, "✓ One holder at a time", ".status");
     await tab(page, "State");

@@ -107,7 +107,11 @@ function introduction(session: Session): Child[] {
     values.lesson !== undefined && element("p", {}, ...prose(values.lesson)),
     !challenge &&
       values["challenge.task"] !== undefined &&
-      button({}, () => void session.open(toml), "Start it as a challenge"),
+      button(
+        {},
+        () => void session.resume({ toml, challenge: toml }, { cursor: 0 }),
+        "Start it as a challenge",
+      ),
   ];
 }
 
