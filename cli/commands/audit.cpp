@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -55,6 +55,7 @@ audit::Options chosen_options(const Arguments& arguments) {
   audit::Options options{.battery = audit::standard_battery(arguments.registry()),
                          .phases = arguments.integer(phases, audit::fewest_phases, 100'000),
                          .remedies = !arguments.has(no_remedies),
+                         .risk = !arguments.has(only),
                          .limits = chosen_limits(arguments),
                          .jobs = chosen_jobs(arguments)};
   for (const std::string& path : arguments.texts(battery)) {
@@ -87,21 +88,11 @@ std::string command_of(const Arguments& arguments, const Source& source) {
   return arguments.has(no_remedies) ? fmt::format("{} {}", line, no_remedies.name) : line;
 }
 
-void make_folder(const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw InputError(fmt::format("cannot make the folder {}: {}", folder, error.message()));
-}
-
-void save_replays(audit::Row& row, const std::string& folder, const protocols::Registry& registry) {
-  std::set<std::string> taken;
+void save_replays(audit::Row& row, RunFolder& folder) {
   for (audit::Finding& finding : row.findings) {
-    std::string stem =
-        lower_case(fmt::format("{}-{:.100}-{}", row.protocol->name, finding.attack, name(finding.property)));
-    std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
-    while (!taken.insert(stem).second) stem += '_';
-    finding.file = (std::filesystem::path(folder) / (stem + ".toml")).string();
-    save_run(finding.file, finding.replay.scenario, *row.protocol, finding.replay.result, registry);
+    finding.file =
+        folder.save(fmt::format("{}-{}-{}", row.protocol->name, finding.attack, name(finding.property)),
+                    finding.replay.scenario, *row.protocol, finding.replay.result);
   }
 }
 
@@ -125,7 +116,8 @@ Exit run(const Arguments& arguments) {
   const bool own_protocol = !arguments.has(protocols) && source.scenario.settings.has(keys::protocol);
   const auto chosen =
       own_protocol ? std::vector{&chosen_protocol(arguments, source.scenario)} : chosen_protocols(arguments);
-  if (arguments.has(save_findings)) make_folder(arguments.text(save_findings));
+  std::optional<RunFolder> folder;
+  if (arguments.has(save_findings)) folder.emplace(arguments.text(save_findings), arguments.registry());
 
   audit::Review review{source.name, source.scenario.settings.text(keys::title),
                        write_scenario(source.scenario, arguments.registry()), arguments.program(),
@@ -135,7 +127,7 @@ Exit run(const Arguments& arguments) {
     options.progress = [&bar](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
     audit::Row& row =
         review.rows.emplace_back(audit::audit(source.scenario, *protocol, arguments.registry(), options));
-    if (arguments.has(save_findings)) save_replays(row, arguments.text(save_findings), arguments.registry());
+    if (folder) save_replays(row, *folder);
   }
   if (std::ranges::none_of(review.rows, [](const audit::Row& row) { return row.problem.empty(); }))
     throw InputError(review.rows.front().problem);

@@ -1,3 +1,5 @@
+import xml.etree.ElementTree as ElementTree
+
 from sweeping import OUTLAST, PAUSE, SweepingTest
 
 
@@ -63,6 +65,30 @@ class Check(SweepingTest):
         skipped = OUTLAST + '[[faults]]\nkind = "pause"\ntarget = "waiter"\nat = "900ms"\n'
         self.assertFalse(self.findings(expect, 1, skipped)["redlock", "fault 1 (pause)"]["met"])
 
+    def test_a_chance_is_judged_by_its_interval(self):
+        # No violation in 20 runs leaves a chance of up to 16.8%.
+        self.redlock("progress", "<17%", 0)
+        self.assertIn("more --seeds", self.redlock("progress", "<16%", 1)["found"])
+        self.redlock("mutual_exclusion", ">0.1%, <99.9%", 0)
+        seed = self.redlock("mutual_exclusion", "<1%", 1)["seed"]
+        run = self.json("run", "file.toml", "--seed", seed)
+        self.assertEqual(run["verdicts"]["mutual_exclusion"], "violated")
+        self.redlock("consensus", "<50%", 1)
+
+    def test_a_chance_is_not_shown_by_runs_that_end_too_soon(self):
+        words = ("check", "gc-pause", "--protocol", "etcd", "--seeds", 20, "--set", "duration=5s",
+                 "--set", "expect.etcd.data_integrity=<50%")
+        findings = self.json(*words, status=1)["results"][0]["findings"]
+        self.assertFalse(next(each["met"] for each in findings if each["key"] == "data_integrity"))
+
+    def test_junit(self):
+        name = self.write('a "<&>.toml', OUTLAST + '[expect.redlock]\nprogress = "held"\ngrants = "<1"')
+        text = self.locksim("check", name, "--seeds", 3, "--junit", "-", status=1).stdout
+        suite = ElementTree.fromstring(text).find("testsuite")
+        self.assertEqual([suite.get(key) for key in ("name", "tests", "failures")],
+                         [f"{name} on redlock", "2", "1"])
+        self.assertIn("expected <1", suite.find("testcase[@name='grants']/failure").get("message"))
+
     def test_one_failing_file_fails_the_whole(self):
         self.write("good.toml", OUTLAST + '[expect.redlock]\nprogress = "held"')
         self.write("bad.toml", OUTLAST + '[expect.redlock]\nmutual_exclusion = "held"')
@@ -75,6 +101,8 @@ class Check(SweepingTest):
         self.refused("check", saying="--built-in")
         for line, saying in [('mutual_exclusoin = "held"', "did you mean mutual_exclusion?"),
                              ('progress = "fine"', "sometimes"),
+                             ('progress = "1%"', "needs a bound"),
+                             ('progress = "<0%"', "no number of seeds"),
                              ('mutual_exclusion_cause = "bad_luck"', "stale_holder"),
                              ('longest_wait = "<5"', "unit"),
                              ('grants = "<1,000"', "comma"),

@@ -7,5 +7,6 @@ import "./state.mjs";
 import "./studies.mjs";
 import "./devices.mjs";
 import "./exports.mjs";
+import "./review.mjs";
 
 after(finish);

@@ -1,8 +1,7 @@
 // On a phone, and on paper.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { drawn, locksim, overflowing, set, view, visit } from "./support.mjs";
+import { drawn, locksim, overflowing, print, set, view, visit } from "./support.mjs";
 
 const phone = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 const wideAndDark = { viewport: { width: 1920, height: 1080 }, colorScheme: "dark" };
@@ -23,16 +22,6 @@ async function swipe(page, ...fingers) {
   }
   await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
   await drawn(page);
-}
-
-/** The words on the paper. Its first sheet must be light. */
-async function print(page) {
-  const input = await page.pdf({ format: "A4" });
-  const sheet = execFileSync("pdftoppm", ["-gray", "-r", "20", "-l", "1", "-"], { input });
-  const [, width, height] = sheet.toString("latin1", 0, 20).split(/\s/).map(Number);
-  const pixels = sheet.subarray(-width * height);
-  assert.ok(pixels.reduce((sum, pixel) => sum + pixel) / pixels.length > 215);
-  return execFileSync("pdftotext", ["-raw", "-", "-"], { input, encoding: "utf8" });
 }
 
 let made;

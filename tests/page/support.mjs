@@ -133,6 +133,16 @@ export function overflowing(page, selector) {
   );
 }
 
+/** The words on the paper. Its first sheet must be light. */
+export async function print(page) {
+  const input = await page.pdf({ format: "A4" });
+  const sheet = execFileSync("pdftoppm", ["-gray", "-r", "20", "-l", "1", "-"], { input });
+  const [, width, height] = sheet.toString("latin1", 0, 20).split(/\s/).map(Number);
+  const pixels = sheet.subarray(-width * height);
+  assert.ok(pixels.reduce((sum, pixel) => sum + pixel) / pixels.length > 215);
+  return execFileSync("pdftotext", ["-raw", "-", "-"], { input, encoding: "utf8" });
+}
+
 export function near(actual, expected, tolerance) {
   assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not within ${tolerance} of ${expected}`);
 }

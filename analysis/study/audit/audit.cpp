@@ -16,9 +16,10 @@ namespace {
 
 // Effort is counted in simulated events, so that it is the same on every machine.
 constexpr std::uint64_t usual_phases = 4 * fewest_phases;
-constexpr std::uint64_t events_for_margins = 100'000'000;
-constexpr std::uint64_t events_for_remedies = 300'000'000;
+constexpr std::uint64_t events_for_margins = 80'000'000;
+constexpr std::uint64_t events_for_remedies = 150'000'000;
 constexpr std::uint64_t most_events = 5'000'000'000;
+constexpr std::uint64_t episodes_of_risk = 4'000;
 
 bool related(const Attack& a, const Attack& b) {
   if (a.faults.empty() || b.faults.empty()) return false;
@@ -48,6 +49,7 @@ class Auditor {
     count(searches_);
     for (const Requirement& requirement : options_.requirements)
       row_.requirements.push_back(requirement.judge(searches_));
+    if (options_.risk && risk::has_rates(stage_.design())) add_risk();
     add_plan_notes();
   }
 
@@ -148,9 +150,14 @@ class Auditor {
   std::vector<Margins> search_changed(const Stage& changed) {
     std::vector<Search> searches;
     searches.reserve(searches_.size());
-    for (const Search& base : searches_)
-      searches.emplace_back(changed, base.attack(), std::max(base.reach(), changed.reach()),
+    for (const Search& base : searches_) {
+      // Only a cure needs to be shown as far as an extended reach.
+      const bool broke =
+          std::ranges::any_of(properties, [&](Property p) { return base.shortest(index(p)).has_value(); });
+      searches.emplace_back(changed, base.attack(),
+                            std::max(broke ? base.reach() : stage_.reach(), changed.reach()),
                             Search::Effort{fewest_phases, true, options_.limits});
+    }
     for_each_attack([&](std::size_t i) {
       for (std::size_t harm = 0; harm < harms; ++harm) {
         const std::optional<Probe>& probe = searches_[i].shortest(harm);
@@ -196,15 +203,31 @@ class Auditor {
     }
   }
 
-  // What any run of an attack would say of itself, such as that a lost disk is outside the protocol's
-  // promise.
+  void add_risk() {
+    try {
+      row_.risk =
+          risk::assess(stage_.design(), *row_.protocol,
+                       {.budget = episodes_of_risk, .limits = options_.limits, .jobs = options_.jobs});
+    } catch (const InputError& error) {
+      row_.notes.push_back(fmt::format("There are no yearly figures: {}", error.what()));
+    }
+  }
+
+  // What a run of the design with all the attacks would say of itself, such as which faults were never
+  // compared.
   void add_plan_notes() {
+    Scenario all = stage_.design();
+    all.settings.set(keys::duration, max_duration);
+    std::vector<std::string> added;
     for (const Search& search : searches_) {
-      if (!search.fired()) continue;
-      const Scenario scenario = stage_.scenario(search.attack(), {.size = search.reach()});
-      for (const std::string& note : make_plan(scenario, *row_.protocol).notes) {
-        if (std::ranges::count(row_.notes, note) == 0) row_.notes.push_back(note);
-      }
+      if (!search.fired() || search.attack().faults.empty()) continue;
+      added.push_back(fmt::format("faults.{} ", all.faults.size() + 1));
+      all.faults.push_back(stage_.scenario(search.attack(), {}).faults.front());
+      all.faults.back().set(keys::fault::name, "audit " + added.back());
+    }
+    for (const std::string& note : make_plan(all, *row_.protocol).notes) {
+      const auto mentions = [&](const std::string& fault) { return note.find(fault) != std::string::npos; };
+      if (std::ranges::none_of(added, mentions)) row_.notes.push_back(note);
     }
   }
 

@@ -5,6 +5,7 @@
 #include "analysis/debug/explain/explanation.hpp"
 #include "analysis/debug/shrink/shrink.hpp"
 #include "analysis/study/audit/requirement.hpp"
+#include "analysis/study/risk/risk.hpp"
 
 namespace locksim::audit {
 
@@ -54,6 +55,7 @@ struct Row {
   std::vector<Group> groups;
   std::vector<TriedRemedy> remedies;
   std::vector<Judged> requirements;
+  std::optional<risk::Risk> risk;  // If the design has fault rates.
   std::vector<std::string> notes;
 };
 
@@ -61,7 +63,7 @@ struct Options {
   Battery battery;
   std::vector<Requirement> requirements;
   std::optional<std::uint64_t> phases;  // By default, as many as a budget of simulated events allows.
-  bool remedies = true;
+  bool remedies = true, risk = true;
   sim::Limits limits;
   unsigned jobs = 0;
   std::function<void(std::uint64_t done, std::uint64_t total)> progress;

@@ -7,7 +7,6 @@
 #include "analysis/debug/diagnosis/remedies.hpp"
 #include "analysis/story/narration.hpp"
 #include "scenarios/format/keys.hpp"
-#include "values/words.hpp"
 
 namespace locksim::audit {
 namespace {
@@ -50,14 +49,21 @@ std::vector<std::vector<std::string>> suggested_changes(const Row& row, const Sc
     for (const Remedy& remedy : candidate_remedies(finding.replay, registry)) {
       if (remedy.protocol != row.protocol || remedy.changes.empty()) continue;
       std::vector<std::string> changes = for_design(remedy.changes, design);
-      const bool ttl = changes.front().starts_with(keys::ttl.key);
+      const bool ttl = remedy.ttl.has_value();
       const std::pair identity(ttl ? std::string(keys::ttl.key) : changes.front(),
                                ttl && finding.property == Property::progress);
-      if (std::ranges::count(seen, identity) > 0 || all.size() == most_remedies) continue;
+      if (std::ranges::count(seen, identity) > 0) continue;
       seen.push_back(identity);
       all.push_back(std::move(changes));
     }
   }
+  // An imported design has many settings, and going back to a default is the least likely to help.
+  std::ranges::stable_partition(all, [&](const std::vector<std::string>& changes) {
+    return std::ranges::none_of(row.protocol->settings, [&](const Setting* setting) {
+      return changes.front() == fmt::format("{}={}", setting->key, setting->fallback);
+    });
+  });
+  all.resize(std::min(all.size(), most_remedies));
   return all;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/study/audit/omissions.hpp"
 #include "analysis/study/audit/words.hpp"
+#include "analysis/study/risk/report/data.hpp"
 
 namespace locksim::audit {
 namespace {
@@ -81,6 +82,7 @@ Json audit_row_json(const Row& row) {
   for (const Judged& judged : row.requirements)
     json["requirements"].push_back(
         {{"requirement", judged.requirement}, {"met", judged.met}, {"found", judged.found}});
+  json["risk"] = row.risk ? risk::risk_json(&*row.risk) : Json();
   json["notes"] = row.notes;
   json["not_modelled"] = not_modelled(*row.protocol);
   return json;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "analysis/debug/explain/mechanism.hpp"
@@ -9,6 +10,7 @@
 #include "analysis/study/audit/findings.hpp"
 #include "analysis/study/audit/omissions.hpp"
 #include "analysis/study/audit/words.hpp"
+#include "analysis/study/risk/report/document.hpp"
 #include "scenarios/format/keys.hpp"
 #include "scenarios/format/reader.hpp"
 
@@ -42,6 +44,7 @@ class RowWriter {
     if (!row_.problem.empty()) return;
     document_.paragraph(scope_text(row_) + '.', Style::dim);
     write_overview();
+    if (row_.risk) write_risk(*row_.risk);
     write_remedies();
     if (!row_.groups.empty()) document_.heading(3, "Findings");
     for (std::size_t i = 0; i < row_.groups.size(); ++i) write_group(i);
@@ -64,14 +67,24 @@ class RowWriter {
            {name(first.property), first.property == Property::progress ? Style::warning : Style::bad},
            first.sentence});
     }
-    document_.table({"Mechanism", "Worst harm", "The likeliest way to it"}, rows);
+    document_.table({"Mechanism", "Worst harm", "Its first finding"}, rows);
+  }
+
+  void write_risk(const risk::Risk& risk) {
+    document_.heading(3, "How often, at the file's own load and fault rates");
+    document_.paragraph(
+        fmt::format("From {}; locksim risk plays more. The intervals do not cover errors in the rates.",
+                    counted(risk.runs, "episode")),
+        Style::dim);
+    risk::add_row(document_, risk::risk_json(&risk));
+    document_.list(risk.notes);
   }
 
   void write_remedies() {
     if (row_.remedies.empty()) return;
     document_.heading(3, "Remedies");
     document_.paragraph(
-        fmt::format("Each change was tried alone against the whole battery, at {} phases and at those that "
+        fmt::format("Each change was tried alone against every attack, at {} phases and at those that "
                     "harmed this design. "
                     "Audit the design again with the changes that you choose.",
                     fewest_phases));

@@ -5,6 +5,7 @@
 
 #include "analysis/story/narration.hpp"
 #include "analysis/study/audit/words.hpp"
+#include "analysis/study/risk/wording.hpp"
 
 namespace locksim::audit {
 namespace {
@@ -34,13 +35,17 @@ std::string groups_table(const Row& row, const Screen& screen) {
 
 std::string remedies_table(const Row& row, const Screen& screen) {
   if (row.groups.empty()) return "";
+  std::vector<std::size_t> worst = row.groups.front().findings;
+  std::erase_if(worst, [&](std::size_t place) {
+    return row.findings[place].property != row.findings.front().property;
+  });
   TextTable table("lw", 2);
   std::size_t shown = 0;
   for (const TriedRemedy& remedy : row.remedies) {
-    const std::string gain = gain_text(row, remedy, std::span(row.groups.front().findings).first(1));
+    const std::string gain = gain_text(row, remedy, worst);
     if (gain.empty() || ++shown > remedies_on_screen) continue;
     const std::string cost = remedy.costs.empty() ? "" : "; it has costs";
-    table.add_row({changes_text(remedy), gain_text(row, remedy, row.groups.front().findings) + cost});
+    table.add_row({changes_text(remedy), gain + cost});
   }
   return shown == 0 ? ""
                     : fmt::format("\nAgainst {}:\n{}", row.groups.front().mechanism, table.render(screen));
@@ -81,6 +86,13 @@ std::vector<std::string> closing_lines(const Row& row) {
   if (safe > 0) {
     lines.push_back(fmt::format("Exclusion and the data survived {}{}.", counted(safe, "attack"),
                                 tried ? ", tried up to " + rounded_text(*tried) : ""));
+  }
+  if (row.risk) {
+    const std::size_t data = index(Property::data_integrity);
+    lines.push_back(fmt::format("Lost data at the file's own rates: {}.",
+                                row.risk->never_holds[data]
+                                    ? "all the time"
+                                    : risk::incidents_words(row.risk->figures[data].value())));
   }
   for (std::string& line : open_attacks(row)) lines.push_back(std::move(line));
   return lines;

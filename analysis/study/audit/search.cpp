@@ -81,7 +81,8 @@ std::vector<Probe> Search::harmful(std::size_t harm, std::size_t most) const {
 Probe Search::spread(std::uint64_t number, Duration top) const {
   sim::Random random = sim::Random(number).named("audit");
   Phase phase{.seed = number + 1, .cast = random(), .step = steps_in_turn[number % steps_in_turn.size()]};
-  phase.nth = random.between(1, 5);
+  // The first round is the most contested, since the clients start together.
+  phase.nth = std::max<std::int64_t>(1, random.between(-1, 5));
   if (phase.step == Step::read) phase.delay = in_microseconds(share_of(stage_->hold(), random.fraction()));
   if (phase.step == Step::request && random.chance(0.5))
     phase.delay = in_microseconds(log_between(100us, 10ms, random));
@@ -89,16 +90,14 @@ Probe Search::spread(std::uint64_t number, Duration top) const {
     case 0:
       return {phase, top};
     case 1:
-      return {phase, round_down(log_between(std::min<Duration>(top / 100, 10ms) + 1us, top, random))};
+      return {phase, 0s};
     case 2:
       phase.quiet = true;
       return {phase, top};
     case 3:
       return {phase, round_down(log_between(top / 20 + 1us, top, random))};
     case 4:
-      return {phase, random.chance(0.5)
-                         ? 0s
-                         : round_down(share_of(std::min(top, stage_->hold()), random.fraction()))};
+      return {phase, round_down(log_between(1ms, top / 20, random))};
     default:
       return {phase, round_down(share_of(top, random.fraction()))};
   }

@@ -7,7 +7,7 @@
 
 namespace locksim::audit {
 
-// One run at each step of a round, at the largest size, at a small one, and on a quiet lock.
+// One run at each step of a round, at the largest size, at the smallest, and on a quiet lock.
 inline constexpr std::uint64_t fewest_phases = 21;
 
 // Looks for the smallest size at which one form of an attack does each harm.
