@@ -9,8 +9,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOLDERS = ("sim values protocols scenarios analysis importers cli page playground challenges cmake docs "
            "examples notebooks tests").split()
 # Linked to already, and not yet written.
-AWAITED = {ROOT / path for path in ("docs/risk.md", "docs/risk-method.md", "docs/audit.md", "playground",
-                                    "docs/guides/review.md", "docs/playground.md", "notebooks/5-risk.ipynb")}
+AWAITED = {ROOT / "docs/risk.md", ROOT / "docs/risk-method.md", ROOT / "docs/guides/review.md",
+           ROOT / "notebooks/5-risk.ipynb"}
 
 
 def prose(page):
@@ -42,7 +42,7 @@ class Docs(unittest.TestCase):
         pattern = rf"`((?:{'|'.join(FOLDERS)})/[a-z0-9_./-]*)`"
         paths = {ROOT / path for page in PAGES for path in re.findall(pattern, prose(page))}
         self.assertIn(ROOT / "analysis/run.hpp", paths)
-        self.assertEqual([path for path in paths - AWAITED if not path.exists()], [])
+        self.assertEqual([path for path in paths if not path.exists()], [])
 
     def test_the_public_headers_are_named(self):
         table = (ROOT / "cmake/released-names.txt").read_text(encoding="utf-8")

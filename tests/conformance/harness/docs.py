@@ -1,4 +1,4 @@
-"""Rewrites the generated parts of docs/fidelity.md, and its plot."""
+"""Rewrites the generated parts of docs/fidelity.md and docs/fidelity-cases.md, and the plot."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from .report import Outcome, spread
 from .scenario import PROTOCOLS
 from .tools import ROOT
 
-PAGE = ROOT / "docs" / "fidelity.md"
+PAGES = (ROOT / "docs" / "fidelity.md", ROOT / "docs" / "fidelity-cases.md")
 PLOT = ROOT / "docs" / "images" / "fidelity.svg"
 TITLES = {"redlock": "Redlock", "zookeeper": "ZooKeeper", "etcd": "etcd"}
 # These only time the run and its faults; cases.toml has them.
@@ -216,12 +216,13 @@ def write_docs(outcomes: Sequence[Outcome]) -> None:
         "method": method(outcomes),
         **{protocol: details(of_protocol(outcomes, protocol)) for protocol in PROTOCOLS},
     }
-    PAGE.write_text(
-        re.sub(
-            r"(<!-- generated: (\w+) -->).*?(<!-- end -->)",
-            lambda match: f"{match[1]}\n{parts[match[2]]}\n{match[3]}",
-            PAGE.read_text(),
-            flags=re.S,
+    for page in PAGES:
+        page.write_text(
+            re.sub(
+                r"(<!-- generated: (\w+) -->).*?(<!-- end -->)",
+                lambda match: f"{match[1]}\n{parts[match[2]]}\n{match[3]}",
+                page.read_text(),
+                flags=re.S,
+            )
         )
-    )
     draw(outcomes)
