@@ -127,7 +127,7 @@ test("controls and the editor change the run, and a slip is shown at its line", 
     await page.getByRole("option", { name: '"version"' }).click();
     await page.keyboard.insertText('\n[lock]\nttll = "4s"');
     await sees(page, "Line 5: lock.ttll: unknown key; did you mean lock.ttl?", "aside");
-    assert.equal(await page.locator(".cm-lintRange-error").first().textContent(), "ttll");
+    assert.equal(await page.locator(".cm-lintRange-error").first().textContent(), 'ttll = "4s"');
 
     // The mistake, the tab and the way back all outlive a reload.
     await page.reload();
