@@ -55,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--record", action="store_true", help="keep these trials as the suite's record")
     mode("--replay", action="store_true", help="compare with the record, and start no server")
     mode(
-        "--docs", action="store_true", help="as --replay, and rewrite the tables and plot of docs/fidelity*.md"
+        "--docs", action="store_true", help="as --replay, and rewrite the manual's tables and plot"
     )
     return parser.parse_intermixed_args()
 
