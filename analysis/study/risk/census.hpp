@@ -40,7 +40,7 @@ class Census : public sim::Observer {
   void note(std::vector<Draw>& draws, Draw draw) const;
   void end_holding(NodeId client, TrueTime at);
 
-  const Plan& plan_;
+  Plan plan_;  // A copy, since a census may outlive the plan that it was given.
   TrueTime since_, until_;
   bool detail_;
   std::vector<Node> nodes_;
