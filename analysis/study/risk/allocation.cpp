@@ -88,7 +88,7 @@ std::vector<double> allocate(const Strata& strata, const Evidence& evidence, con
   std::vector<double> shares(strata.all.size()), curiosity, rates;
   for (const Stratum& stratum : strata.all) {
     curiosity.push_back(stratum.curiosity);
-    rates.push_back(stratum.brief && !needs.with_brief ? 0 : stratum.rate);
+    rates.push_back(stratum.brief && !needs.with_brief ? 0 : stratum.rate * stratum.neglect);
   }
   add(shares, curiosity, curious_share);
   add(shares, rates, needs.bound);

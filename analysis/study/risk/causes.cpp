@@ -23,12 +23,20 @@ struct Witness {
   std::vector<const Hit*> speaks_for;
 };
 
-// The sources of its events, without the brief ones unless there are no others.
+// Of its events that are not brief.
+std::set<std::size_t> grave_sources(const Model& model, const Hit& hit) {
+  std::set<std::size_t> sources;
+  for (const std::size_t i : hit.classes) {
+    if (!model.classes[i].brief) sources.insert(model.classes[i].source);
+  }
+  return sources;
+}
+
 std::set<std::size_t> suspects(const Model& model, const Hit& hit) {
-  std::set<std::size_t> brief, others;
-  for (const std::size_t i : hit.classes)
-    (model.classes[i].brief ? brief : others).insert(model.classes[i].source);
-  return others.empty() ? brief : others;
+  std::set<std::size_t> sources = grave_sources(model, hit);
+  if (!sources.empty()) return sources;
+  for (const std::size_t i : hit.classes) sources.insert(model.classes[i].source);
+  return sources;
 }
 
 void choose_witnesses(const Study& study, const Estimator& estimator, Property property,
@@ -105,6 +113,13 @@ Cause hear(const Study& study, const Witness& witness) {
   std::set<std::size_t> sources;
   for (const std::uint64_t firing : explanation.faults)
     sources.insert(episode.fault_sources[history.faults[firing].fault]);
+  // An explanation also tells of brief delays that merely fell in between.
+  if (const std::set<std::size_t> grave = grave_sources(model, *witness.hit); !grave.empty()) {
+    std::erase_if(sources, [&](std::size_t i) {
+      return !grave.contains(i) && model.sources[i].delays &&
+             model.sources[i].background_below <= model.timing.brief;
+    });
+  }
   if (sources.empty()) sources = suspects(model, *witness.hit);
   Cause cause{witness.property, std::string(violation.cause), std::string(explanation.mechanism),
               explanation.finding};

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "analysis/metrics/statistics.hpp"
-#include "analysis/study/risk/sampling.hpp"
 
 namespace locksim::risk {
 namespace {
@@ -75,8 +74,8 @@ double Estimator::bound(std::size_t measure, bool with_brief) const {
     const Stratum& stratum = strata_.all[i];
     const Evidence::Tally& tally = evidence_.tallies[i];
     if (tally.squares[measure] > 0 || (stratum.brief && !with_brief) || stratum.rate == 0) continue;
-    places.push_back({stratum.rate * (measure == measure::downtime_s ? stratum.reach : 1),
-                      tally.meant / worst_neglect(model_, strata_, stratum)});
+    places.push_back(
+        {stratum.rate * (measure == measure::downtime_s ? stratum.reach : 1), tally.meant / stratum.neglect});
   }
   // Harm hides best where the fewest episodes stand for the most of it.
   std::ranges::stable_sort(places, {}, [](const Hiding& place) { return place.hits / place.harm; });

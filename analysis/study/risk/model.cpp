@@ -101,7 +101,7 @@ double choose_timing(Model& model) {
   timing.sample = std::max(15.0, 3 * std::max(gap, busy));
   timing.memory =
       std::max(seconds(plan.max_stall) + timing.lease, seconds(incident_gap)) + timing.lease + busy;
-  timing.brief = seconds(std::min(plan.effective_ttl, plan.max_stall)) / 4;
+  timing.brief = seconds(std::min(plan.effective_ttl, plan.max_stall)) / 2;
   timing.round = busy;
   return gap;
 }

@@ -8,9 +8,6 @@
 namespace locksim::risk {
 namespace {
 
-// Each choice is made as in real life with at least this chance, which bounds the weights.
-constexpr double natural_classes = 0.7, natural_ages = 0.4;
-
 template <class Weights>
 std::size_t pick(const Weights& chances, sim::Random& random) {
   double point = random.fraction();
@@ -78,16 +75,6 @@ Sampled sample(const Model& model, const Strata& strata, const Stratum& stratum,
   sampled.episode = stage(model, events, next_event, random);
   sampled.weight *= sampled.episode.weight;
   return sampled;
-}
-
-double worst_neglect(const Model& model, const Strata& strata, const Stratum& stratum) {
-  const auto aimed = [&](std::size_t kind) {
-    return aims_at_holders(model, model.sources[model.classes[strata.kinds[kind].classes.front()].source]);
-  };
-  const double neglect = std::ranges::any_of(stratum.kinds, aimed) ? 1 / (1 - aim_at_holder) : 1;
-  const auto events = static_cast<double>(stratum.kinds.size());
-  return events < 2 ? neglect
-                    : neglect / std::pow(natural_classes, events) / std::pow(natural_ages, events - 1);
 }
 
 }  // namespace locksim::risk

@@ -14,7 +14,5 @@ struct Sampled {
 };
 
 Sampled sample(const Model& model, const Strata& strata, const Stratum& stratum, sim::Random random);
-// By how much, at most, some part of the stratum is drawn less often than it happens.
-double worst_neglect(const Model& model, const Strata& strata, const Stratum& stratum);
 
 }  // namespace locksim::risk

@@ -87,6 +87,16 @@ void share_out_curiosity(const Model& model, Strata& strata) {
   strata.all.front().curiosity = std::max(1.0, 0.04 * own);
 }
 
+double worst_neglect(const Model& model, const Strata& strata, const Stratum& stratum) {
+  const auto aimed = [&](std::size_t kind) {
+    return aims_at_holders(model, model.sources[model.classes[strata.kinds[kind].classes.front()].source]);
+  };
+  const double neglect = std::ranges::any_of(stratum.kinds, aimed) ? 1 / (1 - aim_at_holder) : 1;
+  const auto events = static_cast<double>(stratum.kinds.size());
+  return events < 2 ? neglect
+                    : neglect / std::pow(natural_classes, events) / std::pow(natural_ages, events - 1);
+}
+
 }  // namespace
 
 Strata list_strata(const Model& model) {
@@ -112,6 +122,7 @@ Strata list_strata(const Model& model) {
     strata.all.push_back(std::move(meeting));
   }
   strata.unlisted_rate = std::max(strata.unlisted_rate, 0.0);
+  for (Stratum& stratum : strata.all) stratum.neglect = worst_neglect(model, strata, stratum);
   share_out_curiosity(model, strata);
   return strata;
 }

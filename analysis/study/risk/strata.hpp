@@ -4,6 +4,10 @@
 
 namespace locksim::risk {
 
+// In an episode of several events, their classes and ages are drawn as in real life with at least these
+// chances.
+inline constexpr double natural_classes = 0.7, natural_ages = 0.4;
+
 // The brief classes of a source, or its others.
 struct Kind {
   std::vector<std::size_t> classes;
@@ -20,6 +24,7 @@ struct Stratum {
   double reach = 0;      // About how long its episodes last in real life.
   bool brief = false;    // It has no other events.
   double curiosity = 0;  // Its claim on the episodes that are played whatever has been found.
+  double neglect = 1;    // By how much, at most, some part of it is drawn less often than it happens.
 };
 
 struct Strata {
