@@ -5,7 +5,7 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-add_custom_target(planted)
+add_custom_target(planted ALL)
 add_library(planted_main OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/cli/main.cpp")
 target_link_libraries(planted_main PUBLIC locksim_cli)
 

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "sim/distribution.hpp"
@@ -24,6 +25,22 @@ TEST_CASE("draws are the same on every machine") {
   CHECK(Distribution::exponential(1s).draw(random).count() == 1111199300);
   CHECK(Distribution::lognormal(1s, 4s).draw(random).count() == 818740441);
   CHECK(Distribution::pareto(1s, 1.5).draw(random).count() == 1827155549);
+}
+
+TEST_CASE("Boost's samplers draw as they did when the digests were pinned") {
+  INFO("Every digest rests on Boost.Random's samplers. If this fails, this Boost draws differently, and no "
+       "seed will reproduce: build with another, or keep the old algorithm in sim/random.cpp.");
+  // So many draws reach the samplers' rare branches too.
+  const auto checksum = [](auto draw) {
+    Random random(1);
+    std::uint64_t hash = 0;
+    for (int i = 0; i < 100'000; ++i) hash = fold(hash, draw(random));
+    return hash;
+  };
+  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.between(-5, 1'000'000'006)); }) == 178400895770653486U);
+  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.chance(0.3)); }) == 1997806327707322843U);
+  CHECK(checksum([](Random& r) { return std::bit_cast<std::uint64_t>(r.exponential()); }) == 806319169698724166U);
+  CHECK(checksum([](Random& r) { return std::bit_cast<std::uint64_t>(r.normal()); }) == 8135367601913530787U);
 }
 
 TEST_CASE("portable exp and log agree with libm") {
