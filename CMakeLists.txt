@@ -8,7 +8,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(LOCKSIM_TESTS "Build the tests (needs doctest)" OFF)
-option(LOCKSIM_PLANTED "With the tests, offer builds with planted bugs" OFF)
+option(LOCKSIM_PLANTED "With the tests, build the programs with planted bugs" ${LOCKSIM_TESTS})
 
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
@@ -29,17 +29,23 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 
 # One library for each layer, from all the sources in its folder. Each folder below is compiled as one file,
 # which takes a third of the time.
-function(locksim_layer layer)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/cli/(main|commands/import)\\.cpp$")
-  add_library(locksim_${layer} STATIC ${sources})
-  add_library(locksim::${layer} ALIAS locksim_${layer})
-  set_target_properties(locksim_${layer} PROPERTIES EXPORT_NAME ${layer} UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
+function(locksim_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
     get_filename_component(folder "${source}" DIRECTORY)
     get_filename_component(folder "${folder}" NAME)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
   endforeach()
+endfunction()
+
+function(locksim_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/(cli/(main|commands/import)|analysis/(checkers|metrics)/[a-z_]+)\\.cpp$")
+  add_library(locksim_${layer} STATIC)
+  add_library(locksim::${layer} ALIAS locksim_${layer})
+  set_target_properties(locksim_${layer} PROPERTIES EXPORT_NAME ${layer})
+  locksim_sources(locksim_${layer} ${sources})
   target_link_libraries(locksim_${layer} PUBLIC ${ARGN})
 endfunction()
 
@@ -63,6 +69,14 @@ file(GLOB library CONFIGURE_DEPENDS scenarios/library/*.toml)
 locksim_embed(locksim_scenarios scenarios/library.hpp built_in_scenarios ${library})
 
 locksim_layer(analysis locksim_scenarios nlohmann_json::nlohmann_json Threads::Threads)
+# Of the upper layers only the checkers and meters see every record. The rest gains little from more than -O1, and
+# takes far longer to compile with it.
+file(GLOB checkers CONFIGURE_DEPENDS analysis/checkers/*.cpp analysis/metrics/*.cpp)
+add_library(locksim_checkers OBJECT)
+locksim_sources(locksim_checkers ${checkers})
+target_link_libraries(locksim_checkers PRIVATE locksim_scenarios nlohmann_json::nlohmann_json)
+target_sources(locksim_analysis PRIVATE $<TARGET_OBJECTS:locksim_checkers>)
+target_compile_options(locksim_analysis PRIVATE $<$<CONFIG:Release>:-O1>)
 include(cmake/page.cmake)
 locksim_embed(locksim_analysis analysis/study/audit/battery.hpp battery_files
               "${PROJECT_SOURCE_DIR}/analysis/study/audit/battery.toml")
@@ -76,6 +90,7 @@ target_link_libraries(locksim_importers PRIVATE "$<IF:$<TARGET_EXISTS:yaml-cpp::
 
 locksim_layer(cli locksim_analysis)
 target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
+target_compile_options(locksim_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(locksim cli/main.cpp cli/commands/import.cpp)
 target_link_libraries(locksim PRIVATE locksim_cli locksim_importers)

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analysis/study/risk/episodes/sizes.hpp"
 #include "analysis/study/risk/report/document.hpp"
 #include "analysis/study/risk/report/shards.hpp"
 #include "analysis/study/risk/report/text.hpp"
-#include "analysis/study/risk/sizes.hpp"
 #include "analysis/study/sweep/data.hpp"
 #include "cli/files.hpp"
 #include "cli/save.hpp"

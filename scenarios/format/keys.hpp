@@ -40,7 +40,7 @@ inline constexpr Setting zipf_exponent{"lock.zipf_exponent", Type::number, "1", 
 inline constexpr Setting reentrant{
     "lock.reentrant", Type::choice, "client", "client|node",
     "Where a re-entry is counted: in the client's memory, as Curator does, or in the lock's node with its "
-    "owner. Either count is cleared when the lock is lost."};
+    "owner."};
 
 inline constexpr Setting servers{
     "cluster.servers",
@@ -151,7 +151,7 @@ inline constexpr Setting between_locks{"between_locks", Type::distribution, "0s"
 inline constexpr Setting reenter{
     "reenter", Type::integer, "0", "0..100",
     "How often it takes its first lock again, nested, after the work and before the write. A re-entry fails, "
-    "and ends the round, once the lock is known to be lost."};
+    "and ends the round, once the lock is known to be lost, unless Curator counts it in memory."};
 inline constexpr Setting acquire_timeout{
     "acquire_timeout", Type::duration, "", "1ns..",
     "An acquire that takes this long fails the round. By default it waits."};

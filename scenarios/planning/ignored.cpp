@@ -18,9 +18,9 @@ namespace {
 namespace client_key = keys::client;
 using protocols::Ignored;
 
-// The faults of the conformance cases.
-constexpr std::array compared_faults{FaultKind::pause, FaultKind::crash, FaultKind::partition,
-                                     FaultKind::delay, FaultKind::clock_step};
+// The faults of the conformance cases, and one that only changes the work.
+constexpr std::array compared_faults{FaultKind::pause, FaultKind::crash,      FaultKind::partition,
+                                     FaultKind::delay, FaultKind::clock_step, FaultKind::long_hold};
 
 bool any_client(const Plan& plan, const auto& test) {
   return std::ranges::any_of(plan.nodes, [&](const NodePlan& node) { return node.workload && test(node); });

@@ -28,8 +28,9 @@ TEST_CASE("draws are the same on every machine") {
 }
 
 TEST_CASE("Boost's samplers draw as they did when the digests were pinned") {
-  INFO("Every digest rests on Boost.Random's samplers. If this fails, this Boost draws differently, and no "
-       "seed will reproduce: build with another, or keep the old algorithm in sim/random.cpp.");
+  INFO(
+      "Every digest rests on Boost.Random's samplers. If this fails, this Boost draws differently, and no "
+      "seed will reproduce: build with another, or keep the old algorithm in sim/random.cpp.");
   // So many draws reach the samplers' rare branches too.
   const auto checksum = [](auto draw) {
     Random random(1);
@@ -37,9 +38,12 @@ TEST_CASE("Boost's samplers draw as they did when the digests were pinned") {
     for (int i = 0; i < 100'000; ++i) hash = fold(hash, draw(random));
     return hash;
   };
-  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.between(-5, 1'000'000'006)); }) == 178400895770653486U);
-  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.chance(0.3)); }) == 1997806327707322843U);
-  CHECK(checksum([](Random& r) { return std::bit_cast<std::uint64_t>(r.exponential()); }) == 806319169698724166U);
+  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.between(-5, 1'000'000'006)); }) ==
+        178400895770653486U);
+  CHECK(checksum([](Random& r) { return static_cast<std::uint64_t>(r.chance(0.3)); }) ==
+        1997806327707322843U);
+  CHECK(checksum([](Random& r) { return std::bit_cast<std::uint64_t>(r.exponential()); }) ==
+        806319169698724166U);
   CHECK(checksum([](Random& r) { return std::bit_cast<std::uint64_t>(r.normal()); }) == 8135367601913530787U);
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/study/risk/episodes/sizes.hpp"
 #include "analysis/study/risk/report/data.hpp"
-#include "analysis/study/risk/sizes.hpp"
 #include "analysis/study/risk/wording.hpp"
 #include "sim/error.hpp"
 #include "values/quantity.hpp"

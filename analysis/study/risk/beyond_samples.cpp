@@ -11,7 +11,7 @@
 #include "analysis/metrics/statistics.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/report/text.hpp"
-#include "analysis/study/risk/episode.hpp"
+#include "analysis/study/risk/episodes/episode.hpp"
 #include "analysis/study/risk/findings.hpp"
 #include "analysis/study/risk/wording.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "analysis/debug/explain/explanation.hpp"
 #include "analysis/parallel.hpp"
+#include "analysis/study/risk/estimate/sampling.hpp"
 #include "analysis/study/risk/findings.hpp"
-#include "analysis/study/risk/sampling.hpp"
 #include "scenarios/format/keys.hpp"
 
 namespace locksim::risk {

@@ -2,7 +2,7 @@
 
 // What a finished estimate rests on.
 
-#include "analysis/study/risk/estimator.hpp"
+#include "analysis/study/risk/estimate/estimator.hpp"
 #include "analysis/study/risk/risk.hpp"
 
 namespace locksim::risk {

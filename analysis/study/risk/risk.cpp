@@ -8,9 +8,9 @@
 
 #include "analysis/parallel.hpp"
 #include "analysis/report/text.hpp"
-#include "analysis/study/risk/allocation.hpp"
+#include "analysis/study/risk/estimate/allocation.hpp"
+#include "analysis/study/risk/estimate/sampling.hpp"
 #include "analysis/study/risk/findings.hpp"
-#include "analysis/study/risk/sampling.hpp"
 #include "analysis/study/risk/wording.hpp"
 #include "scenarios/format/keys.hpp"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/study/risk/episodes/harm.hpp"
 #include "analysis/study/risk/figure.hpp"
-#include "analysis/study/risk/harm.hpp"
 #include "scenarios/format/scenario.hpp"
 
 namespace locksim::risk {

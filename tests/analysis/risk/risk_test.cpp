@@ -66,15 +66,15 @@ TEST_CASE("the figures agree with plain simulation") {
 }
 
 TEST_CASE("a fault that another sets off is played with it") {
-  const std::string_view toml = R"(
+  const std::string_view toml = R"toml(
     cluster.servers = 3
     clients = [{think = "exp(2s)"}]
     faults = [{name = "first", kind = "crash", target = "s1", every = "exp(10y)", for = "1h"},
               {kind = "crash", target = "s2", after = "first", at = "10m", for = "5m"}]
-  )";
+  )toml";
   const Risk risk = cases::assess_text(toml, "redlock", {.budget = 300});
-CHECK(*risk.figures[cases::stalls]->estimate == doctest::Approx(0.1).scale(0).epsilon(0.05));
-CHECK(*risk.figures[measure::downtime_s]->estimate == doctest::Approx(30).epsilon(0.05));
+  CHECK(*risk.figures[cases::stalls]->estimate == doctest::Approx(0.1).scale(0).epsilon(0.05));
+  CHECK(*risk.figures[measure::downtime_s]->estimate == doctest::Approx(30).epsilon(0.05));
 }
 
 TEST_CASE("a property that never holds does not pass for one that always does") {

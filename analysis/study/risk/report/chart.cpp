@@ -8,7 +8,7 @@
 #include <set>
 
 #include "analysis/report/page/escape.hpp"
-#include "analysis/study/risk/sizes.hpp"
+#include "analysis/study/risk/episodes/sizes.hpp"
 #include "analysis/study/risk/wording.hpp"
 
 namespace locksim::risk {

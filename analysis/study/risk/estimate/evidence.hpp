@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/study/risk/harm.hpp"
-#include "analysis/study/risk/strata.hpp"
+#include "analysis/study/risk/episodes/harm.hpp"
+#include "analysis/study/risk/estimate/strata.hpp"
 
 namespace locksim::risk {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/study/risk/episode.hpp"
-#include "analysis/study/risk/strata.hpp"
+#include "analysis/study/risk/episodes/episode.hpp"
+#include "analysis/study/risk/estimate/strata.hpp"
 
 namespace locksim::risk {
 

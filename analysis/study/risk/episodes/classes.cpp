@@ -1,9 +1,9 @@
-#include "analysis/study/risk/classes.hpp"
+#include "analysis/study/risk/episodes/classes.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "analysis/study/risk/event.hpp"
+#include "analysis/study/risk/episodes/event.hpp"
 
 namespace locksim::risk {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/study/risk/episode.hpp"
+#include "analysis/study/risk/episodes/episode.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/study/risk/census.hpp"
-#include "analysis/study/risk/harm.hpp"
+#include "analysis/study/risk/episodes/census.hpp"
+#include "analysis/study/risk/episodes/harm.hpp"
 #include "scenarios/format/keys.hpp"
 
 namespace locksim::risk {

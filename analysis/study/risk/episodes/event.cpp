@@ -1,4 +1,4 @@
-#include "analysis/study/risk/event.hpp"
+#include "analysis/study/risk/episodes/event.hpp"
 
 #include <algorithm>
 

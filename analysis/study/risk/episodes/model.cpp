@@ -1,13 +1,13 @@
-#include "analysis/study/risk/model.hpp"
+#include "analysis/study/risk/episodes/model.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/study/risk/census.hpp"
-#include "analysis/study/risk/classes.hpp"
-#include "analysis/study/risk/harm.hpp"
+#include "analysis/study/risk/episodes/census.hpp"
+#include "analysis/study/risk/episodes/classes.hpp"
+#include "analysis/study/risk/episodes/harm.hpp"
 #include "scenarios/format/keys.hpp"
 #include "sim/error.hpp"
 

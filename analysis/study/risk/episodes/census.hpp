@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/study/risk/model.hpp"
+#include "analysis/study/risk/episodes/model.hpp"
 #include "sim/record.hpp"
 
 namespace locksim::risk {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/study/risk/model.hpp"
+#include "analysis/study/risk/episodes/model.hpp"
 
 namespace locksim::risk {
 

@@ -1,4 +1,4 @@
-#include "analysis/study/risk/sampling.hpp"
+#include "analysis/study/risk/estimate/sampling.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/study/risk/event.hpp"
+#include "analysis/study/risk/episodes/event.hpp"
 
 namespace locksim::risk {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/study/risk/sizes.hpp"
+#include "analysis/study/risk/episodes/sizes.hpp"
 #include "scenarios/planning/plan.hpp"
 #include "sim/limits.hpp"
 

@@ -1,9 +1,9 @@
-#include "analysis/study/risk/strata.hpp"
+#include "analysis/study/risk/estimate/strata.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/study/risk/episode.hpp"
+#include "analysis/study/risk/episodes/episode.hpp"
 
 namespace locksim::risk {
 namespace {

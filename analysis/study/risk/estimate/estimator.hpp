@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "analysis/study/risk/evidence.hpp"
+#include "analysis/study/risk/estimate/evidence.hpp"
 #include "analysis/study/risk/figure.hpp"
 
 namespace locksim::risk {

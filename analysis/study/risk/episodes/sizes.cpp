@@ -1,4 +1,4 @@
-#include "analysis/study/risk/sizes.hpp"
+#include "analysis/study/risk/episodes/sizes.hpp"
 
 #include <algorithm>
 #include <cmath>

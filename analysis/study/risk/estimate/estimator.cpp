@@ -1,4 +1,4 @@
-#include "analysis/study/risk/estimator.hpp"
+#include "analysis/study/risk/estimate/estimator.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "analysis/study/risk/harm.hpp"
+#include "analysis/study/risk/episodes/harm.hpp"
 
 #include <algorithm>
 #include <limits>
 
 #include "analysis/run.hpp"
-#include "analysis/study/risk/episode.hpp"
+#include "analysis/study/risk/episodes/episode.hpp"
 
 namespace locksim::risk {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/study/risk/evidence.hpp"
+#include "analysis/study/risk/estimate/evidence.hpp"
 
 namespace locksim::risk {
 

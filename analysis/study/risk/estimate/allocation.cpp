@@ -1,4 +1,4 @@
-#include "analysis/study/risk/allocation.hpp"
+#include "analysis/study/risk/estimate/allocation.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "analysis/study/risk/census.hpp"
+#include "analysis/study/risk/episodes/census.hpp"
 
 #include <algorithm>
 #include <utility>
