@@ -56,7 +56,7 @@ class Auditor {
  private:
   // A second without faults costs about as much as any other.
   std::uint64_t events_of_a_phase(const Stage& stage) const {
-    const Trial calm = play(stage, {}, {}, options_.limits);
+    const Trial calm = play(stage, {}, {}, options_.limits, true);
     const double length = seconds(stage.reach() + stage.ttl() + 5 * stage.hold());
     const double events =
         static_cast<double>(calm.events * options_.battery.size()) * length / seconds(calm.length);
@@ -99,13 +99,18 @@ class Auditor {
   std::vector<std::vector<Probe>> share_finds() const {
     std::vector<std::vector<Probe>> leads(searches_.size());
     for (const Search& finder : searches_) {
-      for (const Property property : {Property::mutual_exclusion, Property::consensus}) {
-        const std::vector<Probe> finds = finder.harmful(index(property), 8);
+      for (const Property property : {Property::mutual_exclusion, Property::consensus, Property::progress}) {
+        const std::vector<Probe> finds =
+            finder.harmful(index(property), property == Property::progress ? 3 : 8);
         for (std::size_t i = 0; i < searches_.size() && !finds.empty(); ++i) {
           if (!related(finder.attack(), searches_[i].attack())) continue;
           const std::optional<Probe>& own = searches_[i].shortest(index(property));
           std::ranges::copy_if(finds, std::back_inserter(leads[i]),
-                               [&](const Probe& find) { return !own || find.size < own->size; });
+                               [&](const Probe& find) {  // Stalls are common, and their runs are long.
+                                 return own ? find.size < own->size - own->size / 10
+                                            : property != Property::progress ||
+                                                  find.size < stage_.plan().max_stall / 2;
+                               });
         }
       }
     }
@@ -161,7 +166,7 @@ class Auditor {
     for_each_attack([&](std::size_t i) {
       for (std::size_t harm = 0; harm < harms; ++harm) {
         const std::optional<Probe>& probe = searches_[i].shortest(harm);
-        if (!probe) continue;
+        if (!probe || &changed == &stage_) continue;
         searches[i].attempt(*probe);
         if (!searches[i].shortest(harm)) searches[i].attempt({probe->phase, max_duration});
       }
@@ -178,7 +183,9 @@ class Auditor {
   void try_changes() {
     for (std::vector<std::string>& changes : suggested_changes(row_, stage_.design(), registry_))
       row_.remedies.push_back({std::move(changes)});
-    laps_ += row_.remedies.size();
+    if (row_.remedies.empty()) return;
+    laps_ += row_.remedies.size() + 1;
+    const std::vector<Margins> control = search_changed(stage_);
     std::vector<std::vector<Margins>> after(row_.remedies.size());
 
     for (std::size_t i = 0; i < row_.remedies.size(); ++i) {
@@ -199,7 +206,7 @@ class Auditor {
     }
     conclude();
     for (std::size_t i = 0; i < after.size(); ++i) {
-      if (row_.remedies[i].refusal.empty()) weigh(row_.remedies[i], row_.attacks, after[i]);
+      if (row_.remedies[i].refusal.empty()) weigh(row_.remedies[i], row_.attacks, control, after[i]);
     }
   }
 

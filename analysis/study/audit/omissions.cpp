@@ -25,6 +25,12 @@ std::vector<std::string> not_modelled(const protocols::Protocol& protocol) {
       items.back() += fmt::format(" {}", trimmed(line));
     }
   }
+  for (std::string& item : items) {
+    for (std::size_t link = item.find("]("); link != std::string::npos; link = item.find("](")) {
+      item.erase(link, item.find(')', link) - link + 1);
+      item.erase(item.rfind('[', link), 1);
+    }
+  }
   return items;
 }
 

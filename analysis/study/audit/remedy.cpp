@@ -67,16 +67,19 @@ std::vector<std::vector<std::string>> suggested_changes(const Row& row, const Sc
   return all;
 }
 
-void weigh(TriedRemedy& remedy, std::span<const Margins> before, std::span<const Margins> after) {
+void weigh(TriedRemedy& remedy, std::span<const Margins> before, std::span<const Margins> control,
+           std::span<const Margins> after) {
   std::array<std::vector<std::string>, harms> worse;
   std::vector<std::string> slower, undecided;
   for (std::size_t i = 0; i < before.size(); ++i) {
     const Margins &was = before[i], &is = after[i];
     for (std::size_t harm = 0; harm < harms; ++harm) {
       const Margins::Harm &old = was.harm[harm], &now = is.harm[harm];
-      if (old.broken() && now.survived()) remedy.gains.push_back({was.attack, harm, old.size, std::nullopt});
+      const Margins::Harm& rough = control[i].harm[harm];
+      if (rough.broken() && now.survived())
+        remedy.gains.push_back({was.attack, harm, old.size, std::nullopt});
       if (!now.broken()) continue;
-      if (old.broken() && clearly_above(now.size, old.size)) {
+      if (rough.broken() && clearly_above(now.size, rough.size)) {
         remedy.gains.push_back({was.attack, harm, old.size, now.size});
       } else if (old.broken() ? clearly_above(old.size, now.size) : old.survived() && now.size <= old.size) {
         worse[harm].push_back(is.sized ? fmt::format("{} at {}", was.attack, rounded_text(now.size))

@@ -1,6 +1,7 @@
 #include "analysis/study/audit/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace locksim::audit {
 namespace {
@@ -93,6 +94,7 @@ Probe Search::spread(std::uint64_t number, Duration top) const {
       return {phase, 0s};
     case 2:
       phase.quiet = true;
+      phase.nth = 5;  // By then the others have usually left.
       return {phase, top};
     case 3:
       return {phase, round_down(log_between(top / 20 + 1us, top, random))};
@@ -103,16 +105,21 @@ Probe Search::spread(std::uint64_t number, Duration top) const {
   }
 }
 
-// The same step of the same clients, at another phase of the timers.
+// The same clients at another phase of the timers, and in turn at the same step and at each of the others.
 Probe Search::near(const Phase& phase, std::uint64_t number, Duration top) const {
   sim::Random random = sim::Random(number).named("near");
   Probe probe{phase, top};
   probe.phase.seed = 1'000'000 + number;
-  if (phase.step == Step::read) {
-    const Duration moved = phase.delay + share_of(stage_->hold(), (random.fraction() - 0.5) / 2);
+  if (number % 3 == 1) {
+    probe.phase.step = steps_in_turn[number / 3 % steps_in_turn.size()];
+    const bool later = probe.phase.step == Step::read || random.chance(0.3);
+    probe.phase.delay = later ? in_microseconds(share_of(stage_->hold(), random.fraction())) : 0s;
+  } else if (phase.delay > 0s) {
+    const Duration range = phase.step == Step::read ? stage_->hold() : 2 * phase.delay;
+    const Duration moved = phase.delay + share_of(range, (random.fraction() - 0.5) / 2);
     probe.phase.delay = in_microseconds(std::clamp<Duration>(moved, 0s, share_of(stage_->hold(), 0.99)));
   }
-  if (random.chance(0.3)) probe.size = round_down(share_of(top, random.fraction()));
+  if (random.chance(0.3)) probe.size = round_down(share_of(top, std::sqrt(random.fraction())));
   return probe;
 }
 
@@ -137,7 +144,7 @@ void Search::confirm(std::size_t harm, Duration ceiling, std::uint64_t quota) {
     const Duration before = found ? found->size : ceiling;
     const Duration top = found ? std::min(round_down(found->size - 1ns), ceiling) : ceiling;
     const Trial& run =
-        trial(found && number % 2 == 1 ? near(found->phase, number, top) : spread(spread_out++, top));
+        trial(found && number % 3 != 0 ? near(found->phase, number, top) : spread(spread_out++, top));
     fired += run.fired ? 1 : 0;
     if (!run.did[harm]) {
       ++(run.conclusive ? harmless : wasted);
@@ -158,8 +165,8 @@ void Search::run() {
       if (!applies(harm) || (confirmed_[harm] && size() >= share_of(*confirmed_[harm], 0.95))) continue;
       if (!found) confirm(harm, reach_, effort_.phases);
       if (found) descend(harm);
-      const std::uint64_t quota = effort_.phases * (concerns_safety(harm) ? 2 : 1);
-      if (found) confirm(harm, reach_, effort_.rough ? quota / 5 : quota);
+      const std::uint64_t quota = effort_.phases * (harm == needless_loss ? 1 : 2);
+      if (found) confirm(harm, reach_, effort_.rough ? quota / 7 : quota);
       confirmed_[harm] = size();
       again = true;
     }

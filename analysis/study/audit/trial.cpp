@@ -8,7 +8,7 @@
 namespace locksim::audit {
 namespace {
 
-constexpr std::uint64_t events_of_own_workload = 200'000;
+constexpr std::uint64_t events_of_a_sample = 200'000;
 
 // Follows the staged clients, to tell when the attack is over and what it cost them.
 class Aftermath : public sim::Observer {
@@ -142,13 +142,15 @@ class Aftermath : public sim::Observer {
 
 }  // namespace
 
-Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const sim::Limits& limits) {
+Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const sim::Limits& limits,
+           bool sample) {
   const Plan plan = make_plan(stage.scenario(attack, probe), *stage.plan().protocol);
   Aftermath aftermath(plan, stage.ttl(), !attack.own_workload);
-  Run run(plan, probe.phase.seed, {.violations = 1, .limits = limits, .observers = {&aftermath}});
+  Run run(plan, probe.phase.seed,
+          {.violations = 1, .limits = limits, .observers = {&aftermath}, .play_on = !sample});
   const auto over = [&] {
-    return attack.own_workload ? aftermath.events() > events_of_own_workload
-                               : aftermath.skipped() || aftermath.settled();
+    return aftermath.skipped() || aftermath.settled() ||
+           ((sample || attack.own_workload) && aftermath.events() > events_of_a_sample);
   };
   Trial trial;
   while (trial.length < plan.duration && !over()) {

@@ -30,7 +30,9 @@ struct Trial {
   std::uint64_t events = 0;
 };
 
-// Throws InputError if the attack cannot be planned.
-Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const sim::Limits& limits);
+// A `sample` ends after a fixed number of events, as the design's own workload does. Throws InputError if the
+// attack cannot be planned.
+Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const sim::Limits& limits,
+           bool sample = false);
 
 }  // namespace locksim::audit
