@@ -19,7 +19,7 @@ add_compile_definitions(BOOST_NO_CXX98_FUNCTION_BASE)
 add_compile_options(-std=c++20 -ffp-contract=off -fwasm-exceptions "-fmacro-prefix-map=${root}/=")
 
 add_executable(simulator entry.cpp fmt.cpp)
-set_source_files_properties(entry.cpp fmt.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_compile_options(simulator PRIVATE -O2)
 
 # Compiles each folder as one file. Of a template's copies the linker keeps the first, so the best go first.
 function(compile level)
@@ -36,10 +36,11 @@ function(compile level)
 endfunction()
 
 file(GLOB protocols LIST_DIRECTORIES true CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/protocols/*")
-compile(-O2 sim protocols ${protocols} scenarios/run analysis/checkers analysis/metrics)
-compile(-O1 analysis/report/page analysis/story analysis/report values scenarios/format)
-compile(-O0 playground scenarios scenarios/planning analysis analysis/challenge analysis/expect
-        analysis/debug/explain analysis/debug/diagnosis analysis/debug/shrink analysis/debug/hunt)
+compile(-O2 sim protocols ${protocols} scenarios/run analysis/checkers analysis/metrics analysis/report/page
+        analysis/story playground)
+# Nothing is left unoptimised, as the C++ library would then call that folder's copies of its own functions.
+compile(-O1 analysis/report values scenarios/format scenarios scenarios/planning analysis analysis/challenge
+        analysis/expect analysis/debug/explain analysis/debug/diagnosis analysis/debug/shrink analysis/debug/hunt)
 
 file(GLOB library CONFIGURE_DEPENDS "${root}/scenarios/library/*.toml")
 locksim_embed(simulator scenarios/library.hpp built_in_scenarios ${library})

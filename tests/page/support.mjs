@@ -80,7 +80,9 @@ export async function visit(name, use, options = {}) {
     (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()),
   );
   page.on("pageerror", (error) => complaints.push(error.stack));
-  page.on("request", (request) => request.url().split("#")[0] === address || complaints.push(request.url()));
+  // A blob is something that the page has made itself, such as a worker's script.
+  const own = (url) => url.split("#")[0] === address || url.startsWith("blob:");
+  page.on("request", (request) => own(request.url()) || complaints.push(request.url()));
   try {
     await page.goto(address);
     await use(page);

@@ -172,6 +172,7 @@ test("a broken, huge or endless scenario is refused or stopped, and the page goe
 
     await follow(page, link('duration = "300d"\nprotocol = "etcd"\n[cluster]\nservers = 51\n[[clients]]'));
     await click(page, "Stop");
+    await ready(page);
     await sees(page, "stopped", ".message-bar");
     assert.equal(await digest(page), opening);
   }));

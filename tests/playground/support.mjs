@@ -20,7 +20,8 @@ export async function ready(page) {
 export const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
 export const tab = (page, name) => page.getByRole("tab", { name }).click();
 export const card = (page, name) => page.locator(`[data-node="${name}"]`);
-export const sees = (page, text, within = "body") => page.locator(within).getByText(text).filter({ visible: true }).first().waitFor();
+export const sees = (page, text, within = "body") =>
+  page.locator(within).getByText(text).filter({ visible: true }).first().waitFor();
 export const digest = (page) => page.locator("main").getAttribute("data-digest");
 
 /** Stops at a time, as dragging the slider does. */

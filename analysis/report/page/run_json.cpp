@@ -214,6 +214,8 @@ Json run_json(const Picture& picture, std::string_view label, std::string_view c
            {"window", interval_json(picture.window)},
            {"focus", interval_json(picture.focus)},
            {"moment", seconds(picture.moment)}};
+  // An object that outgrows its room copies all that it has.
+  run.get_ref<Json::object_t&>().reserve(64);
   add_diagram(run, picture);
   add_log(run, picture.log);
   add_states(run, picture);
