@@ -2,6 +2,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 from support import LOCKSIM, ROOT, CommandTest
@@ -90,7 +91,8 @@ class CourseTest(CommandTest):
         self.assertLessEqual({"requests_per_acquire", "overtakes"}, set(columns))
 
     def test_the_guides_show_what_the_program_prints(self):
-        for name in "teach", "reproduce", "sweep":
+        shutil.copytree(ROOT / "examples" / "review", self.folder, dirs_exist_ok=True)
+        for name in "teach", "reproduce", "sweep", "review":
             with self.subTest(name):
                 self.follow(DOCS / "guides" / f"{name}.md")
 

@@ -9,7 +9,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOLDERS = ("sim values protocols scenarios analysis importers cli page playground challenges cmake docs "
            "examples notebooks tests").split()
 # Linked to already, and not yet written.
-AWAITED = {ROOT / "docs/risk.md", ROOT / "docs/risk-method.md", ROOT / "docs/guides/review.md",
+AWAITED = {ROOT / "docs/risk.md", ROOT / "docs/risk-method.md",
            ROOT / "notebooks/5-risk.ipynb"}
 
 
