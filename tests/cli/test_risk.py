@@ -58,6 +58,11 @@ class Risk(CommandTest):
         self.assertGreater(figure["high"], 0)
         self.assertIsNotNone(row["incidents_per_year"]["mutual_exclusion"]["estimate"])
 
+    def test_a_frequent_crash_is_not_assumed_harmless(self):
+        row = self.row("--set", "faults.2.kind=crash", "--set", "faults.2.target=s1",
+                       "--set", "faults.2.every=exp(1m)", "--set", "faults.2.for=1s")
+        self.assertGreater(row["incidents_per_year"]["progress"]["high"], 100)
+
     def test_it_says_why_it_stopped(self):
         self.assertEqual(self.row("--precision", "1%")["stopped_at"], "budget")
         self.assertRegex(self.locksim(*QUICK, "--precision", "1%").stdout, "450 episodes, until the budget")

@@ -83,8 +83,9 @@ void look_beyond(const Study& study, std::size_t index, BeyondSamples& beyond) {
   const auto broken =
       std::ranges::find_if(properties, [&](Property p) { return harm[locksim::index(p)] > 0; });
   if (broken == properties.end()) {
-    note += fmt::format("Longer ones were tried, up to {}, and broke nothing.",
-                        rounded_text(to_duration(ladder.size(ladder.top()))));
+    note += fmt::format(
+        "One of {} broke nothing in {} episodes, so the bounds assume that longer ones do no harm.",
+        rounded_text(to_duration(ladder.size(ladder.top()))), episodes_per_size);
   } else {
     note += fmt::format(
         "One of {} breaks {}. So few samples cannot rule out a longer one {}, and the estimates leave all "

@@ -63,7 +63,10 @@ class Assessor {
       risk_.precise = shortfall <= 1;
       const bool missed =
           std::ranges::any_of(options_.goals, [this](const Goal& goal) { return risk_.misses(goal); });
-      if (left() == 0 || missed || (risk_.precise && evidence.rounds.size() >= fewest_rounds)) break;
+      // A finer precision buys more episodes for the bounds too.
+      const double fewest = fewest_rounds * std::max(1.0, Options().precision / options_.precision);
+      if (left() == 0 || missed || (risk_.precise && static_cast<double>(evidence.rounds.size()) >= fewest))
+        break;
       // An interval narrows with the root of the episodes. Early guesses at that are poor, so it goes in
       // steps.
       const auto done = static_cast<double>(evidence.episodes);
@@ -151,6 +154,7 @@ class Assessor {
       needs.variance[m] = std::pow(std::min(too_wide, 3.0), 3);
       shortfall = std::max(shortfall, too_wide);
     }
+    if (shortfall <= 0.75) needs.bound = 0.5;
     return shortfall;
   }
 
@@ -173,11 +177,7 @@ class Assessor {
   void write_notes(const Estimator& estimator) {
     const Model& model = study_.model;
     std::vector<std::string>& notes = risk_.notes;
-    // The note on samples that every result has is told at greater length here.
-    std::ranges::copy_if(model.plan.notes, std::back_inserter(notes), [&](const std::string& note) {
-      return beyond_.notes.empty() || !note.ends_with("a longer tail goes untested.");
-    });
-    for (const auto* more : {&model.notes, &std::as_const(beyond_).notes})
+    for (const auto* more : {&model.plan.notes, &model.notes, &std::as_const(beyond_).notes})
       notes.insert(notes.end(), more->begin(), more->end());
     if (model.plan.faults.empty())
       notes.emplace_back(
@@ -204,7 +204,7 @@ class Assessor {
   }
 
   void note_assumption(const Estimator& estimator) {
-    if (!estimator.spares_brief()) return;
+    if (!estimator.spares_brief() || !study_.model.background_is_brief) return;
     std::uint64_t brief = 0;
     for (std::size_t i = 0; i < study_.strata.all.size(); ++i)
       brief += study_.strata.all[i].brief ? study_.evidence.tallies[i].played : 0;

@@ -119,7 +119,7 @@ class Stager {
 
   NodeId aim_at_client(const Event& event) {
     const std::vector<NodeId>& clients = model_.sources[event.source].targets;
-    const Duration window = to_duration(model_.timing.spread);
+    const Duration window = to_duration(model_.timing.aim);
     std::vector<Census::Holding> holdings = look_ahead(event, seconds(window), false).holdings();
     std::erase_if(holdings,
                   [&](const Census::Holding& h) { return !std::ranges::binary_search(clients, h.client); });
@@ -173,7 +173,7 @@ class Stager {
   // It picks one of the draws that the run makes in a window, and a fault makes that one long.
   void add_draw(const Event& event, bool first) {
     const Source& source = model_.sources[event.source];
-    const double window = first ? std::clamp(3 / source.rate, 1.0, model_.timing.sample) : 1;
+    const double window = draw_window_s(model_, source, first);
     const std::vector<Census::Draw> draws =
         look_ahead(event, window, source.type != Type::hold).draws_of(source);
     episode_.weight *= static_cast<double>(draws.size()) / (window * source.rate);
@@ -216,6 +216,11 @@ class Stager {
 
 bool aims_at_holders(const Model& model, const Source& source) {
   return !source.targets.empty() && model.plan.is_client(source.targets.front());
+}
+
+// A later event's window is short, since it moves the event away from the earlier ones.
+double draw_window_s(const Model& model, const Source& source, bool first) {
+  return first ? std::clamp(3 / source.rate, 1.0, model.timing.sample) : 1;
 }
 
 double uneventful_length_s(const Model& model) { return 2 * model.timing.memory + model.timing.sample; }

@@ -31,6 +31,8 @@ struct Episode {
 };
 
 bool aims_at_holders(const Model& model, const Source& source);
+// A long draw falls on one of those that are made within this time.
+double draw_window_s(const Model& model, const Source& source, bool first);
 // How much uneventful time an episode without events counts.
 double uneventful_length_s(const Model& model);
 

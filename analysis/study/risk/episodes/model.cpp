@@ -35,6 +35,8 @@ void refuse_what_is_staged(const Scenario& scenario, const Plan& plan) {
                       "in every = \"exp(30d)\"",
                       fault.on ? "on" : "at"));
     }
+    if (fault.kind == FaultKind::long_hold)
+      refuse("stages one long hold. Give the clients' `hold` a tail in its place, as in \"pareto(1s, 3)\"");
     if (fault.until) refuse("stops at `until`, so it has no yearly figure. Leave that key out");
     if (!fault.target.given && !follows(fault))
       refuse("needs a `target`, since `on` plays no part in a yearly figure");
@@ -78,8 +80,10 @@ double choose_timing(Model& model) {
   const auto clients = static_cast<double>(plan.nodes.size() - plan.first_client());
   const double rivals = std::ceil(clients / static_cast<double>(plan.locks.size()));
   double hold = 0, think = 0, rounds = 0;
+  Duration shortest = plan.max_stall;
   for (std::size_t i = plan.first_client(); i < plan.nodes.size(); ++i) {
     const Workload& workload = *plan.nodes[i].workload;
+    shortest = std::min(shortest, plan.service->effective_ttl(workload.ttl));
     hold = std::max(hold, usual_s(workload.hold));
     think = std::max(think, usual_s(gaps_of(workload)));
     rounds += 1 / (usual_s(workload.hold) + usual_s(gaps_of(workload)) + 0.01);
@@ -97,11 +101,12 @@ double choose_timing(Model& model) {
   timing.lease = seconds(plan.service->effective_ttl(plan.cluster.longest_ttl));
   timing.warm_up = 1 + 2 * busy;
   timing.spread = std::max(2.0, 3 * (busy + std::min(think, 2.0)));
+  timing.aim = std::max(timing.spread, 2 * gap);
   timing.recovery = seconds(plan.max_stall) + 2 * timing.lease + busy + 3 * gap;
   timing.sample = std::max(15.0, 3 * std::max(gap, busy));
   timing.memory =
       std::max(seconds(plan.max_stall) + timing.lease, seconds(incident_gap)) + timing.lease + busy;
-  timing.brief = seconds(std::min(plan.effective_ttl, plan.max_stall)) / 2;
+  timing.brief = seconds(shortest) / 2;
   timing.round = busy;
   return gap;
 }
@@ -249,6 +254,7 @@ Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, 
     const Source& source = model.sources[i];
     if (source.type != Source::Type::fault || source.sizes.at_least(source.background_below) == 1) continue;
     add_background_fault(model, source);
+    if (!source.delays || source.background_below > model.timing.brief) model.background_is_brief = false;
     longest_background = std::max(longest_background, source.background_below);
   }
   model.timing.warm_up += longest_background;

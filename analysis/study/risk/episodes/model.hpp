@@ -17,6 +17,7 @@ namespace locksim::risk {
 struct Timing {
   double warm_up = 0;   // Before the first event, for the clients to reach their steady state.
   double spread = 0;    // The first event falls anywhere within this.
+  double aim = 0;       // How far it may be put off, to fall on a holder.
   double recovery = 0;  // After a change, until the lock is taken to be in a steady state again.
   double sample = 0;    // How much of such a steady state is played.
   double memory = 0;    // An event that ended longer ago than this is forgotten.
@@ -68,6 +69,7 @@ struct Model {
   std::vector<Table> fault_tables;  // The user's, named.
   std::vector<std::string> notes;
 
+  bool background_is_brief = true;
   double rare_rate = 0;      // Of all classes.
   double mean_in_reach = 0;  // How many rare events are in force or remembered at a typical moment.
 };

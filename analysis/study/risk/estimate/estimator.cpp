@@ -73,7 +73,9 @@ double Estimator::bound(std::size_t measure, bool with_brief) const {
   for (std::size_t i = 0; i < strata_.all.size(); ++i) {
     const Stratum& stratum = strata_.all[i];
     const Evidence::Tally& tally = evidence_.tallies[i];
-    if (tally.squares[measure] > 0 || (stratum.brief && !with_brief) || stratum.rate == 0) continue;
+    // A hit of negligible weight says nothing of the rest of its stratum.
+    const bool found = tally.squares[measure] > 0.1 * stratum.rate * stratum.rate;
+    if (found || (stratum.brief && !with_brief) || stratum.rate == 0) continue;
     places.push_back(
         {stratum.rate * (measure == measure::downtime_s ? stratum.reach : 1), tally.meant / stratum.neglect});
   }

@@ -88,13 +88,18 @@ void share_out_curiosity(const Model& model, Strata& strata) {
 }
 
 double worst_neglect(const Model& model, const Strata& strata, const Stratum& stratum) {
-  const auto aimed = [&](std::size_t kind) {
-    return aims_at_holders(model, model.sources[model.classes[strata.kinds[kind].classes.front()].source]);
-  };
-  const double neglect = std::ranges::any_of(stratum.kinds, aimed) ? 1 / (1 - aim_at_holder) : 1;
   const auto events = static_cast<double>(stratum.kinds.size());
-  return events < 2 ? neglect
-                    : neglect / std::pow(natural_classes, events) / std::pow(natural_ages, events - 1);
+  double neglect =
+      events < 2 ? 1 : 1 / std::pow(natural_classes, events) / std::pow(natural_ages, events - 1);
+  bool aimed = false;
+  for (const std::size_t kind : stratum.kinds) {
+    const Source& source = model.sources[model.classes[strata.kinds[kind].classes.front()].source];
+    aimed = aimed || aims_at_holders(model, source);
+    // A window without a draw gives no episode.
+    if (source.type != Source::Type::fault)
+      neglect /= std::min(1.0, draw_window_s(model, source, events < 2) * source.rate);
+  }
+  return aimed ? neglect / (1 - aim_at_holder) : neglect;
 }
 
 }  // namespace
@@ -102,7 +107,7 @@ double worst_neglect(const Model& model, const Strata& strata, const Stratum& st
 Strata list_strata(const Model& model) {
   Strata strata{.kinds = list_kinds(model)};
   const double length = uneventful_length_s(model);
-  strata.all.push_back({.rate = 1 / length, .reach = length, .brief = true});
+  strata.all.push_back({.rate = 1 / length, .reach = length, .brief = model.background_is_brief});
   const double alone = std::exp(-model.mean_in_reach);
   for (std::size_t kind = 0; kind < strata.kinds.size(); ++kind) {
     for (const std::size_t i : strata.kinds[kind].classes) {
