@@ -148,21 +148,26 @@ void add_diagram(Json& run, const Picture& picture) {
   });
 }
 
+// An object that outgrows its room copies all that it has, and the columns of a run are long.
+Json& make_room(Json& object) {
+  object.get_ref<Json::object_t&>().reserve(64);
+  return object;
+}
+
 void add_log(Json& run, const EventLog& log) {
-  const auto& events = log.events;
-  run["events"] = {{"firstId", log.first},
-                   {"at", list_of(events, [](const Event& event) { return seconds(event.at); })},
-                   {"node", list_of(events, [](const Event& event) { return number(event.node); })},
-                   {"cause", list_of(events, [&](const Event& event) { return log.place(event.cause); })},
-                   {"text", list_of(events, [](const Event& event) { return event.text; })},
-                   {"rank", list_of(events, [](const Event& event) { return event.rank; })}};
-  const auto& messages = log.messages;
-  run["messages"] = {
-      {"send", list_of(messages, [&](const Message& each) { return log.place(each.send); })},
-      {"end", list_of(messages, [&](const Message& each) { return log.place(each.end); })},
-      {"to", list_of(messages, [&](const Message& each) { return number(log[each.send].peer); })},
-      {"fate", list_of(messages, [](const Message& each) { return each.fate; })},
-      {"kind", list_of(messages, [&](const Message& each) { return log[each.send].payload; })}};
+  Json& events = make_room(run["events"] = Json::object());
+  events["firstId"] = log.first;
+  events["at"] = list_of(log.events, [](const Event& event) { return seconds(event.at); });
+  events["node"] = list_of(log.events, [](const Event& event) { return number(event.node); });
+  events["cause"] = list_of(log.events, [&](const Event& event) { return log.place(event.cause); });
+  events["text"] = list_of(log.events, [](const Event& event) { return event.text; });
+  events["rank"] = list_of(log.events, [](const Event& event) { return event.rank; });
+  Json& messages = make_room(run["messages"] = Json::object());
+  messages["send"] = list_of(log.messages, [&](const Message& each) { return log.place(each.send); });
+  messages["end"] = list_of(log.messages, [&](const Message& each) { return log.place(each.end); });
+  messages["to"] = list_of(log.messages, [&](const Message& each) { return number(log[each.send].peer); });
+  messages["fate"] = list_of(log.messages, [](const Message& each) { return each.fate; });
+  messages["kind"] = list_of(log.messages, [&](const Message& each) { return log[each.send].payload; });
   run["texts"] = log.texts.texts();
 }
 
@@ -214,8 +219,7 @@ Json run_json(const Picture& picture, std::string_view label, std::string_view c
            {"window", interval_json(picture.window)},
            {"focus", interval_json(picture.focus)},
            {"moment", seconds(picture.moment)}};
-  // An object that outgrows its room copies all that it has.
-  run.get_ref<Json::object_t&>().reserve(64);
+  make_room(run);
   add_diagram(run, picture);
   add_log(run, picture.log);
   add_states(run, picture);
