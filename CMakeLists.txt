@@ -92,8 +92,10 @@ locksim_layer(cli locksim_analysis)
 target_link_libraries(locksim_cli PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11>")
 target_compile_options(locksim_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
-add_executable(locksim cli/main.cpp cli/commands/import.cpp)
-target_link_libraries(locksim PRIVATE locksim_cli locksim_importers)
+add_library(locksim_main OBJECT cli/main.cpp cli/commands/import.cpp)
+target_link_libraries(locksim_main PUBLIC locksim_cli locksim_importers)
+add_executable(locksim)
+target_link_libraries(locksim PRIVATE locksim_main)
 
 include(cmake/install.cmake)
 

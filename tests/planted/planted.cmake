@@ -6,8 +6,6 @@ if(NOT Python3_FOUND)
 endif()
 
 add_custom_target(planted ALL)
-add_library(planted_main OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/cli/main.cpp")
-target_link_libraries(planted_main PUBLIC locksim_cli)
 
 file(GLOB bugs CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/*.toml")
 list(FILTER bugs EXCLUDE REGEX "\\.scenario\\.toml$")
@@ -30,7 +28,7 @@ foreach(bug IN LISTS bugs)
       VERBATIM)
     target_sources(planted-${name} PRIVATE "${patched}")
   endforeach()
-  target_link_libraries(planted-${name} PRIVATE planted_main)
+  target_link_libraries(planted-${name} PRIVATE locksim_main)
   # Taking a rule out often leaves a variable unused.
   target_compile_options(planted-${name} PRIVATE -w)
   set_target_properties(planted-${name} PROPERTIES OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF
