@@ -19,7 +19,6 @@ namespace locksim::playground {
 namespace {
 
 constexpr std::uint64_t most_events = 100'000;
-constexpr std::size_t most_clients = 12;
 
 Json nodes_json(const std::vector<NodeId>& nodes) {
   Json list = Json::array();
@@ -114,7 +113,6 @@ Json play(const Json& request) {
   const page::Picture picture =
       page::make_picture(plan, seed,
                          {.most_events = most_events,
-                          .most_clients = most_clients,
                           .focus = page::Interval{TrueTime(), TrueTime(plan.duration)},
                           .states = request.value("states", false),
                           .limits = limits,

@@ -87,6 +87,14 @@ test("it opens on a running cluster, where a click breaks the lock, and undo men
     assert.equal(await digest(page), broken);
   }));
 
+test("a holder is named even if it has no box", () =>
+  playground(["zookeeper-herd"], async (page) => {
+    const grant = json("run", "zookeeper-herd").grants.find(({ client }) => Number(client.slice(1)) > 12);
+    await seek(page, Number((grant.granted_s + 0.05).toFixed(3)));
+    await sees(page, `${grant.client} holds the lock`, ".headline");
+    assert.equal(await card(page, grant.client).count(), 0);
+  }));
+
 test("a link is cut by a click and mended by keys alone", () =>
   playground(["01-two-holders", "--set", "challenge.task="], async (page) => {
     await seek(page, 4);

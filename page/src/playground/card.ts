@@ -85,7 +85,14 @@ export class Card {
     const troubles = moment.troubles(this.node);
     const classes = ["node", kind, look.mood, ...troubles.map((span) => `is-${span.style}`)].join(" ");
     const trouble = [
-      ...new Set(troubles.map((span) => span.labels.at(-1)?.replace("wall clock set", "clock"))),
+      ...new Set(
+        troubles.map((span) =>
+          span.labels
+            .at(-1)
+            ?.replace("wall clock set", "clock")
+            .replace(/(?<=\d) /, "\u00a0"),
+        ),
+      ),
     ].join(", ");
     if (this.drawn !== (this.drawn = [classes, look.text, trouble].join())) {
       this.element.className = classes;

@@ -55,9 +55,14 @@ export class Cluster {
           )
         );
       };
+      const hidden = played.run.names.length - nodes.length;
       fill(this.rows, [
         row("resource", "Shared data,", "which only one client at a time should change."),
-        row("client", "Clients", "take the lock, add 1 to the counter, and let go."),
+        row(
+          "client",
+          "Clients",
+          `take the lock, add 1 to the counter, and let go.${hidden > 0 ? ` ${hidden} more have no box here.` : ""}`,
+        ),
         row("server", played.run.label, "lends the lock out, and takes it back when a lease runs out."),
       ]);
       this.draw();

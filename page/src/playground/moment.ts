@@ -1,6 +1,7 @@
 // What is so at the cursor, read from the bars of the diagram.
 
 import type { Span } from "../data";
+import { capital } from "../format";
 import type { Firing, Lease, Played } from "./engine";
 
 export type Kind = "resource" | "client" | "server";
@@ -10,13 +11,19 @@ export function kindOf({ resource }: Played, node: number): Kind {
 }
 
 export function nodeTitle(played: Played, node: number): string {
-  const titles = { resource: "The counter", client: "Client ", server: "Server " };
-  return titles[kindOf(played, node)] + (node === played.resource ? "" : played.run.names[node]);
+  if (node === played.resource) return "The counter";
+  const role = played.run.layouts.full.lanes.find((lane) => lane.node === node)?.role ?? "";
+  return `${capital(role)} ${played.run.names[node]}`;
 }
 
-/** The nodes that have a lane, and so a card. */
-export function nodesOf({ run }: Played): number[] {
-  return run.layouts.full.lanes.map((lane) => lane.node);
+const mostClients = 12;
+
+/** The nodes that have a card: those with a lane, up to a number of clients. */
+export function nodesOf({ run, resource }: Played): number[] {
+  let clients = 0;
+  return run.layouts.full.lanes
+    .map((lane) => lane.node)
+    .filter((node) => node <= resource || ++clients <= mostClients);
 }
 
 export class Moment {

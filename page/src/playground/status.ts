@@ -27,7 +27,8 @@ function sentence(moment: Moment): string {
   }
   const absent = backed.filter((node) => moment.troubles(node).length > 0);
   if (absent.length > 0) return `The lock is still in the name of ${names(absent)}.${waits}`;
-  return `Nobody holds the lock.${waits}`;
+  const all = run.layouts.full.lanes.length === run.names.length;
+  return `${all ? "Nobody" : "None of the clients in the diagram"} holds the lock.${waits}`;
 }
 
 function promises({ played: { run, violations }, at }: Moment): HTMLElement[] {

@@ -65,7 +65,7 @@ export class Wires {
     this.wires = new Map();
     const join = (one: number, other: number): void => {
       const key = pairKey(one, other);
-      if (one === other || this.wires.has(key)) return;
+      if (one === other || this.wires.has(key) || !boxes.has(one) || !boxes.has(other)) return;
       const ends: Wire["ends"] = [Math.min(one, other), Math.max(one, other)];
       const [first, second] = ends.map((node) => boxes.get(node) as DOMRect);
       this.wires.set(key, { ends, curve: curveBetween(first, second, origin) });
