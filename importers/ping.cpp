@@ -44,16 +44,18 @@ class Requests {
     }
     // The number has 16 bits, and a late reply steps back.
     const auto sequence = static_cast<std::uint16_t>(*number);
-    const int step = last_ ? static_cast<std::int16_t>(sequence - *last_) : 1;
+    const int step = numbered_ ? static_cast<std::int16_t>(sequence - last_) : 1;
     if (step <= 0) return;
     count_ += step;
     last_ = sequence;
+    numbered_ = true;
   }
 
   std::int64_t count() const { return count_; }
 
  private:
-  std::optional<std::uint16_t> last_;
+  std::uint16_t last_ = 0;
+  bool numbered_ = false;
   std::int64_t count_ = 0;
 };
 

@@ -70,7 +70,8 @@ std::vector<Expectations> expectations_of(const Arguments& arguments, const Sour
         source.name));
   }
   auto found = about(source, [&] { return Expectations::of(source.scenario, arguments.registry()); });
-  if (found.empty()) {
+  // A built-in scenario whose faults take years to come has nothing to show in a few runs.
+  if (found.empty() && !arguments.has(built_in)) {
     throw InputError(
         fmt::format("{}: there is nothing to check; add a table such as\n  [expect.all]\n  "
                     "mutual_exclusion = \"held\"",

@@ -24,7 +24,8 @@ class CourseTest(CommandTest):
         """Runs each `$ locksim` line, which must print the lines under it. `...` stands for any lines."""
         text = page.read_text(encoding="utf-8")
         steps = re.findall(r"^\$ locksim (.*)\n((?:(?!\$ |```).*\n)*)", text, re.MULTILINE)
-        self.assertTrue(steps and steps[0][1], "a guide opens with a command and its output")
+        opening = next(step for step in steps if " > " not in step[0])
+        self.assertTrue(opening[1], "a guide opens with a command and its output")
         for line, shown in steps:
             command, _, file = line.partition(" > ")
             printed = self.locksim(*shlex.split(command)).stdout.replace(LOCKSIM, "locksim")

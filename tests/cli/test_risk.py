@@ -63,6 +63,12 @@ class Risk(CommandTest):
                        "--set", "faults.2.every=exp(1m)", "--set", "faults.2.for=1s")
         self.assertGreater(row["incidents_per_year"]["progress"]["high"], 100)
 
+    def test_the_production_scenario_has_figures_for_each_lock(self):
+        rows = self.json("risk", "production", "--budget", 300)["rows"]
+        self.assertEqual([row["status"] for row in rows], ["ok"] * 3)
+        for row in rows:
+            self.assertIn("frozen worker", row["causes"][0]["faults"])
+
     def test_it_says_why_it_stopped(self):
         self.assertEqual(self.row("--precision", "1%")["stopped_at"], "budget")
         self.assertRegex(self.locksim(*QUICK, "--precision", "1%").stdout, "450 episodes, until the budget")

@@ -24,7 +24,7 @@ def pictures(notebook):
 
 class Notebooks(unittest.TestCase):
     def test_each_runs_headless_and_its_claims_hold(self):
-        self.assertEqual(len(PATHS), 4)
+        self.assertEqual(len(PATHS), 5)
         for path in PATHS:
             with self.subTest(path.name):
                 fresh = refresh.execute(path)

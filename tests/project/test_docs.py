@@ -9,8 +9,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOLDERS = ("sim values protocols scenarios analysis importers cli page playground challenges cmake docs "
            "examples notebooks tests").split()
 # Linked to already, and not yet written.
-AWAITED = {ROOT / "docs/risk.md", ROOT / "docs/risk-method.md",
-           ROOT / "notebooks/5-risk.ipynb"}
 
 
 def prose(page):
@@ -31,8 +29,6 @@ class Docs(unittest.TestCase):
         for page, link in links:
             path, _, anchor = link.partition("#")
             target = (page.parent / path).resolve() if path else page
-            if target in AWAITED and not target.exists():
-                continue
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.relative_to(ROOT)}: {link}")
         self.assertEqual(broken, [])

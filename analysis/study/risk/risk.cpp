@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "analysis/parallel.hpp"
@@ -19,6 +20,10 @@ namespace {
 
 constexpr double smallest_round = 400;
 constexpr std::size_t fewest_rounds = 3;
+// A round that searches does not know where the harm is, so its estimate is noisy, and is trusted this
+// little.
+constexpr double searching = 0.02;
+constexpr double least_attention = 0.2;
 
 struct Played {
   Sampled sampled;
@@ -53,19 +58,16 @@ class Assessor {
     const double first = std::min(std::max(smallest_round, 3 * curiosity),
                                   static_cast<double>(options_.budget) / fewest_rounds);
     expected_ = static_cast<std::uint64_t>(fewest_rounds * first);
-    double size = first;
-    Needs needs;
-    while (true) {
-      play_round(allocate(study_.strata, evidence, needs),
-                 std::min(static_cast<std::uint64_t>(size), left()));
-      update_figures();
-      const double shortfall = weigh(needs);
+    play_round({}, first, searching);
+    double size = first, rounds = 1;
+    while (left() > 0 && !missed()) {
+      if (search_further()) continue;
+      play_round(needs(), size, rounds == 1 ? 0.5 : 1);
+      const double shortfall = options_.goals.empty() ? shift_attention() : goals_open() ? 2 : 1;
       risk_.precise = shortfall <= 1;
-      const bool missed =
-          std::ranges::any_of(options_.goals, [this](const Goal& goal) { return risk_.misses(goal); });
       // A finer precision buys more episodes for the bounds too.
-      const double fewest = fewest_rounds * std::max(1.0, Options().precision / options_.precision);
-      if (left() == 0 || missed || (risk_.precise && static_cast<double>(evidence.rounds.size()) >= fewest))
+      if (++rounds >= fewest_rounds * std::max(1.0, Options().precision / options_.precision) &&
+          risk_.precise)
         break;
       // An interval narrows with the root of the episodes. Early guesses at that are poor, so it goes in
       // steps.
@@ -75,6 +77,7 @@ class Assessor {
       expected_ = std::clamp(static_cast<std::uint64_t>(done + std::clamp(missing, size, 3 * done)),
                              expected_, options_.budget);
     }
+    risk_.precise = risk_.precise || missed();
     const Estimator estimator(study_.model, study_.strata, evidence);
     if (!options_.figures_only) {
       risk_.causes = find_causes(study_, estimator);
@@ -88,16 +91,35 @@ class Assessor {
  private:
   std::uint64_t left() const { return options_.budget - study_.evidence.episodes; }
 
-  void play_round(const std::vector<double>& shares, std::uint64_t size) {
+  bool missed() const {
+    return std::ranges::any_of(options_.goals, [this](const Goal& goal) { return risk_.misses(goal); });
+  }
+
+  // The rarer the rarest failure that has been found, the more meetings of faults could add to it.
+  bool search_further() {
+    double smallest = HUGE_VAL;
+    for (const Property property : properties) {
+      const std::optional<Figure>& figure = risk_.figures[index(property)];
+      if (figure && figure->estimate) smallest = std::min(smallest, *figure->estimate / year_s);
+    }
+    const Needs wanted{.search = overlooked(study_.strata, study_.evidence, smallest)};
+    const double missing = std::accumulate(wanted.search.begin(), wanted.search.end(), 0.0);
+    if (missing < smallest_round / 8 || ++searches_ > 2) return false;
+    play_round(wanted, std::min(1.2 * missing, static_cast<double>(left()) / 4 + 1), searching);
+    return true;
+  }
+
+  void play_round(const Needs& needs, double episodes, double trust) {
     Evidence& evidence = study_.evidence;
+    const std::vector<double> shares = allocate(study_.strata, evidence, needs);
+    const std::uint64_t size = std::min(static_cast<std::uint64_t>(episodes), left());
     const std::size_t round = evidence.rounds.size();
     const std::uint64_t first = evidence.episodes;
     const std::vector<std::size_t> strata =
         deal(shares, size, sim::Random(options_.seed).named("rounds").numbered(round));
     const auto meant = [&](std::size_t stratum) { return shares[stratum] * static_cast<double>(size); };
     for (std::size_t i = 0; i < shares.size(); ++i) evidence.tallies[i].meant += meant(i);
-    // The first rounds know little of where the harm is, so their estimates are the noisiest.
-    evidence.rounds.push_back({size, static_cast<double>(size) * (round == 0 ? 0.03 : round == 1 ? 0.5 : 1)});
+    evidence.rounds.push_back({size, static_cast<double>(size) * trust});
 
     const auto work = [&](std::uint64_t i) {
       Played played{
@@ -113,6 +135,7 @@ class Assessor {
       return true;
     });
     evidence.episodes += size;
+    update_figures();
   }
 
   void take_in(Hit hit, double weight_alone) {
@@ -143,35 +166,48 @@ class Assessor {
       risk_.never_holds[index(property)] = estimator.never_holds(property);
   }
 
-  // Says what the next round is for. Returns how many times too wide the intervals still are.
-  double weigh(Needs& needs) const {
-    needs = {.bound = 0.15, .with_brief = with_brief_};
-    if (!options_.goals.empty()) return weigh_goals(needs);
-    double shortfall = 0;
+  // How many times too wide a measure's interval still is.
+  double too_wide(std::size_t m) const {
+    if (!risk_.figures[m] || (m < properties.size() && risk_.never_holds[m])) return 0;
+    return risk_.figures[m]->imprecision() / options_.precision;
+  }
+
+  // A round that neglects a measure spoils its estimate for good, so attention shifts by degrees. Returns the
+  // largest shortfall.
+  double shift_attention() {
+    double shortfall = 0, most = 0;
     for (std::size_t m = 0; m < measure::unrecovered; ++m) {
-      if (!risk_.figures[m] || (m < properties.size() && risk_.never_holds[m])) continue;
-      const double too_wide = risk_.figures[m]->imprecision() / options_.precision;
-      needs.variance[m] = std::pow(std::min(too_wide, 3.0), 3);
-      shortfall = std::max(shortfall, too_wide);
+      shortfall = std::max(shortfall, too_wide(m));
+      if (too_wide(m) > 0) most = std::max(most, attention_[m] *= too_wide(m));
     }
-    if (shortfall <= 0.75) needs.bound = 0.5;
+    for (std::size_t m = 0; m < measure::unrecovered; ++m) {
+      if (too_wide(m) > 0) attention_[m] = std::max(attention_[m] / most, least_attention);
+    }
     return shortfall;
   }
 
-  double weigh_goals(Needs& needs) const {
-    bool open = false;
-    // Designs that meet the goals are chosen among by their downtime.
-    needs.variance[measure::downtime_s] = 1;
+  bool goals_open() const {
+    // No number of episodes makes up for too few samples.
+    const auto hopeless = [this](const Goal& goal) { return beyond_.bound[goal.measure] >= goal.below; };
+    return std::ranges::none_of(options_.goals, hopeless) &&
+           !std::ranges::all_of(options_.goals, [this](const Goal& goal) { return risk_.meets(goal); });
+  }
+
+  Needs needs() const {
+    Needs needs{.bound = 0.15, .with_brief = with_brief_};
+    for (std::size_t m = 0; m < measure::unrecovered; ++m) {
+      // Designs that meet the goals are chosen among by their downtime.
+      const bool wanted = options_.goals.empty() || m == measure::downtime_s ||
+                          std::ranges::count(options_.goals, m, &Goal::measure) > 0;
+      if (wanted && too_wide(m) > 0) needs.variance[m] = attention_[m];
+    }
+    if (risk_.precise && options_.precision < Options().precision) needs.bound = 0.5;
     for (const Goal& goal : options_.goals) {
       if (risk_.meets(goal)) continue;
-      // No number of episodes makes up for too few samples.
-      if (risk_.misses(goal) || beyond_.bound[goal.measure] >= goal.below) return 1;
-      open = true;
       const Figure& figure = *risk_.figures[goal.measure];
-      needs.variance[goal.measure] = 1;
       if (!figure.estimate || figure.unseen > figure.high - *figure.estimate) needs.bound = 0.6;
     }
-    return open ? 2 : 1;
+    return needs;
   }
 
   void write_notes(const Estimator& estimator) {
@@ -222,6 +258,9 @@ class Assessor {
   Risk risk_;
   std::uint64_t expected_ = 0;
   bool with_brief_ = false;
+  int searches_ = 0;
+  // Two holders and both counts of lost updates mostly gain from the same episodes.
+  Amounts attention_{0.3, 0.3, 1, 1, 0.3, 1, 0};
 };
 
 }  // namespace

@@ -63,7 +63,8 @@ std::vector<Sensitivity> find_sensitivities(const Study& study, const Estimator&
   std::vector<Sensitivity> all;
   for (std::size_t i = 0; i < study.model.sources.size(); ++i) {
     const Source& source = study.model.sources[i];
-    const bool has_classes = std::ranges::count(study.model.classes, i, &SizeClass::source) > 0;
+    const bool has_classes = std::ranges::any_of(
+        study.model.classes, [i](const SizeClass& of) { return of.source == i && of.rate > 0; });
     if (!source.given || !has_classes) continue;
     for (const Change change : {Change::rate, Change::sizes}) {
       const bool applies = change == Change::rate

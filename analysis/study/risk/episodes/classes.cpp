@@ -14,7 +14,7 @@ constexpr double negligible_rate = 1e-9 / year_s;
 // A failure that begins near the top of a class is hard to find, unless the tail falls little within it.
 constexpr double steepest_fall = 6;
 // Events that come more often than these are met by chance, and would crowd the episodes of others.
-constexpr double most_brief_rate = 1.0 / 3600, most_rate = 1.0 / 180;
+constexpr double most_slight_rate = 1.0 / (8 * 3600), most_brief_rate = 1.0 / 3600, most_rate = 1.0 / 180;
 constexpr double smallest_size = 0.01;
 // A long draw holds up the next, so the draws' rate stands only while few are long.
 constexpr double most_rare_draws = 0.05;
@@ -64,10 +64,11 @@ void add_classes(Model& model, std::size_t index) {
                    .rate_if_doubled = source.rate * source.sizes.between(low / 2, high / 2),
                    .rate_if_halved = source.rate * source.sizes.between(2 * low, 2 * high),
                    .brief = source.delays && high <= model.timing.brief};
+    next.slight = next.brief && high < model.timing.brief / 8;
+    const double most = next.slight ? most_slight_rate : next.brief ? most_brief_rate : most_rate;
     const double share = source.sizes.at_least(low);
     // A long fault in the background would not be in its steady state when an episode begins.
-    const bool common =
-        high <= model.timing.recovery && source.rate * share > (next.brief ? most_brief_rate : most_rate);
+    const bool common = high <= model.timing.recovery && source.rate * share > most;
     if (common || (next.brief && high <= smallest_size) ||
         (source.type != Source::Type::fault && share > most_rare_draws)) {
       source.background_below = high;

@@ -20,7 +20,7 @@ class Stager {
   Stager(const Model& model, sim::Random& random) : model_(model), random_(random) {
     episode_.seed = random() >> 11U;
     episode_.scenario = model.background;
-    episode_.scenario.settings.set(keys::duration, max_duration);
+
     for (const Table& fault : model.background.faults) {
       const auto owns = [&, name = fault.text(keys::fault::name)](const Source& source) {
         const auto named = [&](std::size_t i) { return model.plan.faults[i].name == name; };
@@ -50,8 +50,11 @@ class Stager {
     const bool interrupted = next_event_s < last_change + longest_tail;
     if (next_event_s < last_change) played_[next_event_s] = {};
     shorten_steady_states();
+    const Event* aimed = event_to_aim(events);
+    const std::optional<NodeId> client =
+        aimed != nullptr ? std::optional(aim_at_client(*aimed)) : std::nullopt;
     for (const Event& event : events) {
-      if (episode_.weight > 0) add(event, &event == events.data());
+      if (episode_.weight > 0) add(event, &event == aimed ? client : std::nullopt, events.size() == 1);
     }
     episode_.counts_from = played_.at(0);
     episode_.last_change = played_.at(last_change);
@@ -95,28 +98,28 @@ class Stager {
             since + to_duration(window),        detail};
   }
 
-  // All that comes later keeps its distance.
-  void postpone(const Event& event, TrueTime to) {
-    const Duration delay = to - played_.at(event.start);
-    for (auto change = played_.find(event.start); change != played_.end(); ++change) change->second += delay;
-  }
-
   Duration length_of(const Event& event, const Event::Part& part) const {
     return played_.at(event.start + part.end) - played_.at(event.start + part.begin);
   }
 
-  void add(const Event& event, bool first) {
+  void add(const Event& event, std::optional<NodeId> target, bool alone) {
     const Source& source = model_.sources[event.source];
     ++events_;
-    if (source.type != Type::fault) return add_draw(event, first);
-    std::optional<NodeId> target;
-    if (!source.targets.empty()) {
-      const bool aim = first && aims_at_holders(model_, source);
-      target = aim ? aim_at_client(event) : source.targets[random_.below(source.targets.size())];
-    }
+    if (source.type != Type::fault) return add_draw(event, alone);
+    if (!target && !source.targets.empty()) target = source.targets[random_.below(source.targets.size())];
     for (const Event::Part& part : event.parts) add_part(event, part, target);
   }
 
+  // Who will hold the lock can be foreseen only up to the first event that is not brief.
+  const Event* event_to_aim(const std::vector<Event>& events) const {
+    const auto grave = std::ranges::find_if(events, [this](const Event& event) {
+      return !model_.sources[event.source].delays || std::abs(event.size) >= model_.timing.brief;
+    });
+    const Event& chosen = grave != events.end() ? *grave : events.front();
+    return aims_at_holders(model_, model_.sources[chosen.source]) ? &chosen : nullptr;
+  }
+
+  // It puts off all events alike.
   NodeId aim_at_client(const Event& event) {
     const std::vector<NodeId>& clients = model_.sources[event.source].targets;
     const Duration window = to_duration(model_.timing.aim);
@@ -142,7 +145,8 @@ class Stager {
       const double everything = seconds(window) * static_cast<double>(clients.size());
       episode_.weight /= 1 - aim_at_holder + (holds ? aim_at_holder * everything / seconds(held) : 0);
     }
-    postpone(event, at);
+    const Duration delay = at - played_.at(event.start);
+    for (auto& [time, played] : played_) played += delay;
     return client;
   }
 
@@ -171,17 +175,18 @@ class Stager {
   }
 
   // It picks one of the draws that the run makes in a window, and a fault makes that one long.
-  void add_draw(const Event& event, bool first) {
+  void add_draw(const Event& event, bool alone) {
     const Source& source = model_.sources[event.source];
-    const double window = draw_window_s(model_, source, first);
+    const double window = draw_window_s(model_, source, alone);
     const std::vector<Census::Draw> draws =
         look_ahead(event, window, source.type != Type::hold).draws_of(source);
     episode_.weight *= static_cast<double>(draws.size()) / (window * source.rate);
     if (draws.empty()) return;
     const Census::Draw draw = draws[random_.below(draws.size())];
-    postpone(event, draw.at - 1ns);
-
     const Duration length = length_of(event, event.parts.front());
+    played_.at(event.start) = draw.at - 1ns;
+    played_.at(event.start + event.span()) = draw.at - 1ns + length;
+
     const FaultKind kind = source.type == Type::hold    ? FaultKind::long_hold
                            : source.type == Type::fsync ? FaultKind::slow_disk
                                                         : FaultKind::delay;
@@ -218,9 +223,9 @@ bool aims_at_holders(const Model& model, const Source& source) {
   return !source.targets.empty() && model.plan.is_client(source.targets.front());
 }
 
-// A later event's window is short, since it moves the event away from the earlier ones.
-double draw_window_s(const Model& model, const Source& source, bool first) {
-  return first ? std::clamp(3 / source.rate, 1.0, model.timing.sample) : 1;
+// In company the window is short, since it moves the event away from the others.
+double draw_window_s(const Model& model, const Source& source, bool alone) {
+  return alone ? std::clamp(3 / source.rate, 1.0, model.timing.sample) : 1;
 }
 
 double uneventful_length_s(const Model& model) { return 2 * model.timing.memory + model.timing.sample; }

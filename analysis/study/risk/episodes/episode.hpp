@@ -4,7 +4,7 @@
 
 namespace locksim::risk {
 
-// Most harm needs a fault on the holder, so this share of first events is aimed at one.
+// Most harm needs a fault on the holder, so this share of the faults on clients is aimed at one.
 inline constexpr double aim_at_holder = 0.6;
 // An episode whose lock is still stuck ends after this many times the recovery.
 inline constexpr double patience = 5;
@@ -32,7 +32,7 @@ struct Episode {
 
 bool aims_at_holders(const Model& model, const Source& source);
 // A long draw falls on one of those that are made within this time.
-double draw_window_s(const Model& model, const Source& source, bool first);
+double draw_window_s(const Model& model, const Source& source, bool alone);
 // How much uneventful time an episode without events counts.
 double uneventful_length_s(const Model& model);
 

@@ -186,8 +186,7 @@ void add_draw_sources(Model& model, double gap) {
   Timing& timing = model.timing;
   const double length = std::max(60.0, 20 * std::max(gap, timing.round));
   const TrueTime since(to_duration(timing.warm_up)), until = since + to_duration(length);
-  Plan plan = make_plan(model.background, *model.plan.protocol);
-  plan.duration = max_duration;
+  const Plan plan = make_plan(model.background, *model.plan.protocol);
   const Census census(plan, 0, model.limits, since, until, true);
   if (census.holdings().empty())
     throw InputError("nobody gets the lock even without faults, so there is no risk to give");
@@ -227,7 +226,10 @@ void note_regular_gaps(Model& model, const FaultPlan& fault) {
 }  // namespace
 
 Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, const sim::Limits& limits) {
-  Model model{.plan = make_plan(scenario, protocol), .limits = limits, .background = scenario};
+  Model model{.limits = limits, .background = scenario};
+  // The duration plays no part, and should give no note.
+  model.background.settings.set(keys::duration, max_duration);
+  model.plan = make_plan(model.background, protocol);
   const Plan& plan = model.plan;
   refuse_what_is_staged(scenario, plan);
   model.fault_tables = std::exchange(model.background.faults, {});

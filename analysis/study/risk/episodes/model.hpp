@@ -35,6 +35,7 @@ struct SizeClass {
   double rate_if_doubled = 0, rate_if_halved = 0;
   double reach = 0;  // The mean time for which such an event is in force or remembered.
   bool brief = false;
+  bool slight = false;  // Far shorter even than most brief ones.
 };
 
 // A fault that repeats, or a draw that the clients or the servers make all the time.

@@ -11,8 +11,9 @@ namespace {
 using Kinds = std::vector<std::size_t>;
 
 constexpr double curious_share = 0.2;
+constexpr double enough_to_notice = 24;
 // A guess at a stratum's harm counts as this many episodes.
-constexpr double guess_weight = 2;
+constexpr double guess_weight = 4;
 
 Kinds family_of(const Stratum& stratum) {
   Kinds kinds = stratum.kinds;
@@ -66,9 +67,13 @@ std::vector<double> by_variance(const Strata& strata, const Evidence& evidence, 
   std::vector<double> shares;
   for (std::size_t i = 0; i < all.size(); ++i) {
     double guess = all[i].kinds.size() > 1 ? families.guess(family_of(all[i])) : 0;
-    // The shortest fault that does harm may lie just within the class below one that does.
+    // The shortest fault that does harm may lie just within the class below one that does, or in the
+    // background.
     for (std::size_t other = 1; all[i].only_class && other < all.size() && all[other].only_class; ++other) {
       if (all[other].only_class == *all[i].only_class + 1) guess = seen[other].value_or(0) / 4;
+    }
+    for (std::size_t other = 1; i == 0 && other < all.size(); ++other) {
+      if (all[other].lowest) guess += seen[other].value_or(0) * all[other].rate / all[0].rate;
     }
     const auto played = static_cast<double>(evidence.tallies[i].played);
     shares.push_back(all[i].rate * std::sqrt((played * seen[i].value_or(0) + guess_weight * guess) /
@@ -84,6 +89,17 @@ void add(std::vector<double>& shares, const std::vector<double>& claims, double 
 
 }  // namespace
 
+std::vector<double> overlooked(const Strata& strata, const Evidence& evidence, double smallest) {
+  std::vector<double> missing(strata.all.size());
+  for (std::size_t i = 1; i < missing.size(); ++i) {
+    const Stratum& stratum = strata.all[i];
+    if (!stratum.has_brief)
+      missing[i] = std::max(
+          0.0, enough_to_notice * std::min(1.0, stratum.rate / smallest) - evidence.tallies[i].meant);
+  }
+  return missing;
+}
+
 std::vector<double> allocate(const Strata& strata, const Evidence& evidence, const Needs& needs) {
   std::vector<double> shares(strata.all.size()), curiosity, rates;
   for (const Stratum& stratum : strata.all) {
@@ -91,6 +107,7 @@ std::vector<double> allocate(const Strata& strata, const Evidence& evidence, con
     rates.push_back(stratum.brief && !needs.with_brief ? 0 : stratum.rate * stratum.neglect);
   }
   add(shares, curiosity, curious_share);
+  add(shares, needs.search, 1);
   add(shares, rates, needs.bound);
   const double needed = std::accumulate(needs.variance.begin(), needs.variance.end(), 0.0);
   for (std::size_t measure = 0; measure < measure::count; ++measure) {

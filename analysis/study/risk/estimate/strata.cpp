@@ -64,18 +64,18 @@ void share_out_curiosity(const Model& model, Strata& strata) {
     const auto is_brief = [&](std::size_t kind) {
       return model.classes[strata.kinds[kind].classes.front()].brief;
     };
-    const bool has_brief = std::ranges::any_of(stratum.kinds, is_brief);
+    const bool has_brief = stratum.has_brief = std::ranges::any_of(stratum.kinds, is_brief);
     const double relevance = std::clamp(std::pow(stratum.rate * year_s / 1e-6, 0.25), 0.3, 1.0);
     if (stratum.only_class) {
-      const bool tiny = model.classes[*stratum.only_class].high < model.timing.brief / 16;
-      stratum.curiosity = relevance * (tiny ? 0.1 : stratum.brief ? 0.5 : 1);
+      const bool slight = model.classes[*stratum.only_class].slight;
+      stratum.curiosity = relevance * (slight ? 0.1 : stratum.brief ? 0.5 : 1);
     } else if (stratum.kinds.empty()) {
       continue;
     } else if (!has_brief &&
                std::ranges::count(stratum.kinds, stratum.kinds.front()) == std::ssize(stratum.kinds)) {
-      stratum.curiosity = 2 * relevance;
+      stratum.curiosity = 4 * relevance;
     } else if (!has_brief && stratum.kinds.size() == 2) {
-      stratum.curiosity = 0.5 * relevance;
+      stratum.curiosity = relevance;
     } else {
       shared += stratum.curiosity = std::pow(stratum.rate, 0.25) * (has_brief ? 0.1 : 1);
       others.push_back(&stratum);
@@ -113,6 +113,7 @@ Strata list_strata(const Model& model) {
     for (const std::size_t i : strata.kinds[kind].classes) {
       const SizeClass& only = model.classes[i];
       strata.all.push_back({{kind}, i, only.rate * alone, only.reach, only.brief});
+      strata.all.back().lowest = only.low > 0 && only.low == model.sources[only.source].background_below;
     }
   }
   strata.unlisted_rate = -model.rare_rate * std::expm1(-model.mean_in_reach);

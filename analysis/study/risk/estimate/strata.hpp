@@ -21,9 +21,11 @@ struct Stratum {
   std::vector<std::size_t> kinds;
   std::optional<std::size_t> only_class;
   double rate = 0;
-  double reach = 0;      // About how long its episodes last in real life.
-  bool brief = false;    // It has no other events.
+  double reach = 0;    // About how long its episodes last in real life.
+  bool brief = false;  // It has no other events.
+  bool has_brief = false;
   double curiosity = 0;  // Its claim on the episodes that are played whatever has been found.
+  bool lowest = false;   // Its only class lies just above the background.
   double neglect = 1;    // By how much, at most, some part of it is drawn less often than it happens.
 };
 
