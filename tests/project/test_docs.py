@@ -8,7 +8,6 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FOLDERS = ("sim values protocols scenarios analysis importers cli page playground challenges cmake docs "
            "examples notebooks tests").split()
-# Linked to already, and not yet written.
 
 
 def prose(page):

@@ -131,7 +131,9 @@ Cause hear(const Study& study, const Witness& witness) {
 
 std::vector<Cause> find_causes(const Study& study, const Estimator& estimator) {
   std::vector<Witness> witnesses;
-  for (const Property property : properties) choose_witnesses(study, estimator, property, witnesses);
+  for (const Property property : properties) {
+    if (estimator.figure(index(property)).estimate) choose_witnesses(study, estimator, property, witnesses);
+  }
   std::vector<Cause> causes;
   std::vector<std::vector<const Witness*>> backers;
   const auto key = [](const Cause& c) { return std::tie(c.property, c.cause, c.mechanism, c.faults); };

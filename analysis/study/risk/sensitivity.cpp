@@ -52,7 +52,8 @@ std::optional<Figure> reweigh(const Study& study, const Estimator& estimator, st
   });
   const Figure uneventful =
       estimator.sum([&](const Hit& hit) { return hit.classes.empty() ? hit.harm.amounts[measure] : 0; });
-  if (!figure.estimate || uneventful.estimate.value_or(0) > most_uneventful_share * *figure.estimate)
+  if (figure.estimate < Estimator::finest_estimate ||
+      uneventful.estimate.value_or(0) > most_uneventful_share * *figure.estimate)
     return std::nullopt;
   return figure;
 }

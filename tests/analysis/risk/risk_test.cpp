@@ -77,6 +77,14 @@ TEST_CASE("a fault that another sets off is played with it") {
   CHECK(*risk.figures[measure::downtime_s]->estimate == doctest::Approx(30).epsilon(0.05));
 }
 
+TEST_CASE("harm that only an absurd length of a tail can do is no estimate") {
+  const Risk risk = cases::assess_text("clients = [{count = 2}]", "zookeeper", {.budget = 300});
+  for (const std::optional<Figure>& figure : risk.figures) {
+    CHECK_FALSE(figure->estimate);
+    CHECK(figure->high > 1);
+  }
+}
+
 TEST_CASE("a property that never holds does not pass for one that always does") {
   const Risk risk = cases::assess_text(R"(clients = [{count = 2, hold = "1s"}])", "none", {.budget = 60});
   CHECK(risk.never_holds[cases::two_holders]);

@@ -18,7 +18,7 @@ TEST_SUITE("validation" * doctest::skip()) {
          {"long draws", cases::long_draws}}};
     for (const auto& [name, toml] : all) {
       for (const std::string_view protocol : {"redlock", "zookeeper", "etcd"}) {
-        const auto plain = cases::count_plainly(toml, protocol, 40);
+        const auto plain = cases::count_plainly(toml, protocol, 120);
         const Risk risk =
             cases::assess_text(toml, protocol, {.precision = 0.2, .budget = 3000, .figures_only = true});
         for (std::size_t m = 0; m < plain.size(); ++m) {

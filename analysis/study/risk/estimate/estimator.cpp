@@ -102,10 +102,10 @@ Figure Estimator::figure(std::size_t measure) const {
   Figure figure = sum([&](const Hit& hit) { return rate_of(hit) * hit.harm.amounts[measure]; });
   const bool endless = measure < properties.size() && never_holds(properties[measure]);
   const double hidden = bound(measure, !spares_brief_ || endless);
-  if (figure.estimate) {
+  if (figure.estimate >= finest_estimate) {
     figure.unseen = hidden;
   } else {
-    figure.high = std::max(hidden, finest_bound);
+    figure = {.high = std::max(hidden + figure.high, finest_bound)};
   }
   // The year then begins within an incident.
   if (endless) figure = {figure.estimate.value_or(0) + 1, figure.low + 1, figure.high + 1, figure.unseen};

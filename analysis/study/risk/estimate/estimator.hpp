@@ -13,6 +13,8 @@ double most_a_year(std::size_t measure);
 // Turns the evidence into yearly figures.
 class Estimator {
  public:
+  // Some length of an unbounded tail always does harm. If that is all that was found, it is no estimate.
+  static constexpr double finest_estimate = 1e-8;
   // What a hit's weight is multiplied by to give its part of a figure.
   using Amount = std::function<double(const Hit&)>;
 
