@@ -117,9 +117,9 @@ void Document::picture(std::string_view svg, std::string_view description) {
     }
     return out;
   };
-  html_ +=
-      fmt::format("<figure><img alt=\"A diagram, described below\" src=\"data:image/svg+xml,{}\">{}</figure>\n",
-                  escaped(svg), html_element("figcaption", description));
+  html_ += fmt::format(
+      "<figure><img alt=\"A diagram, described below\" src=\"data:image/svg+xml,{}\">{}</figure>\n",
+      escaped(svg), html_element("figcaption", description));
 }
 
 std::string Document::html() const {
