@@ -78,7 +78,7 @@ def risk(scenario: Path, vary: Variations | None = None, *, protocols: Protocols
          worker_program: str | None = None) -> pd.DataFrame:
     """The failures a year: a row for each protocol and combination, with the columns of `locksim risk --csv`.
 
-    An estimate is missing where nothing was found, and its `_high` is then a bound. All else is as in `sweep`.
+    Where nothing was found the estimate is missing, and its `_high` is a bound. All else is as in `sweep`.
     """
     options = flags(protocol=protocols, vary=vary, seed=seed, precision=precision, budget=budget)
     return _study("risk", scenario, options, settings, jobs, csv, client, shards, worker_program)
