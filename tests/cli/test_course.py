@@ -97,6 +97,9 @@ class CourseTest(CommandTest):
             with self.subTest(name):
                 self.follow(DOCS / "guides" / f"{name}.md")
 
+    def test_the_page_on_risk_shows_what_the_program_prints(self):
+        self.follow(DOCS / "risk.md")
+
     def test_the_manual_writes_three_kinds_of_page(self):
         self.play("pages.md")
         for name, kind in ("run", "run"), ("compare", "comparison"), ("sweep", "sweep"):
