@@ -99,7 +99,7 @@ Listing sensitivities_of(const Json& row, double least_factor) {
         return amount_text(*figure->estimate);
       };
       const std::string halved = text(all[i]), doubled = text(all[i + 1]);
-      cells.emplace_back(!now && doubled == "?" ? "" : halved + ", " + doubled,
+      cells.emplace_back(!now && doubled == "?" ? "" : fmt::format("{}, {}", halved, doubled),
                          moved >= 1.25 ? Style::bold : Style::dim);
       largest = std::max(largest, moved);
     }
