@@ -19,10 +19,11 @@ struct Offer {
   std::string_view ending = "End it";  // The button that ends it.
   std::string_view key{}, value{};     // What it needs besides a target and a time.
   std::string_view only{};             // "client" or "server", if it does nothing to the others.
+  std::string_view target{};  // If it is not the node that was chosen. Such a fault runs its own course.
 };
 
 // The commonest come first. A kind that is missing here is offered under its own name.
-constexpr std::array<Offer, 14> offers{{
+constexpr std::array<Offer, 20> offers{{
     {"pause", "Freeze", "It stops dead, as in a long garbage collection, and never knows", "Wake it"},
     {"crash", "Kill", "The process dies and forgets what was in its memory", "Restart it"},
     {"partition", "Cut off", "It keeps running, but its messages do not get through", "Reconnect it"},
@@ -38,6 +39,16 @@ constexpr std::array<Offer, 14> offers{{
     {"slow-disk", "Slow disk", "Each sync takes 2 s longer", "Mend its disk", "by", "2s", "server"},
     {"disk-loss", "Wipe the disk", "It restarts with an empty disk", "Restart it", "", "", "server"},
     {"restore", "Restore a backup", "It restarts with the disk of time zero", "Restart it", "", "", "server"},
+    {"stop", "Stop", "It is asked to shut down in good order", "Start it"},
+    {"rolling-restart", "Rolling restart", "All the servers are stopped in turn, for 5 s each", "", "by",
+     "5s", "server", "servers"},
+    {"delete-lock", "Delete its lock", "An operator removes its key or node, and nobody tells it", "", "", "",
+     "client"},
+    {"transfer-leader", "Move the leader", "If it leads, an operator has it replaced (etcd and Sentinel)", "",
+     "", "", "server"},
+    {"evict", "Evict its keys", "It drops its lock keys to free memory (Redis)", "", "", "", "server"},
+    {"defrag", "Defragment", "Its storage blocks, but it stays in the cluster (etcd)", "Finish it", "", "",
+     "server"},
 }};
 
 // Whether the planner accepts this fault, with one more key if one is given.
@@ -75,12 +86,13 @@ Json offers_json() {
   for (const Offer& offer : all) {
     Json fault{{"kind", offer.kind}};
     if (!offer.key.empty()) fault[std::string(offer.key)] = offer.value;
+    if (!offer.target.empty()) fault["target"] = offer.target;
     list.push_back({{"fault", fault},
                     {"label", offer.label},
                     {"help", offer.help},
                     {"ending", offer.ending},
                     {"only", offer.only},
-                    {"lasts", is_accepted(offer, "for", "1s")},
+                    {"lasts", offer.target.empty() && is_accepted(offer, "for", "1s")},
                     {"onLinks", is_accepted(offer, "from", "s2")}});
   }
   return list;

@@ -137,7 +137,7 @@ struct ClaimAdded {
 struct ClaimRemoved {
   static constexpr std::string_view kind = "ClaimRemoved";
   static constexpr std::string_view text = "removes {client}'s claim on {lock} ({why})";
-  enum class Why : std::uint8_t { released, lease_ended, deleted_by_another };
+  enum class Why : std::uint8_t { released, lease_ended, deleted_by_another, deleted_by_operator, evicted };
   LockId lock{};
   NodeId client = NodeId::none;  // Whose claim it was.
   LeaseId lease = 0;
@@ -146,7 +146,8 @@ struct ClaimRemoved {
   Why why = Why::released;
   NodeId by = NodeId::none;  // The client that asked, if one did.
   void describe(Fields& out) const {
-    constexpr std::array names{"released", "lease ended", "deleted by another"};
+    constexpr std::array names{"released", "lease ended", "deleted by another", "deleted by an operator",
+                               "evicted"};
     out.add("lock", lock).add("client", client).add("lease", lease).add("order", order);
     out.add("why", names[static_cast<std::size_t>(why)]).add("by", by);
   }

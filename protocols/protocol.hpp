@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocols/lock_client.hpp"
+#include "protocols/operations.hpp"
 #include "values/settings.hpp"
 
 namespace locksim::protocols {
@@ -124,6 +125,8 @@ class Service {
   // The choices, switches and keys without a default that were compared with the real system, as KEY=VALUE.
   // Absent if nothing was. A result carries a note for any other that its scenario changes.
   virtual std::optional<std::vector<std::string_view>> compared() const { return std::nullopt; }
+  // Whether its servers act on this Order. Where they do not, a stop is a crash, and the rest do nothing.
+  virtual bool offers(Operation /*operation*/) const { return false; }
 };
 
 enum class Structure : std::uint8_t {

@@ -90,6 +90,18 @@ std::string fault_clause(const Plan& plan, const facts::Firing& firing) {
                          firing.step < 0s ? "back" : "forward", rounded_text(std::chrono::abs(firing.step)));
     case FaultKind::long_hold:
       return fmt::format("the next work of {} under the lock is to take {}", who, rounded_text(firing.step));
+    case FaultKind::stop:
+    case FaultKind::rolling_restart:
+      return verb("is stopped", "are stopped") +
+             (fault.kind == FaultKind::stop ? "" : " in a rolling restart");
+    case FaultKind::transfer_leader:
+      return fmt::format("an operator asks for another leader in place of {}", who);
+    case FaultKind::delete_lock:
+      return fmt::format("an operator deletes any {} of {}", plan.semantics.words.claim, who);
+    case FaultKind::evict:
+      return verb("runs short of memory", "run short of memory");
+    case FaultKind::defrag:
+      return verb("is being defragmented", "are being defragmented");
     case FaultKind::clock_drift:
       break;
   }
@@ -211,6 +223,7 @@ std::string fields_text(const Plan& plan, const sim::Fields& fields) {
 
 std::string fault_text(const Plan& plan, const facts::Firing& firing) {
   std::string clause = fault_clause(plan, firing);
+  if (!plan.has_effect(firing.kind)) return clause + ", which has no effect on this service";
   if (!takes_length(firing.kind) || (firing.kind == FaultKind::clock_step && !firing.until)) return clause;
   if (firing.kind == FaultKind::disk_loss || firing.kind == FaultKind::restore) {
     clause += firing.targets.size() == 1 ? ", and is down" : ", and are down";
@@ -225,10 +238,12 @@ std::string fault_text(const Plan& plan, const facts::Firing& firing) {
 }
 
 std::string fault_noun(const Plan& plan, const facts::Firing& firing) {
-  constexpr std::array nouns{"pause of",      "hang of",        "crash of",         "power loss on",
-                             "partition of",  "delay on",       "disconnection of", "slow disk on",
-                             "clock step on", "clock drift on", "disk loss on",     "restore of",
-                             "long hold of"};
+  constexpr std::array nouns{
+      "pause of",        "hang of",        "crash of",           "power loss on",
+      "partition of",    "delay on",       "disconnection of",   "slow disk on",
+      "clock step on",   "clock drift on", "disk loss on",       "restore of",
+      "long hold of",    "stop of",        "rolling restart of", "leader transfer from",
+      "deleted lock of", "eviction on",    "defragmentation of"};
   return fmt::format("the {} {}", nouns.at(static_cast<std::size_t>(firing.kind)),
                      names_text(plan, firing.targets));
 }
@@ -238,8 +253,9 @@ std::string fault_end_text(const Plan& plan, const facts::Firing& firing) {
     return fmt::format("{} is corrected: a step {} of {}", fault_noun(plan, firing),
                        firing.step < 0s ? "forward" : "back", rounded_text(std::chrono::abs(firing.step)));
   }
-  const bool outage = firing.kind == FaultKind::crash || firing.kind == FaultKind::power_loss ||
-                      firing.kind == FaultKind::disk_loss || firing.kind == FaultKind::restore;
+  const bool outage = firing.kind == FaultKind::stop || firing.kind == FaultKind::crash ||
+                      firing.kind == FaultKind::power_loss || firing.kind == FaultKind::disk_loss ||
+                      firing.kind == FaultKind::restore;
   return fmt::format("{} {}",
                      outage ? "the outage of " + names_text(plan, firing.targets) : fault_noun(plan, firing),
                      firing.kind == FaultKind::partition ? "heals" : "ends");

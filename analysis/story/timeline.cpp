@@ -72,12 +72,16 @@ void Timeline::on_fault(const facts::Firing& firing, TrueTime at, int change) {
         break;
       case FaultKind::delay:
       case FaultKind::slow_disk:
+      case FaultKind::defrag:
       case FaultKind::clock_drift:
         lane.disturbed += change;
         break;
       case FaultKind::clock_step:
       case FaultKind::disconnect:
       case FaultKind::long_hold:
+      case FaultKind::transfer_leader:
+      case FaultKind::delete_lock:
+      case FaultKind::evict:
         draw(lane, at, at, Mark::disturbed);
         break;
       default:  // The node's own records tell of these.

@@ -8,6 +8,8 @@
 namespace locksim::etcd {
 namespace {
 
+using Removal = facts::ClaimRemoved::Why;
+
 // etcd would keep them until its next snapshot, but then a run's memory would grow for hours of simulated
 // time.
 constexpr raft::Index most_unneeded_entries = 2048;
@@ -16,20 +18,20 @@ facts::ClaimAdded added(const Store::Key& key, bool recovered) {
   return {key.name.lock, key.client, key.name.lease, key.created, key.mode, recovered};
 }
 
-facts::ClaimRemoved removed(const Store::Key& key, Mode mode, bool by_client) {
-  using Why = facts::ClaimRemoved::Why;
+facts::ClaimRemoved removed(const Store::Key& key, Mode mode, Removal why) {
   return {.lock = key.name.lock,
           .client = key.client,
           .lease = key.name.lease,
           .order = key.created,
           .mode = mode,
-          .why = by_client ? Why::released : Why::lease_ended,
-          .by = by_client ? key.client : NodeId::none};
+          .why = why,
+          .by = why == Removal::released ? key.client : NodeId::none};
 }
 
 }  // namespace
 
 void Server::apply_committed(sim::Context& context) {
+  if (defrags_ > 0) return;
   const raft::Log& log = member_.raft.log();
   // A snapshot that came during the sync has replaced these entries. The next Ready brings it.
   for (raft::Index index = member_.store.applied().index + 1;
@@ -78,12 +80,17 @@ void Server::publish(sim::Context& context, const Store::Change& change) {
       context.emit(facts::ClaimUpdated{key.name.lock, key.client, key.count, key.version});
       return;
     case Store::Change::Kind::deleted:
+      context.emit(removed(key, key.mode, Removal::released));
+      break;
     case Store::Change::Kind::revoked:
-      context.emit(removed(key, key.mode, change.kind == Store::Change::Kind::deleted));
+      context.emit(removed(key, key.mode, Removal::lease_ended));
+      break;
+    case Store::Change::Kind::removed:
+      context.emit(removed(key, key.mode, Removal::deleted_by_operator));
       break;
     case Store::Change::Kind::downgraded:
       context.emit(added(key, false));
-      context.emit(removed(key, Mode::write, true));
+      context.emit(removed(key, Mode::write, Removal::released));
       break;
   }
   watches_.notify(context, change, member_.store.revision());

@@ -123,6 +123,9 @@ class Etcd : public protocols::Service {
     return std::vector<std::string_view>{"etcd.version=3.4", "etcd.client_version=3.4",
                                          "etcd.client_version=3.5"};
   }
+  bool offers(protocols::Operation operation) const override {
+    return operation != protocols::Operation::evict;
+  }
 
  private:
   Config config_;

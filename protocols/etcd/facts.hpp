@@ -49,6 +49,14 @@ struct RevokeForwarded {
   void describe(sim::Fields& out) const { out.add("client", client).add("lease", lease); }
 };
 
+struct HandingOver {
+  static constexpr std::string_view kind = "HandingOver";
+  static constexpr std::string_view text = "begins to hand its leadership to {successor}";
+  static constexpr bool notable = true;
+  NodeId successor = NodeId::none;
+  void describe(sim::Fields& out) const { out.add("successor", successor); }
+};
+
 struct RevokesDropped {
   static constexpr std::string_view kind = "RevokesDropped";
   static constexpr std::string_view text = "cannot confirm that it leads, and revokes nothing";

@@ -139,12 +139,18 @@ enum class Error : std::uint8_t {
   leader_changed,
   no_leader,
   lease_not_found,
-  connection_lost
+  connection_lost,
+  proposal_dropped
 };
 
 constexpr const char* text(Error error) {
-  constexpr std::array texts{"",          "request timed out",         "leader changed",
-                             "no leader", "requested lease not found", "connection lost"};
+  constexpr std::array texts{"",
+                             "request timed out",
+                             "leader changed",
+                             "no leader",
+                             "requested lease not found",
+                             "connection lost",
+                             "raft proposal dropped"};
   return texts[static_cast<std::size_t>(error)];
 }
 

@@ -59,6 +59,7 @@ void Server::on_start(sim::Context& context) {
 
 void Server::boot(sim::Context& context) {
   const Config& config = member_.config;
+  booted_ = true;
   Wal::Contents disk = wal_.recover(context);
   snapshot_index_ = disk.snapshot_index;
   disk.log.compact(snapshot_index_);  // The entries kept for laggards were in memory only.
@@ -96,7 +97,9 @@ void Server::tick(sim::Context& context) {
 }
 
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
-  if (sim::index(from) >= member_.config.servers) {
+  if (needs_backend(message)) {
+    blocked_.push_back({connection, from, sim::Payload(message)});
+  } else if (sim::index(from) >= member_.config.servers) {
     serve(context, connection, from, message);
   } else if (!transport_.on_message(context, member_.raft, connection, from, message)) {
     renewals_.on_message(context, member_, connection, from, message);
@@ -121,8 +124,8 @@ void Server::on_timer(sim::Context& context, sim::View tag) {
     }
   } else {
     const bool known =
-        revoker_.on_timer(context, member_, tag) || renewals_.on_timer(context, member_, tag) ||
-        transport_.on_timer(context, member_.raft, tag) ||
+        on_operator_timer(context, tag) || revoker_.on_timer(context, member_, tag) ||
+        renewals_.on_timer(context, member_, tag) || transport_.on_timer(context, member_.raft, tag) ||
         member_.reads.on_timer(context, member_.raft, tag) || watches_.on_timer(context, member_.store, tag);
     LOCKSIM_ASSERT(known);
   }
@@ -135,6 +138,8 @@ void Server::on_connected(sim::Context& context, sim::ConnectionId connection) {
 }
 
 void Server::on_accepted(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::Port port) {
+  if (port == client_port && stopping_) return context.close(connection);
+  if (port == client_port) clients_.push_back(connection);
   if (port == stream_port) {
     transport_.on_stream_accepted(context, connection, from);
   } else if (port == client_port && serving_) {
@@ -146,6 +151,8 @@ void Server::on_accepted(sim::Context& context, sim::ConnectionId connection, No
 
 void Server::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
   std::erase(ungreeted_, connection);
+  std::erase(clients_, connection);
+  std::erase_if(blocked_, [connection](const Blocked& call) { return call.connection == connection; });
   transport_.on_closed(context, member_.raft, connection);
   renewals_.on_closed(context, member_, connection);
 }
@@ -155,6 +162,10 @@ void Server::on_synced(sim::Context& context, sim::View tag) {
     boot(context);
     return;
   }
+  if (ready_.snapshot && defrags_ > 0) {
+    snapshot_waiting_ = true;
+    return;
+  }
   finish_ready(context);
   if (std::exchange(tick_waiting_, false)) tick(context);
   run(context);
@@ -162,6 +173,7 @@ void Server::on_synced(sim::Context& context, sim::View tag) {
 
 void Server::serve(sim::Context& context, sim::ConnectionId connection, NodeId client, sim::View request) {
   const auto propose = [&](CallId call, const Command& command) {
+    if (member_.raft.transferring()) return context.send(connection, Response{call, Error::proposal_dropped});
     member_.proposals.propose(context, member_.raft, command, {connection, call, client});
   };
   if (const auto* lock = request.get_if<LockTxn>()) {
@@ -213,6 +225,7 @@ void Server::serve_finished_reads(sim::Context& context) {
 
 void Server::answer(sim::Context& context, const Command& command, const Proposals::Caller& caller,
                     Response response) {
+  if (command.op == Op::remove) return;
   if (command.op == Op::revoke) {
     revoker_.on_finished(context, member_);
   } else if (command.op != Op::publish) {

@@ -8,6 +8,7 @@
 #include "protocols/etcd/transport.hpp"
 #include "protocols/etcd/wal.hpp"
 #include "protocols/etcd/watches.hpp"
+#include "protocols/operations.hpp"
 
 namespace locksim::etcd {
 
@@ -26,6 +27,9 @@ class Server final : public sim::Copyable<Server> {
   void on_accepted(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::Port port) override;
   void on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason reason) override;
   void on_synced(sim::Context& context, sim::View tag) override;
+  void on_signal(sim::Context& context, sim::View signal) override {
+    protocols::defer_order(context, signal);
+  }
   void describe(Fields& out) const override;
 
  private:
@@ -53,6 +57,15 @@ class Server final : public sim::Copyable<Server> {
   void load(sim::Context& context, Store store);
   void state_committed(sim::Context& context) const;
 
+  // operations.cpp
+  bool on_operator_timer(sim::Context& context, sim::View tag);
+  void obey(sim::Context& context, const protocols::Order& order);
+  void shut_down(sim::Context& context);
+  NodeId hand_over(sim::Context& context);
+  void delete_keys(sim::Context& context, NodeId client);
+  bool needs_backend(sim::View message) const;
+  void unblock_backend(sim::Context& context);
+
   Member member_;
   Transport transport_;
   Wal wal_;
@@ -68,7 +81,18 @@ class Server final : public sim::Copyable<Server> {
 
   // It greets clients only once an entry of its own has committed, which shows that it has caught up.
   bool serving_ = false;
-  std::vector<sim::ConnectionId> ungreeted_;
+  std::vector<sim::ConnectionId> ungreeted_, clients_;
+  bool booted_ = false, stopping_ = false;
+
+  // While the backend is being defragmented nothing is applied, and whatever needs it waits.
+  struct Blocked {
+    sim::ConnectionId connection{};
+    NodeId from = NodeId::none;
+    sim::Payload message;
+  };
+  int defrags_ = 0;
+  std::vector<Blocked> blocked_;
+  bool snapshot_waiting_ = false;
 };
 
 }  // namespace locksim::etcd

@@ -29,7 +29,7 @@ Response found(const Store::Key* key) {
 
 std::string_view name(Command::Op op) {
   constexpr std::array names{"empty",  "publish",     "grant",     "revoke", "lock",
-                             "unlock", "store count", "downgrade", "put"};
+                             "unlock", "store count", "downgrade", "put",    "remove"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -58,7 +58,10 @@ Response Store::apply(const raft::Entry& entry, std::vector<Change>& changes) {
       response = lock(command, changes);
       break;
     case Command::Op::unlock:
-      unlock(command.key(), changes);
+      unlock(command.key(), Change::Kind::deleted, changes);
+      break;
+    case Command::Op::remove:
+      unlock(command.key(), Change::Kind::removed, changes);
       break;
     case Command::Op::store_count:
     case Command::Op::downgrade:
@@ -118,12 +121,12 @@ Response Store::lock(const Command& command, std::vector<Change>& changes) {
   return response;
 }
 
-void Store::unlock(KeyName name, std::vector<Change>& changes) {
+void Store::unlock(KeyName name, Change::Kind kind, std::vector<Change>& changes) {
   const auto lease = leases_.find(name.lease);
   if (lease == leases_.end()) return;
   const auto key = key_of(lease->second, name.lock);
   if (key == lease->second.keys.end()) return;
-  changes.push_back({Change::Kind::deleted, erase(name.lock, key->second)});
+  changes.push_back({kind, erase(name.lock, key->second)});
   lease->second.keys.erase(key);
 }
 

@@ -10,9 +10,20 @@
 
 namespace locksim::etcd {
 
-// What a log entry holds.
+// What a log entry holds. A remove is an operator's delete, which the store treats as it does an unlock.
 struct Command {
-  enum class Op : std::uint8_t { empty, publish, grant, revoke, lock, unlock, store_count, downgrade, put };
+  enum class Op : std::uint8_t {
+    empty,
+    publish,
+    grant,
+    revoke,
+    lock,
+    unlock,
+    store_count,
+    downgrade,
+    put,
+    remove
+  };
 
   static Command decode(const raft::Command& bytes) { return std::bit_cast<Command>(bytes); }
   raft::Command encode() const { return std::bit_cast<raft::Command>(*this); }
@@ -46,7 +57,7 @@ class Store {
     std::vector<std::pair<LockId, Revision>> keys;
   };
   struct Change {
-    enum class Kind : std::uint8_t { created, deleted, revoked, counted, downgraded };
+    enum class Kind : std::uint8_t { created, deleted, revoked, counted, downgraded, removed };
     Kind kind = Kind::created;
     Key key;
   };
@@ -71,7 +82,7 @@ class Store {
  private:
   const Key* blocker(LockId lock, Revision before, Mode mode) const;
   Response lock(const Command& command, std::vector<Change>& changes);
-  void unlock(KeyName name, std::vector<Change>& changes);
+  void unlock(KeyName name, Change::Kind kind, std::vector<Change>& changes);
   bool update(const Command& command, std::vector<Change>& changes);
   void revoke(LeaseId id, std::vector<Change>& changes);
   Key erase(LockId lock, Revision created);

@@ -29,6 +29,12 @@ std::size_t Transport::active_peers() const {
       std::count_if(peers_.begin(), peers_.end(), [](const Peer& peer) { return peer.active; }));
 }
 
+NodeId Transport::longest_connected() const {
+  const auto best = std::ranges::min_element(
+      peers_, {}, [](const Peer& peer) { return peer.active ? peer.active_since : never; });
+  return best->active ? sim::node_id(static_cast<std::size_t>(best - peers_.begin())) : NodeId::none;
+}
+
 bool Transport::on_message(sim::Context& context, raft::Raft& raft, sim::ConnectionId connection, NodeId from,
                            sim::View message) {
   Peer& peer = peers_[sim::index(from)];
@@ -72,6 +78,7 @@ void Transport::on_connected(sim::Context& context, sim::ConnectionId connection
   for (Peer& peer : peers_) {
     if (connection == peer.reader) {
       peer.active = true;
+      peer.active_since = context.monotonic();
       peer.reader_due = context.monotonic() + conn_read_timeout;
       wake_by(context, peer.reader_due);
     } else if (connection == peer.pipeline) {

@@ -26,6 +26,8 @@ class Transport {
     context.send(post(context, to), message);
   }
   std::size_t active_peers() const;
+  // None if no peer is connected.
+  NodeId longest_connected() const;
 
   // Says whether the message was Raft's or the transport's own.
   bool on_message(sim::Context& context, raft::Raft& raft, sim::ConnectionId connection, NodeId from,
@@ -40,7 +42,7 @@ class Transport {
   struct Peer {
     sim::ConnectionId writer{}, reader{}, pipeline{};
     bool active = false;
-    MonotonicTime dialled;
+    MonotonicTime dialled, active_since;
     MonotonicTime reader_due = never;  // When to give up on the reader or, without one, to dial.
     MonotonicTime pipeline_due = never;
     int unanswered_posts = 0;

@@ -24,7 +24,7 @@ void Raft::campaign() {
 }
 
 template <bool Pre>
-void Raft::stand() {
+void Raft::stand(bool transfer) {
   const Term term = hard_.term + 1;
   role_ = Candidate{Pre, {}, {}};
   if constexpr (Pre) {
@@ -35,7 +35,7 @@ void Raft::stand() {
     hard_.vote = config_.self;
   }
   if (config_.quorum > 1) {
-    for_each_peer([&](NodeId peer) { send(peer, VoteRequest<Pre>{term, log_.last()}); });
+    for_each_peer([&](NodeId peer) { send(peer, VoteRequest<Pre>{term, log_.last(), transfer}); });
   }
   count_vote<Pre>(config_.self, true);
 }
@@ -45,7 +45,7 @@ void Raft::handle(NodeId from, const VoteRequest<Pre>& message) {
   // Thesis 4.2.3: a member that has lately heard from its leader does not help to depose it.
   const bool loyal =
       config_.check_quorum && leader_ != NodeId::none && elapsed_ticks_ < config_.election_ticks;
-  if (message.term > hard_.term && loyal) return;
+  if (message.term > hard_.term && loyal && !message.transfer) return;
   if (!Pre && !is_current(message.term)) return;
 
   const bool undecided = hard_.vote == NodeId::none && leader_ == NodeId::none;
@@ -87,6 +87,31 @@ void Raft::count_vote(NodeId from, bool granted) {
   }
 }
 
+void Raft::transfer_leadership(NodeId to) {
+  auto* leader = std::get_if<Leader>(&role_);
+  if (leader == nullptr || to == config_.self || to == leader->transferee) return;
+  elapsed_ticks_ = 0;
+  leader->transferee = to;
+  Progress& progress = leader->progress[sim::index(to)];
+  if (progress.match == log_.last().index) {
+    send(to, MsgTimeoutNow{hard_.term});
+  } else {
+    send_append(to, progress, true);
+  }
+}
+
+bool Raft::transferring() const {
+  const auto* leader = std::get_if<Leader>(&role_);
+  return leader != nullptr && leader->transferee != NodeId::none;
+}
+
+// There is no pre-vote, since it is known that no partition is healing.
+void Raft::handle(NodeId /*from*/, const MsgTimeoutNow& message) {
+  if (!is_current(message.term) || !std::holds_alternative<Follower>(role_) || snapshot_) return;
+  notice(Notice::Kind::campaigning, "the leader hands over to it");
+  stand<false>(true);
+}
+
 void Raft::become_leader() {
   reset(hard_.term);
   notice(Notice::Kind::elected);
@@ -101,6 +126,7 @@ void Raft::become_leader() {
 
 void Raft::check_quorum(Leader& leader) {
   elapsed_ticks_ = 0;
+  leader.transferee = NodeId::none;
   leader.progress[sim::index(config_.self)].recently_active = true;
   std::size_t active = 0;
   for (Progress& progress : leader.progress) active += std::exchange(progress.recently_active, false) ? 1 : 0;

@@ -94,6 +94,8 @@ void Raft::handle(NodeId from, const MsgAppResp& message) {
   }
   while (send_append(from, progress, false)) {
   }
+  if (from == leader->transferee && progress.match == log_.last().index)
+    send(from, MsgTimeoutNow{hard_.term});
 }
 
 void Raft::handle(NodeId from, const MsgHeartbeatResp& message) {

@@ -18,8 +18,10 @@ struct VoteRequest {
   static constexpr std::string_view kind = Pre ? "MsgPreVote" : "MsgVote";
   Term term = 0;  // In a pre-vote, the term that the sender would campaign in.
   Position last;
+  bool transfer = false;  // The leader has asked it to stand.
   void describe(Fields& out) const {
     out.add("term", term).add("last_index", last.index).add("last_term", last.term);
+    if (transfer) out.add("transfer", true);
   }
 };
 using MsgVote = VoteRequest<false>;
@@ -34,6 +36,13 @@ struct VoteResponse {
 };
 using MsgVoteResp = VoteResponse<false>;
 using MsgPreVoteResp = VoteResponse<true>;
+
+// Thesis 3.10: the leader tells its successor to stand at once.
+struct MsgTimeoutNow {
+  static constexpr std::string_view kind = "MsgTimeoutNow";
+  Term term = 0;
+  void describe(Fields& out) const { out.add("term", term); }
+};
 
 struct AppendHeader {
   Term term = 0;

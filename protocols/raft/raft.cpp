@@ -53,13 +53,13 @@ bool Raft::step(NodeId from, sim::View message) {
          message.visit<MsgApp, MsgAppBatch>(
              [&](const auto& app) { handle(from, app.header, app.entries()); }) ||
          message.visit<MsgProp, MsgReadIndex>([&](const auto& request) { handle(request); }) ||
-         message.visit<MsgReadIndexResp, MsgVote, MsgVoteResp, MsgPreVote, MsgPreVoteResp, MsgSnap>(
-             handle_from);
+         message.visit<MsgReadIndexResp, MsgVote, MsgVoteResp, MsgPreVote, MsgPreVoteResp, MsgSnap,
+                       MsgTimeoutNow>(handle_from);
 }
 
 void Raft::handle(const MsgProp& message) {
   if (auto* leader = std::get_if<Leader>(&role_)) {
-    append(*leader, message.command);
+    if (leader->transferee == NodeId::none) append(*leader, message.command);
   } else if (leader_ == NodeId::none) {
     const bool own = message.forwarded_in == 0;
     if (own || waiting_proposals_.size() < max_waiting_proposals) waiting_proposals_.push_back(message);

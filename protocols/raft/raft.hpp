@@ -76,6 +76,9 @@ class Raft {
   bool step(NodeId from, sim::View message);
   // What the election timer does when it runs out.
   void campaign();
+  // A leader brings the peer up to date and has it stand. For up to an election timeout it drops proposals.
+  void transfer_leadership(NodeId to);
+  bool transferring() const;
 
   // A follower forwards it, once. Without a leader it waits for one.
   void propose(const Command& command) { handle(MsgProp{0, command}); }
@@ -119,6 +122,7 @@ class Raft {
     std::uint64_t reads_begun = 0;
     std::vector<PendingRead> reads;
     std::vector<MsgReadIndex> early_reads;  // From before its first commit.
+    NodeId transferee = NodeId::none;
   };
 
   // raft.cpp
@@ -142,13 +146,14 @@ class Raft {
 
   // election.cpp
   template <bool Pre>
-  void stand();
+  void stand(bool transfer = false);
   template <bool Pre>
   void handle(NodeId from, const VoteRequest<Pre>& message);
   template <bool Pre>
   void handle(NodeId from, const VoteResponse<Pre>& message);
   template <bool Pre>
   void count_vote(NodeId from, bool granted);
+  void handle(NodeId from, const MsgTimeoutNow& message);
   void become_leader();
   void check_quorum(Leader& leader);
 

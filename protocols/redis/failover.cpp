@@ -25,6 +25,15 @@ struct Promoting {
   void describe(Fields& out) const { out.add("replica", replica); }
 };
 
+struct ForcedPromotion {
+  static constexpr std::string_view kind = "+selected-slave";
+  static constexpr std::string_view text =
+      "promotes {replica} without a vote, while the primary still takes writes";
+  static constexpr bool notable = true;
+  NodeId replica = NodeId::none;
+  void describe(Fields& out) const { out.add("replica", replica); }
+};
+
 struct FailoverAborted {
   static constexpr std::string_view kind = "-failover-abort";
   static constexpr std::string_view text = "gives up the failover: {why}";
@@ -84,6 +93,24 @@ void Sentinel::start_failover_if_needed(sim::Context& context) {
   failover_started_ = now + context.random().between(0s, sentinel_max_desync);
   context.emit(facts::ElectionStarted{"enough Sentinels take the primary to be down"});
   ask_others(context, true);
+}
+
+// SENTINEL FAILOVER asks no other Sentinel, and does not pause the primary.
+void Sentinel::force_failover(sim::Context& context, NodeId of) {
+  using protocols::OrderRefused;
+  const MonotonicTime now = context.monotonic();
+  if (of != config_.primary) return context.emit(OrderRefused{"that server is not the primary"});
+  if (failover_) return context.emit(OrderRefused{"a failover is under way"});
+  if (tilt_since_) return context.emit(OrderRefused{"it is in TILT"});
+  const Instance* replica = config_.discovered ? select_replica(now) : nullptr;
+  if (replica == nullptr) return context.emit(OrderRefused{"no replica is fit"});
+  config_.vote_epoch = ++config_.current_epoch;
+  vote_ = context.self();
+  save(context);
+  failover_ = Failover{Failover::Step::wait_promotion, config_.current_epoch, now, replica->node};
+  failover_started_ = now + context.random().between(0s, sentinel_max_desync);
+  context.emit(ForcedPromotion{replica->node});
+  context.send(replica->connection, ReplicaOf{std::nullopt, config_.current_epoch});
 }
 
 void Sentinel::advance_failover(sim::Context& context) {

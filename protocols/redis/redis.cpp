@@ -53,9 +53,12 @@ constexpr Setting extend{"redis.extend", Type::boolean, "false", "",
                          "Renew every TTL/3, if the value still matches."};
 constexpr Setting max_extensions{"redis.max_extensions", Type::integer, "", "0..",
                                  "How often one grant may be extended. By default there is no limit."};
+constexpr Setting noeviction{"redis.noeviction", Type::boolean, "false", "",
+                             "The servers never evict a key, so an `evict` fault does nothing. Redis ships "
+                             "with this policy; a cache has another."};
 
 constexpr std::array all{&persistence, &sentinels,       &down_after, &failover_timeout, &timeout,
-                         &retry,       &checked_release, &extend,     &max_extensions};
+                         &retry,       &checked_release, &extend,     &max_extensions,   &noeviction};
 
 }  // namespace keys
 
@@ -84,7 +87,8 @@ class Redis : public protocols::Service {
                     static_cast<std::size_t>(settings.integer(keys::sentinels)),
                     settings.duration(keys::down_after), settings.duration(keys::failover_timeout)},
         recipe_(read_recipe(settings)),
-        persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)) {}
+        persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)),
+        evicts_(!settings.boolean(keys::noeviction)) {}
 
   int observers() const override { return static_cast<int>(deployment_.sentinels); }
   std::unique_ptr<sim::Process> make_server(NodeId id) const override {
@@ -104,7 +108,8 @@ class Redis : public protocols::Service {
     semantics.words.lease = "key";
     semantics.remedies = {{.set = {{&keys::persistence, "aof-always"}}, .against = {"forgotten_claim"}},
                           {.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
-                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}}};
+                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}},
+                          {.set = {{&keys::noeviction, "true"}}, .against = {"evicted_claim"}}};
   }
 
   std::vector<std::string> notes() const override {
@@ -127,11 +132,18 @@ class Redis : public protocols::Service {
     }
     return all;
   }
+  bool offers(protocols::Operation operation) const override {
+    using protocols::Operation;
+    if (operation == Operation::evict) return evicts_;
+    if (operation == Operation::transfer_leader) return deployment_.sentinels > 0;
+    return operation != Operation::defrag;
+  }
 
  private:
   Deployment deployment_;
   redlock::Recipe recipe_;
   redlock::PersistenceMode persistence_;
+  bool evicts_;
 };
 
 std::shared_ptr<const protocols::Service> configure(const Table& settings,

@@ -55,6 +55,13 @@ void Sentinel::on_start(sim::Context& context) {
 }
 
 void Sentinel::on_timer(sim::Context& context, sim::View tag) {
+  if (const auto* order = tag.get_if<protocols::Order>()) {
+    if (order->operation == protocols::Operation::stop) context.exit();
+    // The operator asks the first Sentinel.
+    const bool asked = sim::index(context.self()) == deployment_.servers;
+    if (asked && order->operation == protocols::Operation::transfer_leader)
+      force_failover(context, order->subject);
+  }
   const auto* timer = tag.get_if<SentinelTimer>();
   if (timer == nullptr) return;
   check_tilt(context, timer->slept);

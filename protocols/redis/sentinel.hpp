@@ -13,6 +13,7 @@
 #include <set>
 #include <vector>
 
+#include "protocols/operations.hpp"
 #include "protocols/redis/deployment.hpp"
 #include "protocols/redis/messages.hpp"
 
@@ -28,6 +29,9 @@ class Sentinel : public sim::Copyable<Sentinel> {
   void on_timer(sim::Context& context, sim::View tag) override;
   void on_connected(sim::Context& context, sim::ConnectionId connection) override;
   void on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason reason) override;
+  void on_signal(sim::Context& context, sim::View signal) override {
+    protocols::defer_order(context, signal);
+  }
   void describe(sim::Fields& out) const override;
 
  private:
@@ -86,6 +90,7 @@ class Sentinel : public sim::Copyable<Sentinel> {
   IsPrimaryDownReply answer(sim::Context& context, NodeId from, const IsPrimaryDown& question);
   void vote(sim::Context& context, NodeId candidate, std::int64_t epoch);
   void start_failover_if_needed(sim::Context& context);
+  void force_failover(sim::Context& context, NodeId of);
   void advance_failover(sim::Context& context);
   bool is_elected(sim::Context& context);
   const Instance* select_replica(MonotonicTime now) const;

@@ -28,6 +28,7 @@ void Server::on_serving(sim::Context& context) {
 }
 
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
+  if (stopping()) return;
   if (connection == link_) last_heard_ = context.monotonic();
   const bool handled = message.visit<Replicated, Ping, Hello, Info, Psync, Resync, ReplicaOf>(
       [&](const auto& content) { handle(context, connection, content); });
@@ -35,6 +36,7 @@ void Server::on_message(sim::Context& context, sim::ConnectionId connection, Nod
 }
 
 void Server::on_timer(sim::Context& context, sim::View tag) {
+  if (stopping()) return;
   if (tag.is<ReplicationCron>()) {
     replication_cron(context);
   } else {

@@ -11,7 +11,7 @@ namespace locksim::redlock {
 bool is_expired(const Key& key, WallTime now) { return whole_milliseconds(now) > key.deadline; }
 
 void Change::describe(sim::Fields& out) const {
-  constexpr std::array names{"SET PXAT", "DEL", "DEL (expired)", "SET"};
+  constexpr std::array names{"SET PXAT", "DEL", "DEL (expired)", "SET", "DEL (operator)", "DEL (evicted)"};
   out.add("command", names[static_cast<std::size_t>(what)]);
   if (what != What::other) out.add("lock", key.lock).add("client", key.value.client);
   if (what == What::set) out.add("deadline", key.deadline);
@@ -42,6 +42,19 @@ Status Keyspace::execute(sim::Context& context, const Extend& command) {
 Status Keyspace::execute(sim::Context& context, const OtherWrite& /*command*/) {
   apply(context, {});
   return Status::ok;
+}
+
+void Keyspace::delete_keys(sim::Context& context, NodeId client) {
+  for (const Key& key : std::vector(keys_)) {
+    if (key.value.client == client && !expire_if_needed(context, key))
+      apply(context, {Change::What::removed, NodeId::none, key});
+  }
+}
+
+void Keyspace::evict_all(sim::Context& context) {
+  for (const Key& key : std::vector(keys_)) {
+    if (!expire_if_needed(context, key)) apply(context, {Change::What::evicted, NodeId::none, key});
+  }
 }
 
 void Keyspace::sweep(sim::Context& context) {
@@ -134,6 +147,8 @@ void Keyspace::remove(sim::Context& context, const Change& change) {
   using Why = facts::ClaimRemoved::Why;
   Why why = change.by == key.value.client ? Why::released : Why::deleted_by_another;
   if (change.what == Change::What::expired) why = Why::lease_ended;
+  if (change.what == Change::What::removed) why = Why::deleted_by_operator;
+  if (change.what == Change::What::evicted) why = Why::evicted;
   context.emit(facts::ClaimRemoved{
       .lock = key.lock, .client = key.value.client, .lease = key.value.random, .why = why, .by = change.by});
 }

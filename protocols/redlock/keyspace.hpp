@@ -18,7 +18,7 @@ struct Key {
 // One write, as the append-only file and the replicas get it.
 struct Change {
   static constexpr std::string_view kind = "Change";
-  enum class What : std::uint8_t { set, deleted, expired, other };
+  enum class What : std::uint8_t { set, deleted, expired, other, removed, evicted };
   What what = What::other;
   NodeId by = NodeId::none;
   Key key;
@@ -39,6 +39,9 @@ class Keyspace {
   Status execute(sim::Context& context, const Delete& command);
   Status execute(sim::Context& context, const Extend& command);
   Status execute(sim::Context& context, const OtherWrite& command);
+  // An operator's DEL of the client's keys.
+  void delete_keys(sim::Context& context, NodeId client);
+  void evict_all(sim::Context& context);
   // activeExpireCycle
   void sweep(sim::Context& context);
 

@@ -25,6 +25,8 @@ class Persistence {
   void on_synced(sim::Context& context, sim::View tag);
   // The data has been replaced by a primary's.
   void rewrite(sim::Context& context, const Keyspace& keys);
+  // finishShutdown: the AOF or a last snapshot gets all the data. The caller syncs it.
+  void save_all(sim::Context& context, const Keyspace& keys) { replace_file(context, keys.snapshot()); }
   // CONFIG REWRITE, which reaches the disk in every mode. The record is the caller's own.
   void save_config(sim::Context& context, sim::Payload config);
   sim::View config() const { return config_.view(); }

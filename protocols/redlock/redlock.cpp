@@ -68,12 +68,15 @@ constexpr Setting recreate_on_extend{"redlock.recreate_on_extend", Type::boolean
                                      "An extension sets the key again where it is missing."};
 constexpr Setting max_extensions{"redlock.max_extensions", Type::integer, "", "0..",
                                  "How often one grant may be extended. By default there is no limit."};
+constexpr Setting noeviction{"redlock.noeviction", Type::boolean, "false", "",
+                             "The servers never evict a key, so an `evict` fault does nothing. Redis ships "
+                             "with this policy; a cache has another."};
 
-constexpr std::array all{&persistence,   &delayed_restart, &restart_delay, &client,
-                         &clock,         &retry,           &sequential,    &stop_at_quorum,
-                         &budget,        &validity_check,  &node_timeout,  &drift_factor,
-                         &reuse_value,   &checked_release, &extend,        &recreate_on_extend,
-                         &max_extensions};
+constexpr std::array all{&persistence,    &delayed_restart, &restart_delay, &client,
+                         &clock,          &retry,           &sequential,    &stop_at_quorum,
+                         &budget,         &validity_check,  &node_timeout,  &drift_factor,
+                         &reuse_value,    &checked_release, &extend,        &recreate_on_extend,
+                         &max_extensions, &noeviction};
 
 }  // namespace keys
 
@@ -147,7 +150,8 @@ class Redlock : public protocols::Service {
       : recipe_(read_recipe(settings, cluster)),
         persistence_(settings.choice<PersistenceMode>(keys::persistence)),
         longest_ttl_(whole_milliseconds(cluster.longest_ttl)),
-        delay_given_(settings.has(keys::restart_delay)) {
+        delay_given_(settings.has(keys::restart_delay)),
+        evicts_(!settings.boolean(keys::noeviction)) {
     if (delay_given_) {
       restart_delay_ = settings.duration(keys::restart_delay);
     } else if (settings.boolean(keys::delayed_restart)) {
@@ -173,7 +177,8 @@ class Redlock : public protocols::Service {
                           {.set = {{&keys::delayed_restart, "true"}}, .against = {"forgotten_claim"}},
                           {.set = {{&keys::clock, "monotonic"}}, .against = {"client_clock"}},
                           {.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
-                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}}};
+                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}},
+                          {.set = {{&keys::noeviction, "true"}}, .against = {"evicted_claim"}}};
   }
 
   std::vector<std::string> notes() const override {
@@ -198,12 +203,17 @@ class Redlock : public protocols::Service {
         "redlock.extend=true",           "redlock.persistence=rdb",       "redlock.persistence=aof-everysec",
         "redlock.persistence=aof-always"};
   }
+  bool offers(protocols::Operation operation) const override {
+    using protocols::Operation;
+    if (operation == Operation::evict) return evicts_;
+    return operation == Operation::stop || operation == Operation::delete_lock;
+  }
 
  private:
   Recipe recipe_;
   PersistenceMode persistence_;
   Duration longest_ttl_;
-  bool delay_given_;
+  bool delay_given_, evicts_;
   Duration restart_delay_{};
 };
 

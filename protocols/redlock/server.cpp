@@ -1,5 +1,7 @@
 #include "protocols/redlock/server.hpp"
 
+#include <utility>
+
 #include "protocols/redlock/constants.hpp"
 
 namespace locksim::redlock {
@@ -11,6 +13,10 @@ struct Cron {
 
 struct StartDelayOver {
   static constexpr std::string_view kind = "StartDelayOver";
+};
+
+struct FinalSync {
+  static constexpr std::string_view kind = "finishShutdown";
 };
 
 struct StartDelayed {
@@ -55,6 +61,7 @@ void Server::serve(sim::Context& context) {
 
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId /*from*/,
                         sim::View message) {
+  if (stopping_) return;
   message.visit<Set, Delete, Extend, OtherWrite>([&](const auto& command) {
     if (persistence_.blocks()) {
       backlog_.push_back({connection, command});
@@ -66,7 +73,10 @@ void Server::on_message(sim::Context& context, sim::ConnectionId connection, Nod
 }
 
 void Server::on_timer(sim::Context& context, sim::View tag) {
-  if (tag.is<StartDelayOver>()) {
+  if (stopping_) return;
+  if (const auto* order = tag.get_if<protocols::Order>()) {
+    obey(context, *order);
+  } else if (tag.is<StartDelayOver>()) {
     serve(context);
   } else if (tag.is<Cron>()) {
     cron_ = sim::TimerId::none;
@@ -78,12 +88,35 @@ void Server::on_timer(sim::Context& context, sim::View tag) {
 }
 
 void Server::on_synced(sim::Context& context, sim::View tag) {
+  if (tag.is<FinalSync>()) context.exit();
+  if (stopping_) return;
   persistence_.on_synced(context, tag);
   if (persistence_.blocks()) return;
   send_output(context);
   // All that arrived meanwhile runs in one turn, and shares the next fsync.
   for (const Received& received : backlog_) execute(context, received);
   backlog_.clear();
+  before_sleep(context);
+  for (const protocols::Order& order : std::exchange(orders_, {})) obey(context, order);
+}
+
+void Server::obey(sim::Context& context, const protocols::Order& order) {
+  using protocols::Operation;
+  if (stopping_) return;
+  if (persistence_.blocks()) return orders_.push_back(order);
+  if (order.operation == Operation::stop) {
+    stopping_ = true;
+    if (!serving_ || persistence_.mode() == PersistenceMode::none) return context.exit();
+    persistence_.save_all(context, keyspace_);
+    return context.sync(FinalSync{});
+  }
+  // A replica takes no DEL, and ignores maxmemory.
+  if (!serving_ || is_replica() || order.operation == Operation::transfer_leader) return;
+  if (order.operation == Operation::evict) {
+    keyspace_.evict_all(context);
+  } else {
+    keyspace_.delete_keys(context, order.subject);
+  }
   before_sleep(context);
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "protocols/operations.hpp"
 #include "protocols/redlock/keyspace.hpp"
 #include "protocols/redlock/persistence.hpp"
 
@@ -19,6 +20,9 @@ class Server : public sim::Copyable<Server> {
                   sim::View message) override;
   void on_timer(sim::Context& context, sim::View tag) override;
   void on_synced(sim::Context& context, sim::View tag) override;
+  void on_signal(sim::Context& context, sim::View signal) override {
+    protocols::defer_order(context, signal);
+  }
   void describe(sim::Fields& out) const override;
 
  protected:
@@ -27,6 +31,8 @@ class Server : public sim::Copyable<Server> {
   virtual void propagate(sim::Context& /*context*/, std::span<const Change> /*changes*/) {}
   virtual void on_serving(sim::Context& context) { context.emit(facts::Serving{}); }
 
+  // It is saving its data before it exits, and does nothing else.
+  bool stopping() const { return stopping_; }
   const Keyspace& keyspace() const { return keyspace_; }
   Persistence& persistence() { return persistence_; }
   void apply(sim::Context& context, const Change& change);
@@ -47,15 +53,17 @@ class Server : public sim::Copyable<Server> {
 
   void serve(sim::Context& context);
   void execute(sim::Context& context, const Received& received);
+  void obey(sim::Context& context, const protocols::Order& order);
   void send_output(sim::Context& context);
   void schedule_cron(sim::Context& context);
 
   Keyspace keyspace_;
   Persistence persistence_;
   Duration start_delay_;
-  bool serving_ = false;
+  bool serving_ = false, stopping_ = false;
 
-  std::vector<Received> backlog_;  // Arrived while an fsync blocked the thread.
+  std::vector<Received> backlog_;         // Arrived while an fsync blocked the thread.
+  std::vector<protocols::Order> orders_;  // Likewise.
   std::vector<Answer> answers_;
   std::vector<Change> for_replicas_;
 

@@ -43,6 +43,14 @@ void Primary::write(zab::SimulatedHost& host, zab::Peer& peer, ConnectionId link
   propose(host, peer, request);
 }
 
+void Primary::delete_nodes(zab::Host& host, zab::Peer& peer, NodeId owner) {
+  std::vector<Path> paths;
+  proposed_.for_each_znode([&](const Znode& node) {
+    if (node.client == owner) paths.push_back(node.path);
+  });
+  for (const Path& path : paths) propose(host, peer, {.op = Op::remove, .path = path});
+}
+
 void Primary::sync(sim::Context& context, const zab::Peer& peer, ConnectionId link, const Request& request) {
   syncs_.push_back({peer.log().last().zxid, link, {request.session, request.xid}});
   on_committed(context, peer.log().committed().zxid);

@@ -18,6 +18,8 @@ class Primary {
   void stop(sim::Context& context);
 
   void write(zab::SimulatedHost& host, zab::Peer& peer, ConnectionId link, Request request);
+  // An operator's deletes, whose own session is left out.
+  void delete_nodes(zab::Host& host, zab::Peer& peer, NodeId owner);
   // It is answered once all that has been proposed so far is committed. No quorum is asked.
   void sync(sim::Context& context, const zab::Peer& peer, ConnectionId link, const Request& request);
   void on_committed(sim::Context& context, Zxid zxid);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "protocols/operations.hpp"
 #include "protocols/zookeeper/facts.hpp"
 #include "protocols/zookeeper/front_end.hpp"
 #include "protocols/zookeeper/primary.hpp"
@@ -31,6 +32,7 @@ void state_change(sim::Context& context, const Request& txn, const Znode& node, 
                               node.place,     node.path.mode, Why::lease_ended};
   if (txn.op == Op::remove) {
     removed.why = txn.client == node.client ? Why::released : Why::deleted_by_another;
+    if (txn.client == NodeId::none) removed.why = Why::deleted_by_operator;
     removed.by = txn.client;
   }
   context.emit(removed);
@@ -191,6 +193,10 @@ class Server : public sim::Copyable<Server> {
 
   void on_timer(sim::Context& context, sim::View tag) override {
     Turn turn(context, state_);
+    if (const auto* order = tag.get_if<protocols::Order>()) {
+      if (state_.primary) state_.primary->delete_nodes(turn, state_.peer, order->subject);
+      return;
+    }
     if (state_.primary && state_.primary->on_timer(turn, state_.peer, tag)) return;
     state_.peer.on_timer(turn, tag);
   }
@@ -215,6 +221,10 @@ class Server : public sim::Copyable<Server> {
   void on_synced(sim::Context& context, sim::View tag) override {
     Turn turn(context, state_);
     state_.peer.on_synced(turn, tag);
+  }
+
+  void on_signal(sim::Context& context, sim::View signal) override {
+    protocols::defer_order(context, signal);
   }
 
   void describe(Fields& out) const override {

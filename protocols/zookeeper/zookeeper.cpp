@@ -178,6 +178,10 @@ class Ensemble : public protocols::Service {
   std::optional<std::vector<std::string_view>> compared() const override {
     return std::vector<std::string_view>{};
   }
+  // A server has no orderly way to stop, or to hand its leadership over.
+  bool offers(protocols::Operation operation) const override {
+    return operation == protocols::Operation::delete_lock;
+  }
 
  private:
   Config config_;

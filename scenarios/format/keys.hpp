@@ -204,10 +204,12 @@ inline constexpr std::array all{&count,
 // [[faults]]
 namespace fault {
 
-inline constexpr Setting kind{"kind", Type::choice, "",
-                              "pause|hang|crash|power-loss|partition|delay|disconnect|slow-disk|clock-step|"
-                              "clock-drift|disk-loss|restore|long-hold",
-                              "What happens."};
+inline constexpr Setting kind{
+    "kind", Type::choice, "",
+    "pause|hang|crash|power-loss|partition|delay|disconnect|slow-disk|clock-step|"
+    "clock-drift|disk-loss|restore|long-hold|stop|rolling-restart|transfer-leader|delete-lock|"
+    "evict|defrag",
+    "What happens."};
 inline constexpr Setting name{"name", Type::text, "", "",
                               "Names the fault's random stream, and lets `after` refer to it. The default is "
                               "`f1`, `f2`, ... in file order."};
@@ -224,7 +226,9 @@ inline constexpr Setting by{
     "by", Type::distribution, "", "-365d..",
     "For `delay` and `slow-disk`: the extra time, drawn for each packet or fsync. "
     "For `clock-step`: the jump, negative for a rollback. For `long-hold`: how long the "
-    "work takes."};
+    "work takes. For `rolling-restart`: how long each server is down."};
+inline constexpr Setting order{"order", Type::choice, "leader-last", "leader-last|leader-first",
+                               "For `rolling-restart`: the turn of the server that leads as it begins."};
 inline constexpr Setting rate{"rate", Type::number, "", "0.1..10",
                               "For `clock-drift`: the rate of both clocks."};
 inline constexpr Setting backup_at{"backup_at", Type::duration, "", "",
@@ -247,8 +251,9 @@ inline constexpr Setting after_end{"after_end", Type::text, "", "",
 inline constexpr Setting length{"for", Type::distribution, "", "",
                                 "How long it lasts. The default is to the end of the run."};
 
-inline constexpr std::array all{&kind, &name,  &target, &from, &one_way, &by,    &rate,      &backup_at,
-                                &at,   &every, &until,  &on,   &nth,     &after, &after_end, &length};
+inline constexpr std::array all{&kind, &name,      &target,    &from,   &one_way, &by,
+                                &rate, &backup_at, &at,        &every,  &until,   &on,
+                                &nth,  &after,     &after_end, &length, &order};
 
 }  // namespace fault
 

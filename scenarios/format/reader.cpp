@@ -32,8 +32,7 @@ decltype(auto) within(std::string_view place, const Work& work) {
 // Words that people use for a fault, to which the nearest spelling would be a wrong guide.
 void refuse_everyday_kind(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> guides{{
-      {"restart|reboot|kill|killed|stop|oom|sigkill|die|down",
-       "\"crash\", with `for` if the process comes back"},
+      {"restart|reboot|kill|killed|oom|sigkill|die|down", "\"crash\", with `for` if the process comes back"},
       {"gc|gc-pause|gc_pause|freeze|sigstop|suspend|sleep|stall", "\"pause\", with `for` as its length"},
       {"split|netsplit|isolate|cut|drop|blackhole", "\"partition\""},
       {"latency|lag|slow", "\"delay\" for the network or \"slow-disk\", with `by`"},

@@ -13,6 +13,8 @@ namespace fault_key = keys::fault;
 
 constexpr std::size_t max_fault_copies = 500'000;
 
+enum class Order : std::uint8_t { leader_last, leader_first };
+
 // In the order of Role.
 constexpr std::array<std::string_view, 9> role_names{"leader",     "follower",      "holder",
                                                      "waiter",     "holder-server", "any-server",
@@ -28,6 +30,10 @@ std::optional<std::size_t> find_name(const std::array<std::string_view, Size>& n
 
 std::optional<sim::Distribution> optional_distribution(const Table& table, const Setting& setting) {
   return table.has(setting) ? std::optional(table.distribution(setting)) : std::nullopt;
+}
+
+bool client_role(Role role) {
+  return role == Role::holder || role == Role::waiter || role == Role::any_client;
 }
 
 class FaultPlanner {
@@ -57,7 +63,8 @@ class FaultPlanner {
     if (!fault.target.given && !fault.on && !fault.after && !fault.after_end) {
       refuse(fault_key::target, "it is missing; give a node, a site or a role such as \"holder\"");
     }
-    if (fault.kind == FaultKind::hang || fault.kind == FaultKind::long_hold) require_clients(fault);
+    if (strikes_only_clients(fault.kind)) require_clients(fault);
+    if (operates_on_servers(fault.kind)) require_servers(fault);
     return fault;
   }
 
@@ -79,13 +86,15 @@ class FaultPlanner {
     allow(fault_key::one_way, on_links);
     allow(fault_key::by,
           kind == FaultKind::delay || kind == FaultKind::slow_disk || kind == FaultKind::clock_step ||
-              kind == FaultKind::long_hold,
+              kind == FaultKind::long_hold || kind == FaultKind::rolling_restart,
           true);
     allow(fault_key::rate, kind == FaultKind::clock_drift, true);
     allow(fault_key::backup_at, kind == FaultKind::restore);
+    allow(fault_key::order, kind == FaultKind::rolling_restart);
     allow(fault_key::length, takes_length(kind));
 
     fault.one_way = table.boolean(fault_key::one_way);
+    fault.leader_first = table.choice<Order>(fault_key::order) == Order::leader_first;
     if (table.has(fault_key::by)) fault.by = table.distribution(fault_key::by);
     if (kind != FaultKind::clock_step && fault.by.lowest() < 0s)
       refuse(fault_key::by, "it cannot be negative");
@@ -109,6 +118,13 @@ class FaultPlanner {
     fault.at = optional_distribution(table, fault_key::at);
     fault.every = optional_distribution(table, fault_key::every);
     fault.length = optional_distribution(table, fault_key::length);
+    // Each server then has as long to recover as it was down.
+    if (fault.kind == FaultKind::rolling_restart && !fault.length) {
+      const double turns = std::max(2 * static_cast<double>(plan_.server_count()) - 1, 1.0);
+      const auto longest = static_cast<double>(max_duration.count());
+      fault.length = sim::Distribution(Duration(static_cast<Duration::rep>(
+          std::min(turns * static_cast<double>(fault.by.median().count()), longest))));
+    }
     if (table.has(fault_key::until)) fault.until = table.duration(fault_key::until);
     if (table.has(fault_key::on)) fault.on = table.choice<Step>(fault_key::on);
     fault.nth = table.integer(fault_key::nth);
@@ -163,15 +179,22 @@ class FaultPlanner {
 
   void require_clients(const FaultPlan& fault) const {
     const auto client = [this](NodeId node) { return plan_.is_client(node); };
-    const auto client_role = [](Role r) {
-      return r == Role::holder || r == Role::waiter || r == Role::any_client;
-    };
     if (!std::all_of(fault.target.nodes.begin(), fault.target.nodes.end(), client) ||
         !std::all_of(fault.each.begin(), fault.each.end(), client) ||
         !std::all_of(fault.target.roles.begin(), fault.target.roles.end(), client_role)) {
       refuse(fault_key::target, fault.kind == FaultKind::hang
                                     ? "only a client can hang; `pause` freezes any process"
                                     : "only a client holds a lock");
+    }
+  }
+
+  // A site may hold clients as well, which the fault passes over.
+  void require_servers(const FaultPlan& fault) const {
+    const std::vector<NodeId>& nodes = fault.each.empty() ? fault.target.nodes : fault.each;
+    const bool named = !nodes.empty() || !fault.target.roles.empty();
+    if (named && plan_.server_count() > 0 && std::ranges::all_of(fault.target.roles, client_role) &&
+        std::ranges::none_of(nodes, [this](NodeId node) { return plan_.is_server(node); })) {
+      refuse(fault_key::target, fmt::format("`{}` strikes only servers", name(fault.kind)));
     }
   }
 

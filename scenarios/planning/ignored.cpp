@@ -153,6 +153,12 @@ void note_ignored(const Scenario& scenario, Plan& plan) {
     if (plan.faults[i].kind == FaultKind::slow_disk)
       reasons.add(fmt::format("faults.{} (slow-disk)", i + 1), diskless->why);
   }
+  for (std::size_t i = 0; i < plan.faults.size(); ++i) {
+    if (!plan.has_effect(plan.faults[i].kind)) {
+      reasons.add(fmt::format("faults.{} ({})", i + 1, name(plan.faults[i].kind)),
+                  "the service, as it is configured, does no such thing");
+    }
+  }
   reasons.write(plan);
 }
 

@@ -68,7 +68,9 @@ void note_resource_site(const Scenario& scenario, Plan& plan) {
   for (std::size_t i = 0; i < plan.faults.size(); ++i) {
     // These strike only servers.
     const FaultKind kind = plan.faults[i].kind;
-    if (kind == FaultKind::disk_loss || kind == FaultKind::restore || kind == FaultKind::slow_disk) continue;
+    if (kind == FaultKind::disk_loss || kind == FaultKind::restore || kind == FaultKind::slow_disk ||
+        operates_on_servers(kind))
+      continue;
     const auto names_it = [&](const Setting& key) {
       return std::ranges::count(scenario.faults[i].names(key), site) > 0;
     };

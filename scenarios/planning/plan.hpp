@@ -30,6 +30,12 @@ enum class FaultKind : std::uint8_t {
   disk_loss,
   restore,
   long_hold,
+  stop,
+  rolling_restart,
+  transfer_leader,
+  delete_lock,
+  evict,
+  defrag,
 };
 
 // As a scenario file spells them.
@@ -37,7 +43,23 @@ std::string_view name(Step step);
 std::string_view name(FaultKind kind);
 // False for a fault that is over at once.
 constexpr bool takes_length(FaultKind kind) {
-  return kind != FaultKind::disconnect && kind != FaultKind::long_hold;
+  return kind != FaultKind::disconnect && kind != FaultKind::long_hold &&
+         kind != FaultKind::transfer_leader && kind != FaultKind::delete_lock && kind != FaultKind::evict;
+}
+// For the kinds that do nothing unless the service offers it.
+constexpr std::optional<protocols::Operation> operation_of(FaultKind kind) {
+  if (kind == FaultKind::transfer_leader) return protocols::Operation::transfer_leader;
+  if (kind == FaultKind::delete_lock) return protocols::Operation::delete_lock;
+  if (kind == FaultKind::evict) return protocols::Operation::evict;
+  if (kind == FaultKind::defrag) return protocols::Operation::defrag;
+  return std::nullopt;
+}
+constexpr bool strikes_only_clients(FaultKind kind) {
+  return kind == FaultKind::hang || kind == FaultKind::long_hold || kind == FaultKind::delete_lock;
+}
+constexpr bool operates_on_servers(FaultKind kind) {
+  return kind == FaultKind::rolling_restart || kind == FaultKind::transfer_leader ||
+         kind == FaultKind::evict || kind == FaultKind::defrag;
 }
 
 // What the clients of one [[clients]] table do.
@@ -109,6 +131,7 @@ struct FaultPlan {
   std::optional<Step> on;
   std::int64_t nth = 1;
   std::optional<std::size_t> after, after_end;
+  bool leader_first = false;
 };
 
 // A scenario checked as a whole and bound to one protocol. Immutable: any number of threads may run it.
@@ -143,6 +166,10 @@ struct Plan {
   std::size_t first_client() const { return sim::index(resource) + 1; }
   bool is_server(NodeId node) const { return node < resource; }
   bool is_client(NodeId node) const { return node > resource && node != NodeId::none; }
+  bool has_effect(FaultKind kind) const {
+    const std::optional<protocols::Operation> operation = operation_of(kind);
+    return !operation || service->offers(*operation);
+  }
   const std::string& name(NodeId node) const { return nodes[sim::index(node)].name; }
   const std::string& name(LockId lock) const { return locks[sim::index(lock)]; }
 };

@@ -56,6 +56,9 @@ void Application::on_timer(sim::Context& context, sim::View tag) {
   if (const auto* due = tag.get_if<Due>()) {
     if (due->turn == turn_) timer_ = sim::TimerId::none;
     inbox_.emplace_back(*due);
+  } else if (tag.is<protocols::Order>()) {
+    stopping_ = true;
+    if (phase_ == Phase::idle) return context.exit();
   } else if (tag.is<Reconnect>()) {
     connection_ = context.connect(resource_, Resource::port);
     if (blocked()) send_awaited(context, true);
@@ -84,6 +87,7 @@ void Application::on_closed(sim::Context& context, sim::ConnectionId connection,
 }
 
 void Application::on_signal(sim::Context& context, sim::View signal) {
+  if (signal.is<protocols::Order>()) return protocols::defer_order(context, signal);
   LOCKSIM_ASSERT(signal.visit<Begin, Hang, LongHold, Finish>([&](const auto& s) { handle(context, s); }));
 }
 

@@ -18,6 +18,7 @@
 #include <variant>
 #include <vector>
 
+#include "protocols/operations.hpp"
 #include "scenarios/run/facts.hpp"
 #include "scenarios/run/resource.hpp"
 
@@ -161,6 +162,7 @@ class Application : public sim::Copyable<Application> {
   sim::TimerId timer_ = sim::TimerId::none;
   MonotonicTime due_;
   bool hung_ = false;
+  bool stopping_ = false;              // It exits as soon as it is between rounds.
   std::optional<Duration> work_left_;  // When the hang began.
   std::optional<Duration> long_hold_;
   std::vector<std::variant<Due, Outcome, Resource::Reply>> inbox_;

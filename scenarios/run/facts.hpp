@@ -160,9 +160,9 @@ struct AccessRefused {
 
 // One firing of a fault, with its roles resolved and its length drawn.
 struct Firing {
-  std::size_t fault = 0;     // Its place in the plan.
-  std::uint64_t number = 0;  // Counts the run's firings from 0.
-  FaultKind kind = FaultKind::pause;
+  std::size_t fault = 0;              // Its place in the plan.
+  std::uint64_t number = 0;           // Counts the run's firings from 0.
+  FaultKind kind = FaultKind::pause;  // Each turn of a rolling restart is a firing of `stop`.
   std::vector<NodeId> targets;
   // Empty for the default, which is every other node but the resource.
   std::vector<NodeId> from;

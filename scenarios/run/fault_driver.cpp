@@ -9,6 +9,9 @@
 namespace locksim {
 namespace {
 
+using protocols::Operation;
+using protocols::Order;
+
 constexpr std::size_t max_pending_actions = 1'000'000;
 
 sim::EffectId effect_of(const facts::Firing& firing) { return static_cast<sim::EffectId>(firing.number); }
@@ -111,6 +114,11 @@ void FaultDriver::schedule_firing(sim::World& world, Duration delay, Fire fire) 
 void FaultDriver::on_record(sim::World& world, const sim::Record& record) {
   if (record.node == NodeId::none) return;
   roles_.on_record(record);
+  if (record.kind == sim::RecordKind::stop) {
+    const auto own = [&record](const auto& order) { return order.first == record.node; };
+    std::erase_if(defragmenting_, own);
+    if (std::ranges::any_of(stopping_, own)) schedule(world, world.now(), Exited{record.node});
+  }
   if (!plan_->is_client(record.node)) {
     if (const auto* claim = record.payload.get_if<facts::ClaimAdded>()) note_claim(world, *claim, record.id);
     return;
@@ -176,12 +184,14 @@ bool FaultDriver::resolve(const Fire& fire, const sim::Random& draws, facts::Fir
   } else if (!select(fault.target, draws.named("target"), {}, firing.targets)) {
     return false;
   }
-  if (fault.kind == FaultKind::hang || fault.kind == FaultKind::long_hold)
+  if (strikes_only_clients(fault.kind))
     std::erase_if(firing.targets, [this](NodeId n) { return !plan_->is_client(n); });
-  if (fault.kind == FaultKind::disk_loss || fault.kind == FaultKind::restore) {
+  if (fault.kind == FaultKind::disk_loss || fault.kind == FaultKind::restore ||
+      operates_on_servers(fault.kind)) {
     std::erase_if(firing.targets, [this](NodeId n) { return !plan_->is_server(n); });
   }
   if (fault.kind == FaultKind::restore && !backups_.contains(firing.fault)) return false;
+  if (fault.kind == FaultKind::delete_lock && plan_->semantics.leader && !roles_.leader()) return false;
   if (!fault.from.given) return !firing.targets.empty();
   // A node has no link to itself.
   return select(fault.from, draws.named("from"), firing.targets, firing.from) &&
@@ -195,22 +205,88 @@ void FaultDriver::act(sim::World& world, const Fire& fire) {
   const FaultPlan& fault = plan_->faults[copy.fault];
   // Each firing has streams of its own, so that one that is skipped does not shift the next.
   const sim::Random draws = copy.draws.numbered(copy.firings++);
-  facts::Firing firing{.fault = copy.fault, .number = firings_, .kind = fault.kind, .at = world.now()};
+  facts::Firing firing{.fault = copy.fault, .kind = fault.kind, .at = world.now()};
   if (resolve(fire, draws, firing)) {
-    ++firings_;
     sim::Random lengths = draws.named("for");
     if (fault.length) firing.until = firing.at + fault.length->draw(lengths);
     sim::Random steps = draws.named("by");
-    if (fault.kind == FaultKind::clock_step || fault.kind == FaultKind::long_hold)
+    if (fault.kind == FaultKind::clock_step || fault.kind == FaultKind::long_hold ||
+        fault.kind == FaultKind::rolling_restart)
       firing.step = fault.by.draw(steps);
-    world.emit(facts::FaultBegan{&firing});
-    apply(world, firing);
+    if (fault.kind == FaultKind::rolling_restart) {
+      roll(world, firing);
+    } else {
+      commence(world, firing);
+    }
     for (const std::size_t next : after_begin_[copy.fault]) trigger(world, next, firing.targets);
-    if (const auto until = firing.until) schedule(world, *until, End{std::move(firing)});
+    if (const auto until = firing.until) {
+      schedule(world, *until,
+               fault.kind == FaultKind::rolling_restart ? Action(RollEnded{copy.fault, firing.targets})
+                                                        : Action(End{std::move(firing)}));
+    }
   } else {
     world.emit(facts::FaultSkipped{copy.fault, fault.kind});
   }
   if (fault.every) schedule_firing(world, fault.every->draw(copy.timing), {fire.copy, fire.inherited});
+}
+
+void FaultDriver::commence(sim::World& world, facts::Firing& firing) {
+  firing.number = firings_++;
+  world.emit(facts::FaultBegan{&firing});
+  apply(world, firing);
+}
+
+// The stops are evenly spaced, and the last server starts again as the fault ends.
+void FaultDriver::roll(sim::World& world, const facts::Firing& firing) {
+  std::vector<NodeId> servers = firing.targets;
+  const bool leader_first = plan_->faults[firing.fault].leader_first;
+  const std::optional<NodeId> leader = plan_->semantics.leader ? roles_.leader() : std::nullopt;
+  std::ranges::stable_partition(servers, [&](NodeId server) { return (server == leader) == leader_first; });
+  const Duration length = firing.until.value() - firing.at;
+  const Duration down = std::min(firing.step, length);
+  const Duration spacing = (length - down) / std::max<std::ptrdiff_t>(std::ssize(servers) - 1, 1);
+  TrueTime at = firing.at;
+  for (const NodeId server : servers) {
+    schedule(world, at, Turn{firing.fault, server, down});
+    at += spacing;
+  }
+}
+
+void FaultDriver::act(sim::World& world, const Turn& turn) {
+  const TrueTime until = world.now() + turn.down;
+  facts::Firing firing{.fault = turn.fault,
+                       .kind = FaultKind::stop,
+                       .targets = {turn.server},
+                       .at = world.now(),
+                       .until = until};
+  commence(world, firing);
+  schedule(world, until, End{std::move(firing)});
+}
+
+void FaultDriver::act(sim::World& world, const RollEnded& ended) {
+  for (const std::size_t next : after_end_[ended.fault]) trigger(world, next, ended.targets);
+}
+
+// From here on a stop is a crash, so that the end of no other fault starts the process.
+void FaultDriver::act(sim::World& world, const Exited& exited) {
+  const auto own = [&exited](const auto& order) { return order.first == exited.node; };
+  for (auto stops = std::erase_if(stopping_, own); stops > 0; --stops) world.crash(exited.node);
+}
+
+void FaultDriver::stop(sim::World& world, const facts::Firing& firing, NodeId target) {
+  const bool graceful =
+      plan_->is_client(target) || (plan_->is_server(target) && plan_->service->offers(Operation::stop));
+  if (!graceful || !roles_.is_up(target)) return world.crash(target);
+  stopping_.emplace(target, firing.number);
+  world.signal(target, Order{.operation = Operation::stop, .subject = target});
+}
+
+void FaultDriver::operate(sim::World& world, const facts::Firing& firing, NodeId target) {
+  if (!plan_->has_effect(firing.kind)) return;
+  const Order order{.operation = operation_of(firing.kind).value(), .subject = target};
+  if (firing.kind == FaultKind::defrag && roles_.is_up(target)) defragmenting_.emplace(target, firing.number);
+  if (firing.kind == FaultKind::defrag || firing.kind == FaultKind::evict) return world.signal(target, order);
+  for (std::size_t i = 0; i < plan_->server_count(); ++i) world.signal(sim::node_id(i), order);
 }
 
 void FaultDriver::act(sim::World& world, const End& end) {
@@ -218,6 +294,7 @@ void FaultDriver::act(sim::World& world, const End& end) {
   world.emit(facts::FaultEnded{&firing});
   if (firing.kind == FaultKind::partition || firing.kind == FaultKind::delay) world.repair(effect_of(firing));
   for (const NodeId target : firing.targets) undo(world, firing, target);
+  if (plan_->faults[firing.fault].kind == FaultKind::rolling_restart) return;
   for (const std::size_t next : after_end_[firing.fault]) trigger(world, next, firing.targets);
 }
 
@@ -281,6 +358,14 @@ void FaultDriver::apply(sim::World& world, const facts::Firing& firing, NodeId t
     case FaultKind::restore:
       world.crash(target);
       return world.replace_disk(target, backups_.at(firing.fault)[sim::index(target)]);
+    case FaultKind::stop:
+      return stop(world, firing, target);
+    case FaultKind::transfer_leader:
+    case FaultKind::delete_lock:
+    case FaultKind::evict:
+    case FaultKind::defrag:
+      return operate(world, firing, target);
+    case FaultKind::rolling_restart:
     case FaultKind::partition:
     case FaultKind::delay:
       return;
@@ -306,6 +391,18 @@ void FaultDriver::undo(sim::World& world, const facts::Firing& firing, NodeId ta
       return world.step_clock(target, -firing.step);
     case FaultKind::clock_drift:
       return world.end_drift(effect_of(firing), target);
+    case FaultKind::stop:
+      // One that has not finished by now is killed.
+      if (stopping_.erase({target, firing.number}) > 0) world.crash(target);
+      return world.restart(target);
+    case FaultKind::defrag:
+      if (defragmenting_.erase({target, firing.number}) > 0)
+        world.signal(target, Order{Operation::defrag, true, target});
+      return;
+    case FaultKind::rolling_restart:
+    case FaultKind::transfer_leader:
+    case FaultKind::delete_lock:
+    case FaultKind::evict:
     case FaultKind::partition:
     case FaultKind::delay:
     case FaultKind::disconnect:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -51,7 +52,20 @@ class FaultDriver {
     NodeId client = NodeId::none;
     std::uint64_t restarts = 0;
   };
-  using Action = std::variant<Fire, End, Backup, StartWork>;
+  // A rolling restart is played as one `stop` for each server.
+  struct Turn {
+    std::size_t fault = 0;
+    NodeId server = NodeId::none;
+    Duration down{};
+  };
+  struct RollEnded {
+    std::size_t fault = 0;
+    std::vector<NodeId> targets;
+  };
+  struct Exited {
+    NodeId node = NodeId::none;
+  };
+  using Action = std::variant<Fire, End, Backup, StartWork, Turn, RollEnded, Exited>;
 
   struct Client {
     std::int64_t rounds_done = 0;
@@ -74,6 +88,13 @@ class FaultDriver {
   void act(sim::World& world, const End& end);
   void act(sim::World& world, const Backup& backup);
   void act(sim::World& world, const StartWork& start);
+  void act(sim::World& world, const Turn& turn);
+  void act(sim::World& world, const RollEnded& ended);
+  void act(sim::World& world, const Exited& exited);
+  void commence(sim::World& world, facts::Firing& firing);
+  void roll(sim::World& world, const facts::Firing& firing);
+  void stop(sim::World& world, const facts::Firing& firing, NodeId target);
+  void operate(sim::World& world, const facts::Firing& firing, NodeId target);
   void apply(sim::World& world, const facts::Firing& firing);
   void apply(sim::World& world, const facts::Firing& firing, NodeId target);
   void undo(sim::World& world, const facts::Firing& firing, NodeId target);
@@ -90,6 +111,8 @@ class FaultDriver {
   std::pair<TrueTime, sim::EventId> last_applied_;
   std::vector<Client> clients_;                                            // By node.
   std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
+  // By node and firing: the orders that a running process has been given, and has not finished with.
+  std::set<std::pair<NodeId, std::uint64_t>> stopping_, defragmenting_;
   std::map<std::uint64_t, Action> actions_;
   std::vector<std::pair<TrueTime, Action>> after_the_end_;
   std::uint64_t alarms_ = 0;

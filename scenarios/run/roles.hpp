@@ -20,6 +20,7 @@ class Roles {
   std::optional<NodeId> leader() const;
   // The first running server that is not the leader.
   std::optional<NodeId> follower() const;
+  bool is_up(NodeId node) const { return nodes_[sim::index(node)].up; }
 
  private:
   struct Node {

@@ -7,13 +7,15 @@ from support import ROOT, CommandTest
 # What goes wrong in the built-in scenarios, model-labelled from their lessons.
 MECHANISMS = {
     "abandoned_session": ["zookeeper-abandoned-session"],
+    "blocked_storage": ["etcd-defrag"],
     "cached_grant": ["service-down"],
     "client_clock": ["ntp-rollback-client", "redlock-hidden-pause"],
     "deadlock": ["deadlock", "zookeeper-later-writer"],
     "deposed_leader": ["etcd-stalled-disk"],
     "disjoint_quorums": ["zookeeper-small-quorum"],
+    "evicted_claim": ["redis-eviction"],
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
-                        "redlock-power-loss", "redlock-recreate", "redlock-textbook"],
+                        "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart"],
     "holder_cut_off": ["etcd-cut-off-holder", "leader-freeze", "partition", "zookeeper-loss-on-lost",
                        "zookeeper-outage"],
     "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],

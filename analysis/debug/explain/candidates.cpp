@@ -29,8 +29,12 @@ class Candidates {
   void add_own_settings(bool stall) {
     const Table& settings = failure_.scenario.settings;
     std::set<const Setting*> covered;
+    const bool evicts = std::ranges::count(plan_.faults, FaultKind::evict, &FaultPlan::kind) > 0;
     for (const protocols::Semantics::Remedy& declared : plan_.semantics.remedies) {
-      const auto fits = [stall](std::string_view name) { return find_mechanism(name).stall == stall; };
+      const auto fits = [&](std::string_view name) {
+        return find_mechanism(name).stall == stall &&
+               (evicts || name != explaining::mechanisms::evicted_claim.name);
+      };
       if (std::ranges::none_of(declared.against, fits)) continue;
       std::vector<std::string> changes;
       for (const auto& [setting, value] : declared.set) {

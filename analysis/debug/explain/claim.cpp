@@ -11,7 +11,16 @@ namespace {
 using Why = facts::ClaimRemoved::Why;
 
 // In order of blame.
-enum class Fate : std::uint8_t { deleted, released, forgotten, disconnected, expired_early, expired };
+enum class Fate : std::uint8_t {
+  removed,
+  evicted,
+  deleted,
+  released,
+  forgotten,
+  disconnected,
+  expired_early,
+  expired
+};
 
 // Copies that met the same fate at about the same time.
 struct Loss {
@@ -24,6 +33,8 @@ struct Loss {
 Loss loss_of(const Explainer& explainer, const Claim& claim, const Claim::Copy& copy) {
   const auto* removed = copy.lost->payload.get_if<facts::ClaimRemoved>();
   if (removed == nullptr) return {Fate::forgotten, copy.lost, {copy.server}};
+  if (removed->why == Why::deleted_by_operator) return {Fate::removed, copy.lost, {copy.server}};
+  if (removed->why == Why::evicted) return {Fate::evicted, copy.lost, {copy.server}};
   if (removed->why != Why::lease_ended) {
     return {removed->why == Why::released ? Fate::released : Fate::deleted, copy.lost, {copy.server}};
   }
@@ -71,6 +82,10 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
   const std::string key = fmt::format("{}'s {}", client, explainer.claim_noun());
   const std::string lease = fmt::format("{}'s {}", client, explainer.lease_noun());
   switch (loss.fate) {
+    case Fate::removed:
+      return fmt::format("{} deletes {} at the operator's request", who, key);
+    case Fate::evicted:
+      return fmt::format("{} evicts {}", who, key);
     case Fate::deleted:
       return fmt::format("{} deletes {} at the request of {}", who, key,
                          field_text(explainer.plan, loss.event->as<facts::ClaimRemoved>().by));
@@ -140,17 +155,28 @@ Mechanism tell_expiry(Explainer& explainer, const Claim& claim, const Loss& loss
   return claim.new_lease->id < claim.section.granted->id ? mechanisms::abandoned_session : why_not_renewed;
 }
 
+void tell_latest(Explainer& explainer, NodeId node, FaultKind kind, TrueTime by) {
+  const std::vector<const Fault*> faults = explainer.faults_on(node, {kind}, TrueTime(), by);
+  if (!faults.empty()) explainer.tell(*faults.back(), Rank::essential);
+}
+
 Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss, const Event& moment,
                      bool overstayed) {
   const TrueTime at = loss.event->at;
   switch (loss.fate) {
+    case Fate::removed:
+      tell_latest(explainer, claim.section.client(), FaultKind::delete_lock, at);
+      return mechanisms::deleted_claim;
+    case Fate::evicted:
+      for (const NodeId server : loss.servers) tell_latest(explainer, server, FaultKind::evict, at);
+      return mechanisms::evicted_claim;
     case Fate::deleted:
     case Fate::released:
       explainer.tell_late_request(*loss.event);
       return loss.fate == Fate::deleted ? mechanisms::foreign_release : mechanisms::late_release;
     case Fate::forgotten:
       for (const NodeId server : loss.servers) {
-        const auto kinds = {FaultKind::crash, FaultKind::power_loss, FaultKind::disk_loss,
+        const auto kinds = {FaultKind::crash, FaultKind::stop, FaultKind::power_loss, FaultKind::disk_loss,
                             FaultKind::restore};
         const auto copy = std::ranges::find(claim.copies, server, &Claim::Copy::server);
         for (const Fault* fault : explainer.faults_on(server, kinds, copy->added->at, copy->lost->at))
@@ -195,6 +221,12 @@ std::optional<Mechanism> tell_failover(Explainer& explainer, const Claim& claim,
                                        first_copy->id < election->id ? ", without" : ", and never hears of",
                                        explainer.name(claim.section.client()), explainer.claim_noun());
   explainer.tell(*election, text, Rank::essential);
+  // A primary that an operator has had replaced goes on granting.
+  if (explainer.semantics.by_primary() && first_copy->id > election->id) {
+    for (const Fault* fault : explainer.faults_on(first_copy->node, {FaultKind::transfer_leader},
+                                                  election->at - explainer.plan.effective_ttl, election->at))
+      explainer.tell(*fault, Rank::essential);
+  }
   bool disk_lost = false;
   for (const Fault& fault : explainer.recording.faults) {
     const bool on_server = explainer.plan.is_server(fault.targets.front()) ||

@@ -108,8 +108,8 @@ Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Ev
   const Event& end = *earlier.ended;
   const std::string& client = explainer.name(earlier.client());
   if (end.kind == RecordKind::stop) {
-    for (const Fault* fault :
-         explainer.faults_on(end.node, {FaultKind::crash, FaultKind::power_loss}, end.at, end.at))
+    for (const Fault* fault : explainer.faults_on(
+             end.node, {FaultKind::crash, FaultKind::stop, FaultKind::power_loss}, end.at, end.at))
       explainer.tell(*fault, Rank::essential);
     explainer.tell(end, fmt::format("{} is gone, but its write is still on its way", client),
                    Rank::essential);

@@ -14,8 +14,8 @@ const Event* effect_of_kind(const CausalGraph& graph, const Event& event, Record
 }
 
 bool takes_down(FaultKind kind) {
-  return kind == FaultKind::crash || kind == FaultKind::power_loss || kind == FaultKind::disk_loss ||
-         kind == FaultKind::restore;
+  return kind == FaultKind::crash || kind == FaultKind::stop || kind == FaultKind::power_loss ||
+         kind == FaultKind::disk_loss || kind == FaultKind::restore;
 }
 
 // The latest of the faults that are in force in that time and pass the test.

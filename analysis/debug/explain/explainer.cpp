@@ -114,8 +114,8 @@ void Explainer::tell_context(TrueTime first, const Event& event, bool causal) {
                   : std::ranges::count(violation.clients, fact.node) == 0)
       continue;
     gists[by_server && !election ? std::string(fact.payload.type().kind) : record_text(plan, fact)] = &fact;
-    const auto kinds = {FaultKind::pause, FaultKind::crash, FaultKind::power_loss, FaultKind::partition,
-                        FaultKind::slow_disk};
+    const auto kinds = {FaultKind::pause,      FaultKind::crash,     FaultKind::stop,
+                        FaultKind::power_loss, FaultKind::partition, FaultKind::slow_disk};
     for (const Fault* fault :
          faults_on(deposed, kinds, std::max(first, fact.at - plan.effective_ttl), fact.at))
       tell(*fault, Rank::context);

@@ -80,6 +80,17 @@ inline constexpr Mechanism foreign_release{"foreign_release", "A client releases
 inline constexpr Mechanism late_release{
     "late_release", "A release removes only the claim that it was meant for, however late it arrives.",
     "An old release of the holder's own arrived late, and removed its new claim."};
+inline constexpr Mechanism deleted_claim{
+    "deleted_claim",
+    "Nobody removes the claim of a client that may still act on it. Nothing tells that client.",
+    "An operator deleted the holder's claim."};
+inline constexpr Mechanism evicted_claim{
+    "evicted_claim", "A server keeps a lock for as long as it promised to, however short of memory it is.",
+    "A server evicted the holder's claim to free memory."};
+inline constexpr Mechanism blocked_storage{
+    "blocked_storage",
+    "A server that stays in the cluster also serves renewals. One whose storage is blocked does not.",
+    "The holder's renewals waited for a server whose storage was blocked."};
 inline constexpr Mechanism disjoint_quorums{
     "disjoint_quorums",
     "Any two quorums share a server. With a quorum of half the servers or fewer, they need not.",

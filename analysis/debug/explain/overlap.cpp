@@ -34,7 +34,7 @@ std::string where_granted(Explainer& explainer, const Claim& claim) {
       const NodeId server = sim::node_id(i);
       const bool on_link = fault.kind == FaultKind::partition || fault.kind == FaultKind::delay;
       const bool stops = fault.kind == FaultKind::pause || fault.kind == FaultKind::crash ||
-                         fault.kind == FaultKind::power_loss;
+                         fault.kind == FaultKind::stop || fault.kind == FaultKind::power_loss;
       const bool keeps_away =
           on_link ? explainer.separates(fault, section.client(), server) : stops && fault.hits(server);
       if (keeps_away && std::ranges::count(servers, server) == 0) explainer.tell(fault, Rank::supporting);

@@ -136,6 +136,29 @@ void tell_faults(Explainer& explainer, NodeId node, std::initializer_list<FaultK
   for (const Fault* fault : explainer.faults_on(node, kinds, first, last)) explainer.tell(*fault, rank);
 }
 
+// Whether a server that was sent the client's renewals, or was to time them, was blocked for most of the TTL.
+bool tell_blocked_storage(Explainer& explainer, const Event& start, const Event& contact,
+                          const Event& expiry) {
+  if (!explainer.plan.has_effect(FaultKind::defrag)) return false;
+  const auto& lease = start.as<facts::LeaseRenewed>();
+  const auto blocked = [&](NodeId server) {
+    return 2 * explainer.time_under(server, FaultKind::defrag, contact.at, expiry.at) > lease.ttl;
+  };
+  for (const Event& event : explainer.graph.between(contact.id, expiry.id)) {
+    if (event.node != lease.client || event.kind != RecordKind::send || !is_renewal(event)) continue;
+    const NodeId server = blocked(event.peer) ? event.peer : expiry.node;
+    if (!blocked(server) || explainer.obstacle(event, expiry)) continue;
+    tell_faults(explainer, server, {FaultKind::defrag}, contact.at, expiry.at, Rank::essential);
+    explainer.tell(
+        event,
+        fmt::format("{} sends a renewal to {}, but the storage of {} is blocked",
+                    explainer.name(lease.client), explainer.name(event.peer), explainer.name(server)),
+        Rank::essential);
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry) {
@@ -152,6 +175,8 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   if (const auto two_leaders = relayed ? tell_other_timer(explainer, start, expiry) : std::nullopt)
     return *two_leaders;
   tell_giving_up(explainer, client, contact.id, expiry);
+  if (!mostly_paused && tell_blocked_storage(explainer, start, contact, expiry))
+    return mechanisms::blocked_storage;
   const bool cut_off = tell_obstacles(explainer, contact.id, expiry, [&](const Event& event) {
     const auto serves = [&](NodeId node) {
       return explainer.semantics.by_quorum() ? node == expiry.node : explainer.plan.is_server(node);
@@ -178,8 +203,8 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   for (std::size_t i = 0; (relayed || explainer.semantics.consensus) && i < explainer.plan.server_count();
        ++i) {
     tell_faults(explainer, sim::node_id(i),
-                {FaultKind::pause, FaultKind::slow_disk, FaultKind::partition, FaultKind::crash,
-                 FaultKind::power_loss},
+                {FaultKind::pause, FaultKind::slow_disk, FaultKind::defrag, FaultKind::partition,
+                 FaultKind::crash, FaultKind::stop, FaultKind::power_loss},
                 first, expiry.at, Rank::supporting);
   }
   const bool paused_at_expiry =

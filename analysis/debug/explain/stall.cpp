@@ -160,10 +160,12 @@ class Stall {
       const NodeId server = sim::node_id(i);
       const auto& claims = service.claims(server, violation_.lock);
       const auto claim = std::ranges::find(claims, blocker, &ServiceView::Claim::client);
-      const bool down = !explainer_
-                             .faults_on(server, {FaultKind::crash, FaultKind::power_loss, FaultKind::pause},
-                                        violation_.at, violation_.at)
-                             .empty();
+      const bool down =
+          !explainer_
+               .faults_on(server,
+                          {FaultKind::crash, FaultKind::stop, FaultKind::power_loss, FaultKind::pause},
+                          violation_.at, violation_.at)
+               .empty();
       if (claim != claims.end() && (found.second == nullptr || !down)) found = {server, &*claim};
     }
     return found;
@@ -174,8 +176,8 @@ class Stall {
     const auto section = explainer_.section(blocker, moment_);
     const bool held = section && (added == nullptr || section->granted->id > added->id);
     const TrueTime since = added != nullptr ? std::min(added->at, violation_.since) : violation_.since;
-    std::vector<const Fault*> faults =
-        explainer_.faults_on(blocker, {FaultKind::crash, FaultKind::power_loss}, since, violation_.at);
+    std::vector<const Fault*> faults = explainer_.faults_on(
+        blocker, {FaultKind::crash, FaultKind::stop, FaultKind::power_loss}, since, violation_.at);
     for (const Fault* fault :
          explainer_.faults_on(blocker, {FaultKind::pause, FaultKind::hang}, violation_.at, violation_.at))
       faults.push_back(fault);
@@ -331,7 +333,7 @@ class Stall {
       const bool on_clock = fault.kind == FaultKind::clock_step || fault.kind == FaultKind::clock_drift;
       if (on_clock || std::ranges::none_of(fault.targets, bears) || !fault.during(first, violation_.at))
         continue;
-      const bool brief = fault.kind == FaultKind::disconnect ||
+      const bool brief = fault.kind == FaultKind::disconnect || !plan_.has_effect(fault.kind) ||
                          (fault.until && *fault.until - fault.at < plan_.max_stall / 15);
       explainer_.tell(fault, fault.during(violation_.at, violation_.at) ? rank
                              : brief                                    ? Rank::context

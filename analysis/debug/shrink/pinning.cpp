@@ -22,9 +22,14 @@ Table pinned_fault(Table table, const Plan& plan, const facts::Firing& firing, b
   table.set(fault::name, fmt::format("firing {}", firing.number + 1));
   for (const Setting* key : {&fault::every, &fault::until, &fault::after, &fault::after_end})
     table.erase(*key);
+  if (planned.kind == FaultKind::rolling_restart) {
+    table.set(fault::kind, std::string(name(firing.kind)));
+    table.set(fault::length, Distribution(firing.until.value() - firing.at));
+    for (const Setting* key : {&fault::by, &fault::order}) table.erase(*key);
+  }
   // A fault that strikes at the very step cannot be given a time: other events share that instant.
-  const bool at_step =
-      planned.on && first_firing && (!planned.at || planned.at->shape() == Distribution::Shape::constant);
+  const bool at_step = planned.on && first_firing && planned.kind == firing.kind &&
+                       (!planned.at || planned.at->shape() == Distribution::Shape::constant);
   if (!at_step) {
     table.erase(fault::on);
     table.erase(fault::nth);

@@ -50,6 +50,17 @@ FaultLook look_of(const Plan& plan, const facts::Firing& firing) {
                                       rounded_text(std::chrono::abs(firing.step)))};
     case FaultKind::long_hold:
       return {Ink::stopped, "next work is long"};
+    case FaultKind::stop:
+    case FaultKind::rolling_restart:
+      return {Ink::down, "stopped"};
+    case FaultKind::transfer_leader:
+      return {Ink::network, "asked to hand over"};
+    case FaultKind::delete_lock:
+      return {Ink::network, "lock deleted"};
+    case FaultKind::evict:
+      return {Ink::network, "short of memory"};
+    case FaultKind::defrag:
+      return {Ink::network, "defragmenting"};
     case FaultKind::clock_drift:
       break;
   }

@@ -119,7 +119,7 @@ export class FaultMenu {
         ? "leader"
         : JSON.stringify([moment.played.run.names[each]]);
     const at = this.now();
-    const fields: Record<string, string> = { ...offer.fault, target: named(node), at: exact(at) };
+    const fields: Record<string, string> = { target: named(node), ...offer.fault, at: exact(at) };
     if (peer >= 0) fields.from = named(peer);
     if (offer.lasts && this.length !== "") fields.for = this.length;
     this.apply(at, () => {

@@ -42,8 +42,10 @@ class Stager {
   Episode stage(const std::vector<Event>& events, double next_event_s) {
     double last_change = 0;
     for (const Event& event : events) {
-      for (const Event::Part& part : event.parts)
+      for (const Event::Part& part : event.parts) {
         played_[event.start + part.begin] = played_[event.start + part.end] = {};
+        if (rolls(event, part)) rolls_.emplace_back(event.start + part.begin, event.start + part.end);
+      }
       last_change = std::max(last_change, event.start + event.span());
     }
     const double longest_tail = patience * model_.timing.recovery;
@@ -72,11 +74,23 @@ class Stager {
  private:
   double longest_gap() const { return model_.timing.recovery + model_.timing.sample; }
 
+  bool rolls(const Event& event, const Event::Part& part) const {
+    return model_.sources[event.source].type == Type::fault &&
+           model_.plan.faults[part.fault].kind == FaultKind::rolling_restart;
+  }
+
+  // A rolling restart never comes to rest, so it is played in full.
+  bool is_shortened(double from, double to) const {
+    return to - from > longest_gap() && std::ranges::none_of(rolls_, [&](const auto& roll) {
+             return roll.first < to && from < roll.second;
+           });
+  }
+
   void shorten_steady_states() {
     TrueTime now(to_duration(model_.timing.warm_up + random_.fraction() * model_.timing.spread));
     double before = played_.begin()->first;
     for (auto& [time, played] : played_) {
-      played = now += to_duration(std::min(time - before, longest_gap()));
+      played = now += to_duration(is_shortened(before, time) ? longest_gap() : time - before);
       before = time;
     }
   }
@@ -84,7 +98,7 @@ class Stager {
   void note_samples() {
     for (auto change = played_.find(0), next = std::next(change); next != played_.end(); change = next++) {
       const double gap = next->first - change->first;
-      if (gap <= longest_gap()) continue;
+      if (!is_shortened(change->first, next->first)) continue;
       episode_.samples.push_back({next->second - to_duration(model_.timing.sample), next->second,
                                   (gap - model_.timing.recovery) / model_.timing.sample});
     }
@@ -214,6 +228,7 @@ class Stager {
   sim::Random& random_;
   Episode episode_;
   std::map<double, TrueTime> played_;  // When each fault begins and ends: in real life, and in the episode.
+  std::vector<std::pair<double, double>> rolls_;
   int events_ = 0;
 };
 
