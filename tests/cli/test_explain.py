@@ -31,7 +31,7 @@ MECHANISMS = {
     "paused_holder": ["fence-writes", "fencing", "gc-pause", "reentrant", "zookeeper-pause"],
     "refreshed_lease": ["zookeeper-fresh-timeout"],
     "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
-    "renewed_without_work": ["redlock-endless-renewal"],
+    "renewed_without_work": ["etcd-deleted-key", "redlock-endless-renewal"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
     "silent_server": ["etcd-silent-member"],
     "slow_server_clock": ["ntp-rollback"],

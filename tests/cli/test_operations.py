@@ -119,13 +119,13 @@ class Operations(CommandTest):
     def test_risk_plays_a_long_rolling_restart_in_full(self):
         # Squeezed into a shorter time, these stops would overlap and leave no quorum.
         self.write("a.toml", """
-protocol = "zookeeper"
 clients = [{count = 2, hold = "200ms", think = "exp(5s)"}]
 faults = [{kind = "rolling-restart", target = "servers", every = "exp(30d)", by = "2m", for = "10m"}]
 """)
         for length, stalls in [("10m", False), ("3m", True)]:
-            [row] = self.json("risk", "a.toml", "--budget", 200, *sets(f"faults.1.for={length}"))["rows"]
-            self.assertEqual(row["incidents_per_year"]["progress"]["estimate"] is not None, stalls)
+            [row] = self.json("risk", "a.toml", "--protocol", "zookeeper", "--budget", 200,
+                              *sets(f"faults.1.for={length}"))["rows"]
+            self.assertEqual((row["incidents_per_year"]["progress"]["estimate"] or 0) > 6, stalls)
 
     def test_a_defragmentation_costs_leases_and_no_election(self):
         for target in ("holder-server", "leader"):

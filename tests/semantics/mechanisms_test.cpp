@@ -116,6 +116,7 @@ TEST_CASE("overlaps that no built-in scenario has") {
   fails_by("foreign_release", "double_grant",
            set_up("redlock", {"redlock.checked_release=false", "faults.1.kind=delay", "faults.1.from=servers",
                               "faults.1.by=8s", "clients.2.count=2"}));
+  fails_by("deleted_claim", "double_grant", set_up("zookeeper", {"faults.1.kind=delete-lock"}));
   fails_by("dead_lease_grant", "stale_holder",
            set_up("etcd", {"faults.1.kind=delay", "faults.1.target=servers", "faults.1.from=c2",
                            "faults.1.one_way=true", "faults.1.by=11s", "faults.1.for=3s",
