@@ -146,7 +146,9 @@ class JvmLog {
     for (std::size_t at = 0; (at = line.find_first_of("[]", at)) != std::string_view::npos; ++at) {
       const std::string_view rest = line.substr(at + 1);
       if (line[at] == ']') {
-        if (depth_ > 0 && --depth_ == 0) close_pause(line.substr(0, at));
+        if (depth_ == 0) continue;
+        --depth_;
+        if (depth_ == 0) close_pause(line.substr(0, at));
       } else if (rest.starts_with("0x")) {
         // A range of addresses, which may be half open.
         at = std::min(line.find_first_of(")]", at), line.size() - 1);

@@ -69,6 +69,11 @@ class Risk(CommandTest):
         for row in rows:
             self.assertIn("frozen worker", row["causes"][0]["faults"])
 
+    def test_too_few_episodes_to_try_each_fault_give_no_narrow_interval(self):
+        (row,) = self.json("risk", "production", "--protocol", "zookeeper", "--budget", 150)["rows"]
+        self.assertIn("may be far too low", " ".join(row["notes"]))
+        self.assertGreater(row["incidents_per_year"]["mutual_exclusion"]["high"], 1)
+
     def test_it_says_why_it_stopped(self):
         self.assertEqual(self.row("--precision", "1%")["stopped_at"], "budget")
         self.assertRegex(self.locksim(*QUICK, "--precision", "1%").stdout, "450 episodes, until the budget")

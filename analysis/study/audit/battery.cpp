@@ -81,6 +81,7 @@ class BatteryReader {
     const Setting& key = array_setting(*find_table_array("faults"), node.key, registry_);
     if (node.kind == TomlNode::Kind::array && key.type == Setting::Type::names) {
       std::vector<std::string> names;
+      names.reserve(node.children.size());
       for (const TomlNode& item : node.children) names.push_back(item.text);
       return fault.set(key, names);
     }

@@ -59,6 +59,7 @@ void choose_witnesses(const Study& study, const Estimator& estimator, Property p
     total += part;
   }
   std::vector<Group> groups;
+  groups.reserve(alike.size());
   for (auto& [key, group] : alike) groups.push_back(std::move(group));
   std::ranges::stable_sort(groups, std::greater(), &Group::part);
   groups.resize(std::min(groups.size(), most_groups));

@@ -77,6 +77,7 @@ class Assessor {
       expected_ = std::clamp(static_cast<std::uint64_t>(done + std::clamp(missing, size, 3 * done)),
                              expected_, options_.budget);
     }
+    if (!searched_each_fault()) widen_by_unseen();
     risk_.precise = risk_.precise || missed();
     const Estimator estimator(study_.model, study_.strata, evidence);
     if (!options_.figures_only) {
@@ -96,13 +97,37 @@ class Assessor {
   }
 
   // The rarer the rarest failure that has been found, the more meetings of faults could add to it.
-  bool search_further() {
+  std::vector<double> still_overlooked() const {
     double smallest = HUGE_VAL;
     for (const Property property : properties) {
       const std::optional<Figure>& figure = risk_.figures[index(property)];
       if (figure && figure->estimate) smallest = std::min(smallest, *figure->estimate / year_s);
     }
-    const Needs wanted{.search = overlooked(study_.strata, study_.evidence, smallest)};
+    return overlooked(study_.strata, study_.evidence, smallest);
+  }
+
+  bool searched_each_fault() const {
+    const std::vector<double> missing = still_overlooked();
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+      if (study_.strata.all[i].only_class && missing[i] > 2 * study_.evidence.tallies[i].meant + 1)
+        return false;
+    }
+    return true;
+  }
+
+  // A rare meeting that was found says little while a single fault may have been missed.
+  void widen_by_unseen() {
+    risk_.precise = false;
+    for (std::optional<Figure>& figure : risk_.figures) {
+      if (figure) figure->high += std::exchange(figure->unseen, 0);
+    }
+    risk_.notes.emplace_back(
+        "Too few episodes were played to try each fault well, so the estimates may be far too low. The "
+        "intervals allow for that.");
+  }
+
+  bool search_further() {
+    const Needs wanted{.search = still_overlooked()};
     const double missing = std::accumulate(wanted.search.begin(), wanted.search.end(), 0.0);
     if (missing < smallest_round / 8 || ++searches_ > 2) return false;
     play_round(wanted, std::min(1.2 * missing, static_cast<double>(left()) / 4 + 1), searching);
