@@ -30,7 +30,9 @@ class Host {
   virtual void append_checkpoint(sim::Payload record) = 0;
   virtual void sync(sim::Tag tag) = 0;
   virtual std::span<const sim::Payload> stored() const = 0;
-  virtual void emit(const Fact& fact) = 0;
+  void emit(const Fact& fact) { state(fact); }
+  // The hosts of 0.1 override it under this name.
+  virtual void state(const Fact& fact) = 0;
   virtual void exit() = 0;
 
   // ---- The service ----

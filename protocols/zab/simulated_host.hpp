@@ -28,7 +28,7 @@ class SimulatedHost : public Host {
   void append_checkpoint(sim::Payload record) final { context_->append_checkpoint(std::move(record)); }
   void sync(sim::Tag tag) final { context_->sync(std::move(tag)); }
   std::span<const sim::Payload> stored() const final { return context_->stored(); }
-  void emit(const Fact& fact) final {
+  void state(const Fact& fact) final {
     std::visit([this](const auto& each) { context_->emit(each); }, fact);
   }
   void exit() final { context_->exit(supervisor_delay); }

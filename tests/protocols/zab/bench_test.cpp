@@ -63,7 +63,7 @@ class Bench::Machine final : public Host {
   std::span<const sim::Payload> stored() const override {
     return std::span(disk).subspan(checkpoints.empty() ? 0 : checkpoints.back());
   }
-  void emit(const Fact& fact) override {
+  void state(const Fact& fact) override {
     ++facts[std::visit([](const auto& each) { return each.kind; }, fact)];
   }
   void exit() override { throw Bug("a peer exits"); }
