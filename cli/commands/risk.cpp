@@ -52,10 +52,9 @@ std::string risk_command_line(const Arguments& arguments, const sweep::Sweep& sw
   return line;
 }
 
-std::vector<std::string> save_examples(const Arguments& arguments, const sweep::Row& row, std::size_t place,
+std::vector<std::string> save_examples(RunFolder& folder, const sweep::Row& row, std::size_t place,
                                        const risk::Risk& risk) {
   std::vector<std::string> files(risk.causes.size());
-  RunFolder folder(arguments.text(save_causes), arguments.registry());
   for (std::size_t i = 0; i < files.size(); ++i) {
     const risk::Cause& cause = risk.causes[i];
     if (!cause.example) continue;
@@ -67,9 +66,9 @@ std::vector<std::string> save_examples(const Arguments& arguments, const sweep::
   return files;
 }
 
-// `place` is absent for a row that only the chart shows.
-risk::Json assess_row(const Arguments& arguments, const sweep::Base& base, const sweep::Design& design,
-                      sweep::Row row, std::optional<std::size_t> place, risk::Options options) {
+// With a folder, it saves the causes there, under the row's place in the study.
+risk::Json assess_row(const sweep::Base& base, const sweep::Design& design, sweep::Row row,
+                      risk::Options options, RunFolder* folder = nullptr, std::size_t place = 0) {
   std::optional<risk::Risk> risk;
   try {
     ProgressBar bar(1, "episodes of " + label_of(row));
@@ -79,15 +78,14 @@ risk::Json assess_row(const Arguments& arguments, const sweep::Base& base, const
     row.problem = error.what();
   }
   std::vector<std::string> files;
-  if (risk && place && arguments.has(save_causes)) files = save_examples(arguments, row, *place, *risk);
+  if (risk && folder != nullptr) files = save_examples(*folder, row, place, *risk);
   risk::Json json = row_head_json(design, row);
   json.update(risk::risk_json(risk ? &*risk : nullptr, files));
   return json;
 }
 
 // A page always shows what the TTL trades, also when the rows vary nothing.
-risk::Json other_ttls(const Arguments& arguments, const sweep::Base& base, sweep::Design design,
-                      risk::Options options) {
+risk::Json other_ttls(const sweep::Base& base, sweep::Design design, risk::Options options) {
   std::string values;
   for (const double factor : {0.5, 2.0, 4.0}) {
     const Duration ttl = risk::to_duration(factor * seconds(base.scenario.settings.duration(keys::ttl)));
@@ -98,8 +96,7 @@ risk::Json other_ttls(const Arguments& arguments, const sweep::Base& base, sweep
   options.figures_only = true;
   risk::Json rows = risk::Json::array();
   const sweep::Sweep sweep = make_sweep(base, std::move(design));
-  for (const sweep::Row& row : sweep.rows)
-    rows.push_back(assess_row(arguments, base, sweep.design, row, {}, options));
+  for (const sweep::Row& row : sweep.rows) rows.push_back(assess_row(base, sweep.design, row, options));
   return rows;
 }
 
@@ -120,13 +117,14 @@ Exit assess_all(const Arguments& arguments) {
   const sweep::Sweep sweep = plan_sweep(arguments, source, chosen_design(arguments, source, 1));
   const sweep::Shard shard = chosen_shard(arguments);
   require_a_row(sweep);
-  // A folder that cannot be made is refused before the work.
-  if (arguments.has(save_causes)) RunFolder(arguments.text(save_causes), arguments.registry());
+  std::optional<RunFolder> folder;
+  if (arguments.has(save_causes)) folder.emplace(arguments.text(save_causes), arguments.registry());
 
   risk::Json study = risk::study_json(sweep, options, risk_command_line(arguments, sweep, options));
   for (std::size_t i = 0; i < sweep.rows.size(); ++i) {
     if (risk::falls_to(shard, i))
-      study["rows"].push_back(assess_row(arguments, base, sweep.design, sweep.rows[i], i, options));
+      study["rows"].push_back(
+          assess_row(base, sweep.design, sweep.rows[i], options, folder ? &*folder : nullptr, i));
   }
   if (arguments.has(flags::shard)) {
     write_shard(arguments, risk::save_shard(study, shard));
@@ -134,7 +132,7 @@ Exit assess_all(const Arguments& arguments) {
   }
   require_figures(study);
   if (arguments.has(flags::sweep_page) && sweep.design.axes.empty())
-    study["other_ttls"] = other_ttls(arguments, base, sweep.design, options);
+    study["other_ttls"] = other_ttls(base, sweep.design, options);
   write_risk(arguments, study);
   return Exit::done;
 }

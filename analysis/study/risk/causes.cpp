@@ -157,7 +157,7 @@ std::vector<Cause> find_causes(const Study& study, const Estimator& estimator) {
       hits.insert(witness->speaks_for.begin(), witness->speaks_for.end());
     const Figure whole = estimator.figure(measure);
     cause.incidents = estimator.never_holds(cause.property) ? whole : estimator.sum([&](const Hit& hit) {
-      return hits.contains(&hit) ? estimator.rate_of(hit) * hit.harm.amounts[measure] : 0;
+      return hits.contains(&hit) ? hit.rate(study.model) * hit.harm.amounts[measure] : 0;
     });
     cause.share = *cause.incidents.estimate / *whole.estimate;
     std::ranges::stable_sort(backers[i], {},

@@ -165,8 +165,7 @@ class Assessor {
 
   void take_in(Hit hit, double weight_alone) {
     Evidence& evidence = study_.evidence;
-    double rate = 1;
-    for (const std::size_t i : hit.classes) rate *= study_.model.classes[i].rate;
+    const double rate = hit.rate(study_.model);
     Evidence::Tally& tally = evidence.tallies[hit.stratum];
     ++tally.played;
     for (std::size_t m = 0; m < measure::count; ++m)

@@ -39,12 +39,6 @@ double Estimator::weight_of(const Hit& hit) const {
   return year_s * trust_[hit.round] * hit.weight * (hit.classes.empty() ? uneventful_ : 1);
 }
 
-double Estimator::rate_of(const Hit& hit) const {
-  double rate = 1;
-  for (const std::size_t i : hit.classes) rate *= model_.classes[i].rate;
-  return rate;
-}
-
 Figure Estimator::sum(const Amount& amount) const {
   std::vector<double> sums(trust_.size());
   double total = 0, variance = 0, largest = 0, uneventful = 0;
@@ -99,7 +93,7 @@ bool Estimator::never_holds(Property property) const {
 }
 
 Figure Estimator::figure(std::size_t measure) const {
-  Figure figure = sum([&](const Hit& hit) { return rate_of(hit) * hit.harm.amounts[measure]; });
+  Figure figure = sum([&](const Hit& hit) { return hit.rate(model_) * hit.harm.amounts[measure]; });
   const bool endless = measure < properties.size() && never_holds(properties[measure]);
   const double hidden = bound(measure, !spares_brief_ || endless);
   if (figure.estimate >= finest_estimate) {

@@ -23,10 +23,9 @@ class Estimator {
   // With its bound if nothing was found, and what is unseen if something was.
   Figure figure(std::size_t measure) const;
   Figure sum(const Amount& amount) const;
-  double rate_of(const Hit& hit) const;
   // A hit's part of the estimate of a measure.
   double part(const Hit& hit, std::size_t measure) const {
-    return weight_of(hit) * rate_of(hit) * hit.harm.amounts[measure];
+    return weight_of(hit) * hit.rate(model_) * hit.harm.amounts[measure];
   }
 
   // Whether the bounds leave out brief delays and uneventful time, on the strength of harsher episodes.

@@ -12,6 +12,13 @@ struct Hit {
   std::vector<std::size_t> classes;
   double weight = 0;  // As Sampled has it, over the number of episodes that its round meant for its stratum.
   Harm harm;
+
+  // The product of the rates of its events' classes.
+  double rate(const Model& model) const {
+    double product = 1;
+    for (const std::size_t i : classes) product *= model.classes[i].rate;
+    return product;
+  }
 };
 
 // All that the episodes have shown. Each round is an unbiased estimate by itself.
