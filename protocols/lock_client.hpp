@@ -74,6 +74,10 @@ class LockClient : public sim::Process {
   // One write that has nothing to do with locks. Nobody waits for it, and it is dropped when not connected.
   virtual void background_write(sim::Context& context) = 0;
 
+  // The process exits in good order when this call returns, and holds no lock. What is sent now still
+  // arrives.
+  virtual void shut_down(sim::Context& /*context*/) {}
+
   std::vector<Outcome>& outcomes() { return outcomes_; }
 
  protected:

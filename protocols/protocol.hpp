@@ -8,6 +8,7 @@
 
 #include "protocols/lock_client.hpp"
 #include "protocols/operations.hpp"
+#include "protocols/policy.hpp"
 #include "values/settings.hpp"
 
 namespace locksim::protocols {
@@ -22,6 +23,7 @@ struct Cluster {
 struct ClientOptions {
   Duration ttl{};             // As asked for.
   std::optional<NodeId> via;  // The server to try first.
+  Policy policy{};
 };
 
 // What a service offers as configured. A scenario that needs more is refused.
@@ -127,6 +129,10 @@ class Service {
   virtual std::optional<std::vector<std::string_view>> compared() const { return std::nullopt; }
   // Whether its servers act on this Order. Where they do not, a stop is a crash, and the rest do nothing.
   virtual bool offers(Operation /*operation*/) const { return false; }
+  // The fields of Policy that its clients follow, by name. A result carries a note for any other that is set.
+  virtual std::vector<std::string_view> follows() const { return {}; }
+  // The kinds of fault, beyond the usual ones, under which it was compared with the real system.
+  virtual std::vector<std::string_view> compared_faults() const { return {}; }
 };
 
 enum class Structure : std::uint8_t {

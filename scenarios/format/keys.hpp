@@ -167,6 +167,30 @@ inline constexpr Setting when_down{
 inline constexpr Setting retry_refused{
     "retry_refused", Type::boolean, "false", "",
     "Begin the round again at once when the resource refuses a read or write."};
+inline constexpr Setting renew{"renew", Type::boolean, "true", "",
+                               "With `false`, the lease is never renewed while the lock is held."};
+inline constexpr Setting renew_every{"renew_every", Type::duration, "", "1ms..",
+                                     "The period of renewals. The default is the library's own."};
+inline constexpr Setting renew_after_error{
+    "renew_after_error", Type::boolean, "", "",
+    "Whether renewals go on after one has ended in an error. The default is the library's own way."};
+inline constexpr Setting lease_per_acquire{
+    "lease_per_acquire", Type::boolean, "false", "",
+    "Each acquire opens a lease or session of its own, which the release ends."};
+inline constexpr Setting give_up_after{
+    "give_up_after", Type::duration, "", "1ms..",
+    "The library reports the lock lost once this long has passed since it sent the last renewal that "
+    "succeeded. The default is the library's own rule."};
+inline constexpr Setting stop_takes{
+    "stop_takes", Type::distribution, "0s", "",
+    "With `on_loss = \"stop\"`: how long the work goes on after the application is told of the loss."};
+inline constexpr Setting unlock{
+    "unlock", Type::choice, "library", "library|once|retried|guarded",
+    "What follows an unlock that gets no answer. `once`: nothing. `retried`: it is sent again as it was. "
+    "`guarded`: it is sent again, and can remove only the claim that it was meant for."};
+inline constexpr Setting retries{
+    "retries", Type::integer, "", "0..1000000",
+    "How often the library repeats a failed try before the acquire fails. The default is the library's own."};
 inline constexpr Setting background_rate{
     "background_rate", Type::number, "0", "0..1000000",
     "Writes a second, for each client, that go to the lock service and have nothing to do with locks."};
@@ -196,6 +220,14 @@ inline constexpr std::array all{&count,
                                 &clean_up,
                                 &when_down,
                                 &retry_refused,
+                                &renew,
+                                &renew_every,
+                                &renew_after_error,
+                                &lease_per_acquire,
+                                &give_up_after,
+                                &stop_takes,
+                                &unlock,
+                                &retries,
                                 &background_rate,
                                 &sites};
 

@@ -22,6 +22,14 @@ using protocols::Ignored;
 constexpr std::array compared_faults{FaultKind::pause, FaultKind::crash,      FaultKind::partition,
                                      FaultKind::delay, FaultKind::clock_step, FaultKind::long_hold};
 
+constexpr std::array policy_keys{&client_key::renew,
+                                 &client_key::renew_every,
+                                 &client_key::renew_after_error,
+                                 &client_key::lease_per_acquire,
+                                 &client_key::give_up_after,
+                                 &client_key::unlock,
+                                 &client_key::retries};
+
 bool any_client(const Plan& plan, const auto& test) {
   return std::ranges::any_of(plan.nodes, [&](const NodePlan& node) { return node.workload && test(node); });
 }
@@ -68,6 +76,11 @@ IgnoredList ignored_everywhere(const Scenario& scenario, const Plan& plan) {
        &client_key::try_lock, &client_key::clean_up, &client_key::when_down, &client_key::background_rate},
       "there is no lock service");
   list.add_if(!plan.semantics.has_ttl(), {&keys::ttl, &client_key::ttl}, "this service's locks have no TTL");
+  const std::vector<std::string_view> followed = plan.service->follows();
+  for (const Setting* setting : policy_keys) {
+    list.add_if(std::ranges::count(followed, setting->key) == 0, {setting},
+                "this client library has no such choice");
+  }
   list.add_if(!any_client(plan, reenters), {&keys::reentrant}, "no client has `reenter`");
   list.add_if(!any_client(plan, [](const NodePlan& node) { return node.locks.empty(); }),
               {&keys::lock_count, &keys::popularity, &keys::zipf_exponent},
@@ -183,8 +196,18 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
         fmt::format("{}={}", setting->key, value_text(scenario.settings.values().find(setting->key)->second));
     add_if(std::ranges::find(*compared, part) == compared->end(), part);
   }
-  for (const FaultPlan& fault : plan.faults)
-    add_if(std::ranges::count(compared_faults, fault.kind) == 0, std::string(name(fault.kind)));
+  for (const Table& client : scenario.clients) {
+    for (const Setting* setting : policy_keys) {
+      const bool followed = std::ranges::count(plan.service->follows(), setting->key) > 0;
+      add_if(followed && differs_from_default(client, *setting), fmt::format("clients.{}", setting->key));
+    }
+  }
+  const std::vector<std::string_view> further_faults = plan.service->compared_faults();
+  for (const FaultPlan& fault : plan.faults) {
+    add_if(std::ranges::count(compared_faults, fault.kind) == 0 &&
+               std::ranges::count(further_faults, name(fault.kind)) == 0,
+           std::string(name(fault.kind)));
+  }
   add_if(plan.loss > 0, "packet loss");
   add_if(plan.service->observers() > 0, fmt::format("{}s", plan.semantics.words.observer));
   add_if(!plan.sites.empty(), "sites");

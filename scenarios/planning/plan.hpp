@@ -86,6 +86,8 @@ struct Workload {
   bool clean_up = true;
   WhenDown when_down = WhenDown::wait;
   bool retry_refused = false;
+  protocols::Policy policy;
+  sim::Distribution stop_takes;
 };
 
 struct NodePlan {
@@ -132,6 +134,7 @@ struct FaultPlan {
   std::int64_t nth = 1;
   std::optional<std::size_t> after, after_end;
   bool leader_first = false;
+  bool wait_for_health = false;
 };
 
 // A scenario checked as a whole and bound to one protocol. Immutable: any number of threads may run it.

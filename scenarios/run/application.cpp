@@ -58,7 +58,7 @@ void Application::on_timer(sim::Context& context, sim::View tag) {
     inbox_.emplace_back(*due);
   } else if (tag.is<protocols::Order>()) {
     stopping_ = true;
-    if (phase_ == Phase::idle) return context.exit();
+    if (phase_ == Phase::idle) return shut_down(context);
   } else if (tag.is<Reconnect>()) {
     connection_ = context.connect(resource_, Resource::port);
     if (blocked()) send_awaited(context, true);
@@ -151,6 +151,11 @@ void Application::enter(sim::Context& context, Phase phase, std::optional<Durati
   if (blocked() != was_blocked) context.emit(facts::Blocked{blocked()});
   context.cancel(timer_);
   if (due) set_due(context, *due);
+}
+
+void Application::shut_down(sim::Context& context) {
+  library_->shut_down(context);
+  context.exit();
 }
 
 void Application::set_due(sim::Context& context, Duration delay) {

@@ -116,6 +116,7 @@ class Application : public sim::Copyable<Application> {
 
   void pump(sim::Context& context);
   void enter(sim::Context& context, Phase phase, std::optional<Duration> due = std::nullopt);
+  void shut_down(sim::Context& context);
   void set_due(sim::Context& context, Duration delay);
   void handle(sim::Context& context, const Begin& begin);
   void handle(sim::Context& context, const Hang& hang);

@@ -56,7 +56,7 @@ class Boot : public sim::Observer {
       const Workload& workload = *plan_.nodes[i].workload;
       const Duration period = std::min(plan_.service->periods(workload.ttl).renewal, longest_period);
       window = std::max(window, period);
-      auto library = plan_.service->make_client({workload.ttl, first_server(workload)});
+      auto library = plan_.service->make_client({workload.ttl, first_server(workload), workload.policy});
       world_.launch(sim::node_id(i),
                     std::make_unique<Application>(plan_.nodes[i], plan_.resource, std::move(library)),
                     offset(i, period));

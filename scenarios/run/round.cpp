@@ -77,7 +77,7 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
 void Application::schedule_round(sim::Context& context, Duration delay) {
   const bool finished = workload_->rounds && rounds_done_ >= *workload_->rounds;
   enter(context, Phase::idle, finished ? std::nullopt : std::optional(delay));
-  if (stopping_) context.exit();
+  if (stopping_) shut_down(context);
 }
 
 void Application::begin_round(sim::Context& context) {
