@@ -35,6 +35,7 @@ struct Outcome {
     released,     // Ends a release, whether or not the service could be told.
     counted,      // Ends a store_count.
     not_counted,  // Ends a store_count: the node is gone or is someone else's.
+    failed,       // Ends an acquire whose Policy::retries are used up. It has cleaned up as `abandon` does.
   };
   Kind kind = Kind::ready;
   LockId lock = LockId::none;
@@ -49,7 +50,7 @@ struct Outcome {
 // downgrade: it acquires `read` while holding `write`, then releases `write`.
 class LockClient : public sim::Process {
  public:
-  // Keeps trying, on a new session if it needs one, until it succeeds or is abandoned.
+  // Keeps trying, on a new session if it needs one, until it succeeds, is abandoned or has no retries left.
   virtual void acquire(sim::Context& context, const Request& request) = 0;
   // The application stops waiting, and hears no more of that acquire; it may ask again at once. Without
   // `clean_up`, whatever the acquire has put on the servers stays there.

@@ -168,7 +168,7 @@ inline constexpr Setting retry_refused{
     "retry_refused", Type::boolean, "false", "",
     "Begin the round again at once when the resource refuses a read or write."};
 inline constexpr Setting renew{"renew", Type::boolean, "true", "",
-                               "With `false`, the lease is never renewed while the lock is held."};
+                               "With `false`, the lease is never renewed, and its end goes unnoticed."};
 inline constexpr Setting renew_every{"renew_every", Type::duration, "", "1ms..",
                                      "The period of renewals. The default is the library's own."};
 inline constexpr Setting renew_after_error{
@@ -180,17 +180,19 @@ inline constexpr Setting lease_per_acquire{
 inline constexpr Setting give_up_after{
     "give_up_after", Type::duration, "", "1ms..",
     "The library reports the lock lost once this long has passed since it sent the last renewal that "
-    "succeeded. The default is the library's own rule."};
+    "succeeded. The library's own rule applies as well."};
 inline constexpr Setting stop_takes{
     "stop_takes", Type::distribution, "0s", "",
-    "With `on_loss = \"stop\"`: how long the work goes on after the application is told of the loss."};
+    "With `on_loss = \"stop\"`: how long the round goes on after the application is told of the loss. If the "
+    "work ends in that time, it writes."};
 inline constexpr Setting unlock{
     "unlock", Type::choice, "library", "library|once|retried|guarded",
     "What follows an unlock that gets no answer. `once`: nothing. `retried`: it is sent again as it was. "
     "`guarded`: it is sent again, and can remove only the claim that it was meant for."};
 inline constexpr Setting retries{
     "retries", Type::integer, "", "0..1000000",
-    "How often the library repeats a failed try before the acquire fails. The default is the library's own."};
+    "How often a try that ends in an error is repeated before the acquire fails. The default is the "
+    "library's own."};
 inline constexpr Setting background_rate{
     "background_rate", Type::number, "0", "0..1000000",
     "Writes a second, for each client, that go to the lock service and have nothing to do with locks."};

@@ -69,12 +69,12 @@ IgnoredList ignored_everywhere(const Scenario& scenario, const Plan& plan) {
       {.reads = any_client(plan, reads), .downgrades = any_client(plan, [](const NodePlan& node) {
                                            return node.workload->mode == RoundMode::downgrade;
                                          })})};
-  list.add_if(
-      !plan.semantics.servers,
-      {&keys::ttl, &keys::reentrant, &keys::servers, &keys::quorum, &keys::service_time, &keys::server_sites,
-       &keys::fsync, &client_key::ttl, &client_key::via, &client_key::on_loss, &client_key::acquire_timeout,
-       &client_key::try_lock, &client_key::clean_up, &client_key::when_down, &client_key::background_rate},
-      "there is no lock service");
+  list.add_if(!plan.semantics.servers,
+              {&keys::ttl, &keys::reentrant, &keys::servers, &keys::quorum, &keys::service_time,
+               &keys::server_sites, &keys::fsync, &client_key::ttl, &client_key::via, &client_key::on_loss,
+               &client_key::acquire_timeout, &client_key::try_lock, &client_key::clean_up,
+               &client_key::when_down, &client_key::background_rate, &client_key::stop_takes},
+              "there is no lock service");
   list.add_if(!plan.semantics.has_ttl(), {&keys::ttl, &client_key::ttl}, "this service's locks have no TTL");
   const std::vector<std::string_view> followed = plan.service->follows();
   for (const Setting* setting : policy_keys) {
@@ -108,6 +108,9 @@ IgnoredList ignored_by(const NodePlan& client, IgnoredList list) {
       work.try_lock || work.acquire_timeout || work.when_down != WhenDown::wait ||
       (work.stop_on_loss && (takes_several(client) || work.mode == RoundMode::downgrade));
   list.add_if(!stops_waiting, {&client_key::clean_up}, "the client never stops waiting");
+  list.add_if(!work.stop_on_loss, {&client_key::stop_takes}, "the client ignores a loss (`on_loss`)");
+  list.add_if(!work.policy.renew, {&client_key::renew_every, &client_key::renew_after_error},
+              "the client never renews");
   return list;
 }
 

@@ -37,6 +37,7 @@ void Application::on_start(sim::Context& context) {
   gaps_ = context.stream("think");
   choices_ = context.stream("locks");
   background_ = context.stream("background");
+  stops_ = context.stream("stop");
   connection_ = context.connect(resource_, Resource::port);
   library_->on_start(context);
   pump(context);
@@ -56,6 +57,8 @@ void Application::on_timer(sim::Context& context, sim::View tag) {
   if (const auto* due = tag.get_if<Due>()) {
     if (due->turn == turn_) timer_ = sim::TimerId::none;
     inbox_.emplace_back(*due);
+  } else if (const auto* stopped = tag.get_if<Stopped>()) {
+    inbox_.emplace_back(*stopped);
   } else if (tag.is<protocols::Order>()) {
     stopping_ = true;
     if (phase_ == Phase::idle) return shut_down(context);

@@ -13,6 +13,8 @@
 //
 // After each step that a fault can wait for, the next action is an event of its own. Otherwise nothing could
 // come between checking a lock and using it.
+//
+// With on_loss = "stop", news of a loss ends the round after `stop_takes`. Until then it goes on as before.
 
 #include <map>
 #include <variant>
@@ -88,6 +90,11 @@ class Application : public sim::Copyable<Application> {
     std::uint64_t turn = 0;
     void describe(sim::Fields& out) const { out.add("after", phase_name(phase)); }
   };
+  // The time that the program takes to stop is up.
+  struct Stopped {
+    static constexpr std::string_view kind = "WorkStopped";
+    Resource::RoundId round = 0;
+  };
   struct Reconnect {
     static constexpr std::string_view kind = "ReconnectToResource";
   };
@@ -112,6 +119,7 @@ class Application : public sim::Copyable<Application> {
     int reentry_moves = 0;
     std::size_t releases = 0;
     How how = How::completed;
+    bool winding_down = false;  // It has been told of a loss, and has yet to stop.
   };
 
   void pump(sim::Context& context);
@@ -123,6 +131,7 @@ class Application : public sim::Copyable<Application> {
   void handle(sim::Context& /*context*/, const LongHold& hold) { long_hold_ = hold.length; }
   void handle(sim::Context& context, const Finish& finish);
   void handle(sim::Context& context, const Due& due);
+  void handle(sim::Context& context, const Stopped& stopped);
   void handle(sim::Context& context, const Outcome& outcome);
   void handle(sim::Context& context, const Resource::Reply& reply);
 
@@ -135,6 +144,8 @@ class Application : public sim::Copyable<Application> {
   bool stop_waiting(sim::Context& context, bool at_deadline = false);
   void give_up(sim::Context& context, const char* why);
   void lose(sim::Context& context, const Outcome& outcome);
+  bool wind_down(sim::Context& context);
+  void stop_round(sim::Context& context);
   void access_resource(sim::Context& context, Phase phase);
   void send_awaited(sim::Context& context, bool resent);
   void reenter(sim::Context& context);
@@ -156,7 +167,7 @@ class Application : public sim::Copyable<Application> {
   NodeId resource_;
   sim::Owned<protocols::LockClient> library_;
   sim::ConnectionId connection_ = sim::ConnectionId::none;
-  sim::Random holds_, gaps_, choices_, background_;
+  sim::Random holds_, gaps_, choices_, background_, stops_;
 
   Phase phase_ = Phase::idle;
   std::uint64_t turn_ = 1;  // Counts phases, so that a Due which a hang kept waiting cannot end a later one.
@@ -166,7 +177,7 @@ class Application : public sim::Copyable<Application> {
   bool stopping_ = false;              // It exits as soon as it is between rounds.
   std::optional<Duration> work_left_;  // When the hang began.
   std::optional<Duration> long_hold_;
-  std::vector<std::variant<Due, Outcome, Resource::Reply>> inbox_;
+  std::vector<std::variant<Due, Stopped, Outcome, Resource::Reply>> inbox_;
 
   Round round_;
   Resource::RoundId round_id_ = 0;

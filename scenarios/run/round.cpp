@@ -56,6 +56,9 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
     case Outcome::Kind::busy:
       LOCKSIM_ASSERT(answers_wait);
       return give_up(context, wanted().try_only ? "the lock is busy" : timed_out);
+    case Outcome::Kind::failed:
+      LOCKSIM_ASSERT(answers_wait);
+      return give_up(context, "its retries are used up");
     case Outcome::Kind::unavailable:
       if (answers_wait) service_down(context);
       return;
@@ -83,6 +86,7 @@ void Application::schedule_round(sim::Context& context, Duration delay) {
 void Application::begin_round(sim::Context& context) {
   ++round_id_;
   round_.reentry_moves = 0;
+  round_.winding_down = false;
   round_.queued = workload_->arrival_gap && !retrying_ ? context.monotonic() - arrival_ : 0s;
   if (!retrying_) {
     const bool reads = workload_->read_chance > 0 && choices_.chance(workload_->read_chance);
@@ -161,7 +165,8 @@ bool Application::stop_waiting(sim::Context& context, bool at_deadline) {
     };
   };
   if (std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::acquired)) ||
-      std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::busy))) {
+      std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::busy)) ||
+      std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::failed))) {
     return false;
   }
   std::erase_if(inbox_, is(Outcome::Kind::unavailable));
@@ -182,8 +187,28 @@ void Application::lose(sim::Context& context, const Outcome& outcome) {
   if (held == round_.held.end() || held->lost) return;
   held->lost = true;
   context.emit(facts::LossReported{held->lock});
+  if (workload_->stop_on_loss && !wind_down(context)) stop_round(context);
+}
+
+// False if the program stops at once.
+bool Application::wind_down(sim::Context& context) {
+  if (round_.winding_down) return true;
+  const Duration delay = workload_->stop_takes.draw(stops_);
+  if (delay <= 0s) return false;
+  round_.winding_down = true;
+  context.set_timer(delay, Stopped{round_id_});
+  return true;
+}
+
+void Application::handle(sim::Context& context, const Stopped& stopped) {
+  if (stopped.round != round_id_) return;
+  round_.winding_down = false;
+  if (std::ranges::any_of(round_.held, &Held::lost)) stop_round(context);
+}
+
+void Application::stop_round(sim::Context& context) {
   // Once the last check has passed, the write goes out whatever the library finds next.
-  if (!workload_->stop_on_loss || phase_ == Phase::checked) return;
+  if (phase_ == Phase::checked) return;
   if (waiting()) {
     if (!stop_waiting(context)) return;
     context.emit(facts::GaveUp{wanted().lock, "it has lost a lock that it held"});
@@ -261,9 +286,11 @@ bool Application::vouched_for(const sim::Context& context, const Held& held) con
 
 void Application::check(sim::Context& context) {
   if (workload_->stop_on_loss) {
-    for (const Held& held : round_.held) {
+    for (Held& held : round_.held) {
       if (vouched_for(context, held)) continue;
-      if (!held.lost) context.emit(facts::LossReported{held.lock});
+      const bool news = !std::exchange(held.lost, true);
+      if (news) context.emit(facts::LossReported{held.lock});
+      if (news ? wind_down(context) : round_.winding_down) continue;
       round_.how = How::lost;
       return release_all(context);
     }
