@@ -173,6 +173,16 @@ struct ClaimUpdated {
   }
 };
 
+// This job and all before it now count as done. Stated by the resource, or by a service that keeps the marks.
+struct JobMarked {
+  static constexpr std::string_view kind = "JobMarked";
+  static constexpr std::string_view text = "marks job {job} as done for {client}";
+  LockId lock{};
+  NodeId client = NodeId::none;
+  std::int64_t job = 0;
+  void describe(Fields& out) const { out.add("lock", lock).add("client", client).add("job", job); }
+};
+
 // ---- Client libraries ----
 
 // One request to one server, made in order to acquire. Releases and renewals do not count.

@@ -16,6 +16,8 @@ struct Request {
   bool try_only = false;
   // Whether a try that ends in `busy` removes what it has put on the servers.
   bool clean_up = true;
+  // The latest job that is due, or 0 if the lock is not wanted for a job.
+  std::int64_t job = 0;
 };
 
 struct Grant {
@@ -36,6 +38,9 @@ struct Outcome {
     counted,      // Ends a store_count.
     not_counted,  // Ends a store_count: the node is gone or is someone else's.
     failed,       // Ends an acquire whose Policy::retries are used up. It has cleaned up as `abandon` does.
+    needless,     // Ends an acquire: the service has its job marked as done.
+    marked,       // Ends a mark_job.
+    not_marked,   // Ends a mark_job: the lock has passed to another.
   };
   Kind kind = Kind::ready;
   LockId lock = LockId::none;
@@ -70,6 +75,12 @@ class LockClient : public sim::Process {
 
   // Writes a reentrancy count beside the owner, in a held lock's node. Only if Features::stored_count.
   virtual void store_count(sim::Context& /*context*/, LockId /*lock*/, Mode /*mode*/, int /*count*/) {
+    LOCKSIM_ASSERT(false);
+  }
+  // Only if Features::job_marks. The latest job that the service had marked as done when it granted the lock.
+  virtual std::int64_t marked_job(LockId /*lock*/) const { return 0; }
+  // Only if Features::job_marks. A release ends it without an outcome.
+  virtual void mark_job(sim::Context& /*context*/, LockId /*lock*/, std::int64_t /*job*/) {
     LOCKSIM_ASSERT(false);
   }
   // One write that has nothing to do with locks. Nobody waits for it, and it is dropped when not connected.

@@ -33,6 +33,8 @@ struct Features {
   bool read_locks = false;
   bool stored_count = false;
   bool spreads_calls = false;  // A client uses all servers, not just the one that it is attached to.
+  bool job_marks = false;      // It keeps track of which jobs are done, as a queue does by its offsets.
+  bool sticky = false;         // A claim outlasts its round, until another client needs the lock.
 };
 
 // The boot lasts long enough to give every periodic timer a uniform phase at time zero.
@@ -94,6 +96,7 @@ struct Semantics {
 struct Usage {
   bool reads = false;
   bool downgrades = false;
+  bool jobs = false;
 };
 
 // A key that has no effect on a service as it is configured. Both point at literals.

@@ -68,10 +68,10 @@ inline constexpr Setting loss{
 inline constexpr Setting fsync{"disk.fsync", Type::distribution, "lognormal(2ms, 8ms)", "", "One fsync."};
 
 inline constexpr Setting guard{
-    "resource.guard", Type::choice, "none", "none|fence|fence-writes|owner|version",
+    "resource.guard", Type::choice, "none", "none|fence|fence-writes|owner|version|unique",
     "`fence`: reads and writes below the highest token seen are refused. `fence-writes`: only writes are "
     "checked and recorded. `owner`: a read marks the record, and only the marker may write. `version`: "
-    "compare-and-set."};
+    "compare-and-set. `unique`: a job's effect carries the job as a unique key, so a repeat does nothing."};
 inline constexpr Setting resource_timeout{
     "resource.timeout", Type::duration, "", "1ns..",
     "A client ends its round when a read or write takes this long. That does not cancel the request. By "
@@ -80,6 +80,17 @@ inline constexpr Setting resource_service_time{
     "resource.service_time", Type::distribution, "0s", "",
     "What a read or write costs the resource, which works on one at a time."};
 inline constexpr Setting resource_site{"resource.site", Type::text, "", "", "The default is the first site."};
+
+inline constexpr Setting job_period{
+    "jobs.every", Type::duration, "", "1ms..",
+    "A job falls due this often, and must be done once. Every client wakes for it, in place of `think` or "
+    "`rate`. By default there are no jobs."};
+inline constexpr Setting job_mark{
+    "jobs.mark", Type::choice, "after", "after|before|together|never",
+    "When a job is marked as done: `after` its effect, `before` the work, `together` with the effect in one "
+    "write, or `never`."};
+inline constexpr Setting job_jitter{"jobs.jitter", Type::distribution, "uniform(0s, 100ms)", "",
+                                    "How long after a job falls due a client wakes for it."};
 
 inline constexpr std::array scenario{&title,
                                      &lesson,
@@ -103,7 +114,10 @@ inline constexpr std::array scenario{&title,
                                      &guard,
                                      &resource_timeout,
                                      &resource_service_time,
-                                     &resource_site};
+                                     &resource_site,
+                                     &job_period,
+                                     &job_mark,
+                                     &job_jitter};
 
 // [[clients]]
 namespace client {
@@ -271,12 +285,13 @@ inline constexpr Setting at{"at", Type::distribution, "", "",
                             "When it fires, or first fires. With `on` or `after`, how long after that."};
 inline constexpr Setting every{"every", Type::distribution, "", "..1000y", "The gaps between repeats."};
 inline constexpr Setting until{"until", Type::duration, "", "", "It does not fire after this."};
-inline constexpr Setting on{"on", Type::choice, "", "request|applied|grant|read|write|release",
-                            "A step of a round: `request` (the acquire has been sent), `applied` (a server "
-                            "has carried it out, and the "
-                            "client does not know yet), `grant` (it has returned), `read` (the read has "
-                            "returned), `write` (after the "
-                            "last check, before sending) or `release` (before sending)."};
+inline constexpr Setting on{
+    "on", Type::choice, "", "request|applied|grant|read|write|release|mark",
+    "A step of a round: `request` (the acquire has been sent), `applied` (a server "
+    "has carried it out, and the "
+    "client does not know yet), `grant` (it has returned), `read` (the read has "
+    "returned), `write` (after the "
+    "last check, before sending), `release` (before sending) or `mark` (before marking a job as done)."};
 inline constexpr Setting nth{"nth", Type::integer, "1", "1..", "Counts the `on` step over all clients."};
 inline constexpr Setting after{"after", Type::text, "", "",
                                "It fires each time that the named fault begins."};

@@ -12,10 +12,10 @@
 namespace locksim {
 
 // These enums are in the order of their settings' choices.
-enum class Guard : std::uint8_t { none, fence, fence_writes, owner, version };
+enum class Guard : std::uint8_t { none, fence, fence_writes, owner, version, unique };
 enum class RoundMode : std::uint8_t { write, read, downgrade };
 enum class WhenDown : std::uint8_t { wait, fail_fast, cached };
-enum class Step : std::uint8_t { request, applied, grant, read, write, release };
+enum class Step : std::uint8_t { request, applied, grant, read, write, release, mark };
 enum class FaultKind : std::uint8_t {
   pause,
   hang,
@@ -62,6 +62,18 @@ constexpr bool operates_on_servers(FaultKind kind) {
          kind == FaultKind::evict || kind == FaultKind::defrag;
 }
 
+// Job n of each lock falls due at n * every.
+struct Jobs {
+  enum class Mark : std::uint8_t { after, before, together, never };
+
+  Duration every{};
+  Mark mark = Mark::after;
+  sim::Distribution jitter;
+  bool marked_in_service = false;
+
+  std::int64_t due_by(Duration since_zero) const { return since_zero / every; }
+};
+
 // What the clients of one [[clients]] table do.
 struct Workload {
   enum class Via : std::uint8_t { any, leader, follower, named };
@@ -88,6 +100,7 @@ struct Workload {
   bool retry_refused = false;
   protocols::Policy policy;
   sim::Distribution stop_takes;
+  std::optional<Jobs> jobs;  // As in the plan.
 };
 
 struct NodePlan {
@@ -164,6 +177,7 @@ struct Plan {
   protocols::Semantics semantics;  // As the service declares them.
   // No packet loses this much time to retransmissions. Only `risk` lowers it, and stages those losses itself.
   Duration losses_below = Duration::max();
+  std::optional<Jobs> jobs{};
 
   std::size_t server_count() const { return sim::index(resource); }  // With observers.
   std::size_t first_client() const { return sim::index(resource) + 1; }

@@ -55,6 +55,7 @@ struct GaveUp {
   static constexpr bool notable = true;
   LockId lock{};
   const char* why = "";
+  bool needless = false;  // The job that it wanted the lock for is done, so nothing has failed.
   void describe(Fields& out) const { out.add("lock", lock).add("why", why); }
 };
 
@@ -82,6 +83,25 @@ struct Reentered {
   LockId lock{};
   int count = 0;
   void describe(Fields& out) const { out.add("lock", lock).add("count", count); }
+};
+
+// The client is at this job until it leaves the critical section.
+struct JobBegun {
+  static constexpr std::string_view kind = "JobBegun";
+  static constexpr std::string_view text = "begins job {job}";
+  static constexpr bool notable = true;
+  LockId lock{};
+  std::int64_t job = 0;
+  void describe(Fields& out) const { out.add("lock", lock).add("job", job); }
+};
+
+// The round has no work to do.
+struct JobSkipped {
+  static constexpr std::string_view kind = "JobSkipped";
+  static constexpr std::string_view text = "finds job {job} marked as done";
+  LockId lock{};
+  std::int64_t job = 0;
+  void describe(Fields& out) const { out.add("lock", lock).add("job", job); }
 };
 
 // The client has taken a step that a fault can wait for. Its next action is a later event.
@@ -138,6 +158,21 @@ struct WriteAccepted {
   void describe(Fields& out) const {
     out.add("lock", lock).add("client", client).add("value", value).add("old_value", old_value);
     out.add("old_writer", old_writer).add("read_version", read_version).add("old_version", old_version);
+  }
+};
+
+// A job's effect. It adds to the counter, so it never rests on a stale read.
+struct JobDone {
+  static constexpr std::string_view kind = "JobDone";
+  static constexpr std::string_view text = "takes the effect of job {job} from {client}";
+  static constexpr bool notable = true;
+  LockId lock{};
+  NodeId client = NodeId::none;
+  std::int64_t job = 0;
+  std::int64_t value = 0;  // Of the counter, afterwards.
+  std::uint64_t fingerprint() const { return static_cast<std::uint64_t>(job); }
+  void describe(Fields& out) const {
+    out.add("lock", lock).add("client", client).add("job", job).add("value", value);
   }
 };
 

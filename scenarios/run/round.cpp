@@ -69,6 +69,10 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
     case Outcome::Kind::counted:
       if (phase_ == Phase::counting) reenter(context);
       return;
+    case Outcome::Kind::needless:
+    case Outcome::Kind::marked:
+    case Outcome::Kind::not_marked:
+      return;
     case Outcome::Kind::not_counted:
       if (phase_ == Phase::counting) leave(context, How::lost);
       return;
