@@ -18,6 +18,7 @@ struct Cluster {
   int servers = 0;
   int quorum = 0;
   Duration longest_ttl{};  // That any client asks for.
+  Duration shortest_ttl{};
 };
 
 struct ClientOptions {

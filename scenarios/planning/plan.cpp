@@ -27,11 +27,12 @@ std::optional<int> whole_number(std::string_view text) {
 
 protocols::Cluster read_cluster(const Scenario& scenario, const protocols::Protocol& protocol) {
   const Table& settings = scenario.settings;
-  protocols::Cluster cluster;
+  protocols::Cluster cluster{.shortest_ttl = max_duration};
   for (const Table& clients : scenario.clients) {
     const Duration ttl =
         clients.has(keys::client::ttl) ? clients.duration(keys::client::ttl) : settings.duration(keys::ttl);
     cluster.longest_ttl = std::max(cluster.longest_ttl, ttl);
+    cluster.shortest_ttl = std::min(cluster.shortest_ttl, ttl);
   }
   if (!protocols::usual_semantics(protocol.structure).servers) return cluster;
 
