@@ -236,6 +236,15 @@ struct DeadlineMoved {
   }
 };
 
+// The library will never renew this lease again, though it may still stand.
+struct RenewalStopped {
+  static constexpr std::string_view kind = "RenewalStopped";
+  static constexpr std::string_view text = "stops renewing for good, since a renewal has ended in an error";
+  static constexpr bool notable = true;
+  LeaseId lease = 0;
+  void describe(Fields& out) const { out.add("lease", lease); }
+};
+
 // In the library's own words: "SUSPENDED", "LOST", "Session.Done".
 struct SessionChanged {
   static constexpr std::string_view kind = "SessionChanged";

@@ -22,16 +22,21 @@ std::optional<Duration> optional_duration(const Table& table, const Setting& set
   return table.has(setting) ? std::optional(table.duration(setting)) : std::nullopt;
 }
 
-protocols::Policy read_policy(const Table& table) {
+// What the library does not follow keeps its default.
+protocols::Policy read_policy(const Table& table, const std::vector<std::string_view>& followed) {
+  const auto given = [&](const Setting& setting) {
+    return table.has(setting) && std::ranges::count(followed, setting.key) > 0;
+  };
   protocols::Policy policy;
-  policy.renew = table.boolean(client_key::renew);
-  policy.renew_every = optional_duration(table, client_key::renew_every);
-  if (table.has(client_key::renew_after_error))
+  if (given(client_key::renew)) policy.renew = table.boolean(client_key::renew);
+  if (given(client_key::renew_every)) policy.renew_every = table.duration(client_key::renew_every);
+  if (given(client_key::renew_after_error))
     policy.renew_after_error = table.boolean(client_key::renew_after_error);
-  policy.lease_per_acquire = table.boolean(client_key::lease_per_acquire);
-  policy.give_up_after = optional_duration(table, client_key::give_up_after);
-  policy.unlock = table.choice<protocols::Policy::Unlock>(client_key::unlock);
-  if (table.has(client_key::retries)) policy.retries = table.integer(client_key::retries);
+  if (given(client_key::lease_per_acquire))
+    policy.lease_per_acquire = table.boolean(client_key::lease_per_acquire);
+  if (given(client_key::give_up_after)) policy.give_up_after = table.duration(client_key::give_up_after);
+  if (given(client_key::unlock)) policy.unlock = table.choice<protocols::Policy::Unlock>(client_key::unlock);
+  if (given(client_key::retries)) policy.retries = table.integer(client_key::retries);
   return policy;
 }
 
@@ -146,7 +151,7 @@ class ClientPlanner {
     w.clean_up = table.boolean(client_key::clean_up);
     w.when_down = table.choice<WhenDown>(client_key::when_down);
     w.retry_refused = table.boolean(client_key::retry_refused);
-    w.policy = read_policy(table);
+    w.policy = read_policy(table, plan_.service->follows());
     w.stop_takes = table.distribution(client_key::stop_takes);
     return w;
   }

@@ -54,7 +54,9 @@ class Boot : public sim::Observer {
     Duration window{};
     for (std::size_t i = plan_.first_client(); i < plan_.nodes.size(); ++i) {
       const Workload& workload = *plan_.nodes[i].workload;
-      const Duration period = std::min(plan_.service->periods(workload.ttl).renewal, longest_period);
+      const Duration usual = plan_.service->periods(workload.ttl).renewal;
+      const Duration period = std::min(
+          workload.policy.renew ? workload.policy.renew_every.value_or(usual) : usual, longest_period);
       window = std::max(window, period);
       auto library = plan_.service->make_client({workload.ttl, first_server(workload), workload.policy});
       world_.launch(sim::node_id(i),
