@@ -153,6 +153,18 @@ struct ClaimRemoved {
   }
 };
 
+// Stated by the server that numbers claims, where clients take their turns by those numbers. This one is no
+// higher than an earlier claim's.
+struct CounterOverflowed {
+  static constexpr std::string_view kind = "CounterOverflowed";
+  static constexpr std::string_view text =
+      "gives {client}'s claim on {lock} the number {number}, because its counter has overflowed";
+  LockId lock{};
+  NodeId client = NodeId::none;
+  std::int64_t number = 0;
+  void describe(Fields& out) const { out.add("lock", lock).add("client", client).add("number", number); }
+};
+
 // The server throws its data away, to load a snapshot or to undo entries.
 struct ClaimsCleared {
   static constexpr std::string_view kind = "ClaimsCleared";
