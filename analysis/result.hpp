@@ -15,14 +15,17 @@
 
 namespace locksim {
 
-enum class Property : std::uint8_t { mutual_exclusion, data_integrity, progress, consensus };
+// A lost lock is found and explained as a violation is, but it fails no run. So it is not among `properties`.
+enum class Property : std::uint8_t { mutual_exclusion, data_integrity, progress, consensus, lost_locks };
 inline constexpr std::array properties{Property::mutual_exclusion, Property::data_integrity,
                                        Property::progress, Property::consensus};
+inline constexpr std::array finding_kinds{Property::mutual_exclusion, Property::data_integrity,
+                                          Property::progress, Property::consensus, Property::lost_locks};
 enum class Verdict : std::uint8_t { held, violated, not_applicable };
 
 constexpr std::size_t index(Property property) { return static_cast<std::size_t>(property); }
 constexpr std::string_view name(Property property) {
-  constexpr std::array names{"mutual_exclusion", "data_integrity", "progress", "consensus"};
+  constexpr std::array names{"mutual_exclusion", "data_integrity", "progress", "consensus", "lost_locks"};
   return names[index(property)];
 }
 constexpr std::string_view name(Verdict verdict) {
@@ -36,7 +39,8 @@ std::span<const std::string_view> causes(Property property);
 struct Violation {
   Property property = Property::mutual_exclusion;
   std::string_view cause;  // One of causes(property).
-  // An overlap's start, the write, the moment that a stall passed its bound, or the broken invariant.
+  // An overlap's start, the write, the moment that a stall passed its bound, the broken invariant or the
+  // loss.
   TrueTime at;
   // The whole overlap or stall. It has no end if it was still open when the run ended.
   TrueTime since;
@@ -44,9 +48,11 @@ struct Violation {
   LockId lock = LockId::none;
   // mutual_exclusion: the earlier holder, then the later. data_integrity: the writer, then the one whose
   // write it replaced. progress: the waiter, then those in its way; for a deadlock, the cycle.
+  // lost_locks: the holder.
   std::vector<NodeId> clients;
   std::vector<NodeId> servers;
-  // The second Granted, the WriteAccepted, the waiter's Requested, or the fact that broke the invariant.
+  // The second Granted, the WriteAccepted, the waiter's Requested, or the fact that broke the invariant or
+  // showed the loss.
   sim::EventId event = sim::EventId::none;
 };
 
@@ -74,6 +80,12 @@ struct Ending {
   // The metrics, with the waits, stalls and overlaps at the length that they reach after the end, and with
   // the violations that were set going. A wait that does not end has the length max_duration.
   Metrics played_out;
+  // As `why`, for a run without a lost lock.
+  std::string why_no_loss;
+
+  const std::string& why_of(Property property) const {
+    return property == Property::lost_locks ? why_no_loss : why[index(property)];
+  }
 };
 
 struct Result {
@@ -94,11 +106,20 @@ struct Result {
   Ending ending;
   // In order of time, and disjoint. Their lengths times their weights add up to the downtime.
   std::vector<Outage> outages;
+  // The lost locks, kept as the violations are.
+  std::vector<Violation> losses;
 
-  Verdict verdict(Property property) const { return verdicts[index(property)]; }
+  // The list that has the findings of that kind.
+  const std::vector<Violation>& list_of(Property property) const {
+    return property == Property::lost_locks ? losses : violations;
+  }
+  Verdict verdict(Property property) const {
+    if (property == Property::lost_locks) return losses.empty() ? Verdict::held : Verdict::violated;
+    return verdicts[index(property)];
+  }
   bool violated(Property property) const { return verdict(property) == Verdict::violated; }
   // The verdict is "held", but the run ended too soon for that to prove anything.
-  bool unsettled(Property property) const { return !ending.why[index(property)].empty(); }
+  bool unsettled(Property property) const { return !ending.why_of(property).empty(); }
   bool settled() const {
     return std::ranges::none_of(properties, [this](Property property) { return unsettled(property); });
   }

@@ -45,6 +45,11 @@ inline constexpr auto summed = std::to_array<Field<std::uint64_t>>({
     {"waiting_us", &Metrics::waiting_us},
     {"wanted_us", &Metrics::wanted_us},
     {"stalled_us", &Metrics::stalled_us},
+    {"lost_locks", &Metrics::lost_locks},
+    {"duplicate_jobs", &Metrics::duplicate_jobs},
+    {"missed_jobs", &Metrics::missed_jobs},
+    {"due_jobs", &Metrics::due_jobs},
+    {"uncounted_runs", &Metrics::uncounted_runs},
 });
 
 inline constexpr auto largest_counts = std::to_array<Field<std::uint64_t>>({

@@ -51,6 +51,13 @@ struct Metrics {
   Histogram acquire;  // Every wait, however it ended. One that is still open at the end counts at its age.
   Histogram hold;
 
+  // Summed. The first three are unknown if there are uncounted runs.
+  std::uint64_t lost_locks = 0;  // Grants that a healthy holder lost.
+  std::uint64_t duplicate_jobs = 0;
+  std::uint64_t missed_jobs = 0;
+  std::uint64_t due_jobs = 0;
+  std::uint64_t uncounted_runs = 0;  // Read from a checkpoint or a shard that lacks those figures.
+
   void merge(const Metrics& other);
 };
 

@@ -25,21 +25,20 @@ void Tally::merge(const Tally& other) {
 void Summary::add(const Result& result) {
   ++runs;
   if (!result.exercised()) without_grant.add(result.seed);
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     if (result.verdict(property) == Verdict::not_applicable) continue;
-    Outcome& outcome = outcomes[index(property)];
-    outcome.applies = true;
-    Tally& unviolated = result.unsettled(property) ? outcome.unsettled : outcome.held;
-    (result.violated(property) ? outcome.violated : unviolated).add(result.seed);
+    Outcome& own = outcome(property);
+    own.applies = true;
+    Tally& unviolated = result.unsettled(property) ? own.unsettled : own.held;
+    (result.violated(property) ? own.violated : unviolated).add(result.seed);
+    std::vector<std::string_view> counted;
+    for (const Violation& violation : result.list_of(property)) {
+      if (violation.property != property || std::ranges::count(counted, violation.cause) > 0) continue;
+      counted.push_back(violation.cause);
+      own.causes[std::string(violation.cause)].add(result.seed);
+    }
   }
   if (!result.settled()) unsettled.add(result.seed);
-  std::vector<std::pair<Property, std::string_view>> counted;
-  for (const Violation& violation : result.violations) {
-    const std::pair kind(violation.property, violation.cause);
-    if (std::find(counted.begin(), counted.end(), kind) != counted.end()) continue;
-    counted.push_back(kind);
-    outcomes[index(violation.property)].causes[std::string(violation.cause)].add(result.seed);
-  }
   fired.resize(result.fired.size());
   for (std::size_t i = 0; i < fired.size(); ++i) fired[i] += result.fired[i] > 0 ? 1 : 0;
   for (const std::string& note : result.notes) {
@@ -56,12 +55,14 @@ void Summary::merge(const Summary& other) {
   runs += other.runs;
   without_grant.merge(other.without_grant);
   unsettled.merge(other.unsettled);
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    outcomes[i].applies = outcomes[i].applies || other.outcomes[i].applies;
-    outcomes[i].violated.merge(other.outcomes[i].violated);
-    outcomes[i].held.merge(other.outcomes[i].held);
-    outcomes[i].unsettled.merge(other.outcomes[i].unsettled);
-    for (const auto& [cause, tally] : other.outcomes[i].causes) outcomes[i].causes[cause].merge(tally);
+  for (const Property property : finding_kinds) {
+    Outcome& own = outcome(property);
+    const Outcome& more = other.outcome(property);
+    own.applies = own.applies || more.applies;
+    own.violated.merge(more.violated);
+    own.held.merge(more.held);
+    own.unsettled.merge(more.unsettled);
+    for (const auto& [cause, tally] : more.causes) own.causes[cause].merge(tally);
   }
   fired.resize(std::max(fired.size(), other.fired.size()));
   for (std::size_t i = 0; i < other.fired.size(); ++i) fired[i] += other.fired[i];

@@ -50,11 +50,17 @@ struct Summary {
   Metrics metrics;
   std::array<RatioSums, rate_names.size()> rates;
   Tally unsettled;  // For any property.
+  Outcome losses;   // A run with a lost lock counts as `violated` here.
 
   void add(const Result& result);
   void merge(const Summary& other);
 
-  const Outcome& outcome(Property property) const { return outcomes[index(property)]; }
+  Outcome& outcome(Property property) {
+    return property == Property::lost_locks ? losses : outcomes[index(property)];
+  }
+  const Outcome& outcome(Property property) const {
+    return property == Property::lost_locks ? losses : outcomes[index(property)];
+  }
   // "held" if no run violated it, even if some were unsettled; "violated" if all did; "sometimes"; or "n/a".
   std::string_view verdict(Property property) const;
   // For the chance of a violation in one run. Its upper end takes each unsettled run for a violation.

@@ -24,6 +24,13 @@ constexpr Metric count(std::string_view name, std::string_view help, Across acro
   return {name, Unit::count, across, help, [](const M& m) { return std::optional<double>(m.*field); }};
 }
 
+// It is absent if some of the runs come from a file that lacks it.
+template <std::uint64_t M::* field>
+constexpr Metric newer_count(std::string_view name, std::string_view help) {
+  return {name, Unit::count, Across::sum, help,
+          [](const M& m) { return m.uncounted_runs == 0 ? std::optional<double>(m.*field) : std::nullopt; }};
+}
+
 // It is absent unless something was counted in `evidence`.
 template <Duration M::* field, std::uint64_t M::* evidence>
 constexpr Metric longest(std::string_view name, std::string_view help) {
@@ -117,6 +124,7 @@ constexpr std::array table{
     count<&M::expiries>("expiries", "Keys, sessions or leases that expired."),
     Metric{"simulated_s", Unit::seconds, Across::sum, "Simulated time.",
            [](const M& m) { return std::optional(static_cast<double>(m.simulated_us) / second_us); }},
+    newer_count<&M::lost_locks>("lost_locks", "Grants that a healthy holder lost."),
 };
 
 }  // namespace

@@ -301,6 +301,8 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
     case Property::progress:
       return fmt::format("{} waits {} while nobody works under {}: {}", client(0), length, lock,
                          stall_reason(plan, violation));
+    case Property::lost_locks:
+      return fmt::format("{} is healthy, and loses {}", client(0), lock);
     case Property::consensus:
       break;
   }

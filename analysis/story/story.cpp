@@ -69,6 +69,7 @@ std::string verdict_detail(const Result& result, Property property) {
                          metrics.stalls == 1 ? " of" : ", the longest", rounded_text(metrics.longest_stall),
                          why);
     case Property::consensus:
+    case Property::lost_locks:
       break;
   }
   return violated ? why : "";

@@ -277,6 +277,12 @@ inline constexpr Setting by{
     "work takes. For `rolling-restart`: how long each server is down."};
 inline constexpr Setting order{"order", Type::choice, "leader-last", "leader-last|leader-first",
                                "For `rolling-restart`: the turn of the server that leads as it begins."};
+inline constexpr Setting gap{"gap", Type::distribution, "", "",
+                             "For `rolling-restart`, in place of `for`: the time from one server's start, or "
+                             "from good health, to the next one's stop. The default is `by`."};
+inline constexpr Setting wait_for_health{"wait_for_health", Type::boolean, "false", "",
+                                         "For `rolling-restart`: no server is stopped until all of them "
+                                         "serve and, if there are leaders, one leads."};
 inline constexpr Setting rate{"rate", Type::number, "", "0.1..10",
                               "For `clock-drift`: the rate of both clocks."};
 inline constexpr Setting backup_at{"backup_at", Type::duration, "", "",
@@ -300,9 +306,9 @@ inline constexpr Setting after_end{"after_end", Type::text, "", "",
 inline constexpr Setting length{"for", Type::distribution, "", "",
                                 "How long it lasts. The default is to the end of the run."};
 
-inline constexpr std::array all{&kind, &name,      &target,    &from,   &one_way, &by,
-                                &rate, &backup_at, &at,        &every,  &until,   &on,
-                                &nth,  &after,     &after_end, &length, &order};
+inline constexpr std::array all{
+    &kind, &name, &target, &from,      &one_way, &by,    &rate, &backup_at,      &at, &every, &until,
+    &on,   &nth,  &after,  &after_end, &length,  &order, &gap,  &wait_for_health};
 
 }  // namespace fault
 

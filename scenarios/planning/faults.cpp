@@ -90,11 +90,14 @@ class FaultPlanner {
           true);
     allow(fault_key::rate, kind == FaultKind::clock_drift, true);
     allow(fault_key::backup_at, kind == FaultKind::restore);
-    allow(fault_key::order, kind == FaultKind::rolling_restart);
+    for (const Setting* key : {&fault_key::order, &fault_key::gap, &fault_key::wait_for_health})
+      allow(*key, kind == FaultKind::rolling_restart);
     allow(fault_key::length, takes_length(kind));
 
     fault.one_way = table.boolean(fault_key::one_way);
     fault.leader_first = table.choice<Order>(fault_key::order) == Order::leader_first;
+    fault.wait_for_health = table.boolean(fault_key::wait_for_health);
+    fault.gap = optional_distribution(table, fault_key::gap);
     if (table.has(fault_key::by)) fault.by = table.distribution(fault_key::by);
     if (kind != FaultKind::clock_step && fault.by.lowest() < 0s)
       refuse(fault_key::by, "it cannot be negative");
@@ -118,12 +121,11 @@ class FaultPlanner {
     fault.at = optional_distribution(table, fault_key::at);
     fault.every = optional_distribution(table, fault_key::every);
     fault.length = optional_distribution(table, fault_key::length);
-    // Each server then has as long to recover as it was down.
+    if (fault.gap && fault.length) refuse(fault_key::gap, "give only one of `gap` and `for`");
+    // Without a gap, each server has as long to recover as it was down.
     if (fault.kind == FaultKind::rolling_restart && !fault.length) {
-      const double turns = std::max(2 * static_cast<double>(plan_.server_count()) - 1, 1.0);
-      const auto longest = static_cast<double>(max_duration.count());
-      fault.length = sim::Distribution(Duration(static_cast<Duration::rep>(
-          std::min(turns * static_cast<double>(fault.by.median().count()), longest))));
+      fault.length = sim::Distribution(
+          rolling_length(plan_.server_count(), fault.by.median(), fault.gap.value_or(fault.by).median()));
     }
     if (table.has(fault_key::until)) fault.until = table.duration(fault_key::until);
     if (table.has(fault_key::on)) fault.on = table.choice<Step>(fault_key::on);

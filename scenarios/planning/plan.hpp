@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -73,6 +74,13 @@ struct Jobs {
 
   std::int64_t due_by(Duration since_zero) const { return since_zero / every; }
 };
+
+// From the first stop of a rolling restart to its last start, if it never has to wait.
+constexpr Duration rolling_length(std::size_t servers, Duration down, Duration gap) {
+  Duration length = down;
+  for (std::size_t turn = 1; turn < servers; ++turn) length = std::min(length + gap + down, max_duration);
+  return length;
+}
 
 // What the clients of one [[clients]] table do.
 struct Workload {
@@ -148,6 +156,7 @@ struct FaultPlan {
   std::optional<std::size_t> after, after_end;
   bool leader_first = false;
   bool wait_for_health = false;
+  std::optional<sim::Distribution> gap;  // With it, `length` is only the usual length of the rolling restart.
 };
 
 // A scenario checked as a whole and bound to one protocol. Immutable: any number of threads may run it.

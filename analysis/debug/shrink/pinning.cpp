@@ -25,7 +25,8 @@ Table pinned_fault(Table table, const Plan& plan, const facts::Firing& firing, b
   if (planned.kind == FaultKind::rolling_restart) {
     table.set(fault::kind, std::string(name(firing.kind)));
     table.set(fault::length, Distribution(firing.until.value() - firing.at));
-    for (const Setting* key : {&fault::by, &fault::order}) table.erase(*key);
+    for (const Setting* key : {&fault::by, &fault::order, &fault::gap, &fault::wait_for_health})
+      table.erase(*key);
   }
   // A fault that strikes at the very step cannot be given a time: other events share that instant.
   const bool at_step = planned.on && first_firing && planned.kind == firing.kind &&

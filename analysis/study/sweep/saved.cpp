@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "analysis/metrics/fields.hpp"
@@ -16,8 +18,9 @@ using Json = nlohmann::ordered_json;
 constexpr Envelope envelope{
     "locksim sweep", "sweep",
     "a shard or a checkpoint, which `locksim sweep --shard` and a stopped sweep write", saved_format};
-// The files of model 1 lack this field.
-constexpr std::string_view unsettled = "unsettled";
+// Older files lack these fields.
+constexpr std::array<std::string_view, 6> later_fields{"unsettled",   "lost_locks", "duplicate_jobs",
+                                                       "missed_jobs", "due_jobs",   "uncounted_runs"};
 
 // One list of fields for each struct serves both directions. `T` is const when writing.
 template <class T, class Struct>
@@ -54,7 +57,7 @@ void fields(T& outcome, auto&& field) {
   field("violated", outcome.violated);
   field("held", outcome.held);
   field("causes", outcome.causes);
-  field(unsettled, outcome.unsettled);
+  field("unsettled", outcome.unsettled);
 }
 
 template <Is<Summary::Note> T>
@@ -67,12 +70,12 @@ template <Is<Summary> T>
 void fields(T& summary, auto&& field) {
   field("runs", summary.runs);
   field("without_grant", summary.without_grant);
-  for (const Property property : properties) field(name(property), summary.outcomes[index(property)]);
+  for (const Property property : finding_kinds) field(name(property), summary.outcome(property));
   field("fired", summary.fired);
   field("notes", summary.notes);
   field("metrics", summary.metrics);
   for (std::size_t i = 0; i < rate_names.size(); ++i) field(rate_names[i], summary.rates[i]);
-  field(unsettled, summary.unsettled);
+  field("unsettled", summary.unsettled);
 }
 
 template <Is<Value> T>
@@ -172,7 +175,8 @@ void read(const Json& json, T& value) {
     for (const Json& item : json) read(item, value.emplace_back());
   } else {
     fields(value, [&](std::string_view key, auto& field) {
-      if (key != unsettled || json.contains(key)) read(json.at(std::string(key)), field);
+      if (json.contains(key) || std::ranges::count(later_fields, key) == 0)
+        read(json.at(std::string(key)), field);
     });
   }
 }
@@ -188,7 +192,14 @@ Sweep load(std::string_view text, std::string_view source) {
     read(content, sweep);
   });
   for (Row& row : sweep.rows) {
-    if (sweep.design.model > 1 || row.summary.runs == 0) continue;
+    if (row.summary.runs == 0) continue;
+    if (!row.summary.losses.applies && row.summary.metrics.uncounted_runs == 0) {
+      row.summary.metrics.uncounted_runs = row.summary.runs;
+      row.summary.notes.push_back(
+          {"The release that made these runs did not count lost locks, so there is no figure for them.",
+           row.summary.runs});
+    }
+    if (sweep.design.model > 1) continue;
     row.summary.notes.push_back(
         {"Model 1 made these runs, and counted those that ended too soon as held.", row.summary.runs});
   }
