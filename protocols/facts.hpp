@@ -185,6 +185,20 @@ struct ClaimUpdated {
   }
 };
 
+// The server counts how often the claim's owner has acquired it, and frees it only after as many releases.
+// Stated when a claim that stands already gets another count.
+struct HoldsCounted {
+  static constexpr std::string_view kind = "HoldsCounted";
+  static constexpr std::string_view text = "sets {client}'s hold count on {lock} to {count}";
+  LockId lock{};
+  NodeId client = NodeId::none;
+  LeaseId lease = 0;
+  std::int64_t count = 0;
+  void describe(Fields& out) const {
+    out.add("lock", lock).add("client", client).add("lease", lease).add("count", count);
+  }
+};
+
 // This job and all before it now count as done. Stated by the resource, or by a service that keeps the marks.
 struct JobMarked {
   static constexpr std::string_view kind = "JobMarked";
@@ -210,6 +224,15 @@ struct Asked {
     out.add("lock", lock).add("operation", names[static_cast<std::size_t>(operation)]);
     if (watched != NodeId::none) out.add("watched", watched);
   }
+};
+
+// A waiter with no claim of its own asks again only when it hears of a release, or after `at_most`.
+struct AwaitsRelease {
+  static constexpr std::string_view kind = "AwaitsRelease";
+  static constexpr std::string_view text = "sleeps until it hears that {lock} is free, or for {at_most}";
+  LockId lock{};
+  Duration at_most{};
+  void describe(Fields& out) const { out.add("lock", lock).add("at_most", at_most); }
 };
 
 // A watch has fired for a waiting acquire.
