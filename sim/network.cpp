@@ -208,7 +208,7 @@ bool Network::arrive(Timeline& time, EventQueue::Entry entry, Arrival& out) {
 
 inline bool Network::waits_for_service(Timeline& time, std::uint32_t end) {
   Packet& packet = packets_[end_at(end).outgoing.head];
-  if (packet.served || packet.message.view().type().traffic != Traffic::request) return false;
+  if (packet.served || !packet.message.view().type().served) return false;
   Host& host = hosts_[index(end_at(other(end)).node)];
   const Duration cost = host.service_time.draw(host.random);
   if (cost == 0s) return false;

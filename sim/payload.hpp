@@ -39,6 +39,7 @@ struct PayloadType {
   std::uint64_t hash = 0;
   std::size_t size = 0;
   Traffic traffic = Traffic::ordinary;
+  bool served = false;  // It costs the receiver its service time: a request, or a renewal that says so.
   std::string_view text;
   bool notable = false;
   void (*describe)(const void*, Fields&) = nullptr;
@@ -58,6 +59,8 @@ consteval PayloadType make_payload_type() {
   type.hash = hash_text(T::kind);
   type.size = sizeof(T);
   if constexpr (requires { T::traffic; }) type.traffic = T::traffic;
+  type.served = type.traffic == Traffic::request;
+  if constexpr (requires { T::served; }) type.served = T::served;
   if constexpr (requires { std::string_view(T::text); }) type.text = T::text;
   if constexpr (requires { T::notable; }) type.notable = T::notable;
   if constexpr (requires { &T::describe; }) {

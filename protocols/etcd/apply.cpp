@@ -18,14 +18,14 @@ facts::ClaimAdded added(const Store::Key& key, bool recovered) {
   return {key.name.lock, key.client, key.name.lease, key.created, key.mode, recovered};
 }
 
-facts::ClaimRemoved removed(const Store::Key& key, Mode mode, Removal why) {
+facts::ClaimRemoved removed(const Store::Key& key, Mode mode, Removal why, NodeId by = NodeId::none) {
   return {.lock = key.name.lock,
           .client = key.client,
           .lease = key.name.lease,
           .order = key.created,
           .mode = mode,
           .why = why,
-          .by = why == Removal::released ? key.client : NodeId::none};
+          .by = why == Removal::released ? key.client : by};
 }
 
 }  // namespace
@@ -88,6 +88,10 @@ void Server::publish(sim::Context& context, const Store::Change& change) {
     case Store::Change::Kind::removed:
       context.emit(removed(key, key.mode, Removal::deleted_by_operator));
       break;
+    case Store::Change::Kind::taken_over:
+      return context.emit(removed(key, key.mode, Removal::lease_ended, change.by));
+    case Store::Change::Kind::cleared:
+      return context.emit(removed(key, key.mode, Removal::deleted_by_another, change.by));
     case Store::Change::Kind::downgraded:
       context.emit(added(key, false));
       context.emit(removed(key, Mode::write, Removal::released));
@@ -102,6 +106,9 @@ void Server::load(sim::Context& context, Store store) {
   state_committed(context);
   for (const std::vector<Store::Key>& queue : member_.store.queues()) {
     for (const Store::Key& key : queue) context.emit(added(key, true));
+  }
+  for (const auto& [lock, record] : member_.store.records()) {
+    if (record.holder != 0) context.emit(added(Store::claim_of(lock, record), true));
   }
 }
 

@@ -132,6 +132,12 @@ class Etcd : public protocols::Service {
 };
 
 std::shared_ptr<const protocols::Service> configure(const Table& table, const protocols::Cluster& cluster) {
+  return std::make_shared<Etcd>(read_config(table, cluster));
+}
+
+}  // namespace
+
+Config read_config(const Table& table, const protocols::Cluster& cluster) {
   Config config{.servers = static_cast<std::size_t>(cluster.servers),
                 .quorum = static_cast<std::size_t>(cluster.quorum),
                 .version = table.choice<Version>(version),
@@ -151,10 +157,8 @@ std::shared_ptr<const protocols::Service> configure(const Table& table, const pr
   config.client_version = table.has(client_version) ? table.choice<Version>(client_version) : config.version;
   config.pre_vote = table.has(pre_vote) ? table.boolean(pre_vote) : config.version != Version::v3_4;
   if (table.has(keepalive_time)) config.keepalive_time = table.duration(keepalive_time);
-  return std::make_shared<Etcd>(config);
+  return config;
 }
-
-}  // namespace
 
 const protocols::Protocol& protocol() {
   static constexpr protocols::Protocol etcd{"etcd", "etcd",   protocols::Structure::consensus,

@@ -87,8 +87,11 @@ struct Range {
   KeyName key;
   std::optional<Revision> before;
   Mode mode = Mode::write;
+  bool of_record = false;  // It reads the lock's Record instead.
   void describe(Fields& out) const {
-    if (before) {
+    if (of_record) {
+      out.add("lock", key.lock);
+    } else if (before) {
       out.add("lock", key.lock).add("created_before", *before);
     } else {
       key.describe(out);

@@ -90,6 +90,11 @@ void Server::delete_keys(sim::Context& context, NodeId client) {
       member_.proposals.propose(context, member_.raft, command, {});
     }
   }
+  for (const auto& [lock, record] : member_.store.records()) {
+    if (node_of(record.holder) != client) continue;
+    const Command command{.op = Command::Op::delete_record, .subject = static_cast<std::uint32_t>(lock)};
+    member_.proposals.propose(context, member_.raft, command, {});
+  }
 }
 
 // Reads and watches need the backend, and so does the revision in the header of a keep-alive's reply. The

@@ -193,6 +193,10 @@ void Server::serve(sim::Context& context, sim::ConnectionId connection, NodeId c
     command.count = static_cast<std::uint16_t>(update->count.value_or(0));
     command.argument = update->created;
     propose(update->call, command);
+  } else if (const auto* swap = request.get_if<SwapTxn>()) {
+    propose(swap->call, Command::swapping(*swap));
+  } else if (const auto* renewal = request.get_if<RenewTxn>()) {
+    propose(renewal->call, Command::swapping(*renewal));
   } else if (const auto* put = request.get_if<Put>()) {
     propose(put->call, {.op = Op::put});
   } else if (const auto* grant = request.get_if<LeaseGrant>()) {
@@ -212,8 +216,14 @@ void Server::serve_finished_reads(sim::Context& context) {
   for (const auto& [read, error] : member_.reads.finished()) {
     const bool leads = error == Error::none && member_.raft.leader() == member_.self;
     if (const auto* client = std::get_if<ReadLoop::ClientRead>(&read)) {
-      context.send(client->connection, error == Error::none ? member_.store.range(client->range)
-                                                            : Response{client->range.call, error});
+      const Range& range = client->range;
+      if (error != Error::none) {
+        context.send(client->connection, Response{range.call, error});
+      } else if (range.of_record) {
+        context.send(client->connection, RecordResponse{range.call, member_.store.record(range.key.lock)});
+      } else {
+        context.send(client->connection, member_.store.range(range));
+      }
     } else if (const auto* renewal = std::get_if<ReadLoop::RenewalCheck>(&read)) {
       renewals_.on_checked(context, member_, *renewal, leads);
     } else {
@@ -225,7 +235,7 @@ void Server::serve_finished_reads(sim::Context& context) {
 
 void Server::answer(sim::Context& context, const Command& command, const Proposals::Caller& caller,
                     Response response) {
-  if (command.op == Op::remove) return;
+  if (command.op == Op::remove || command.op == Op::delete_record) return;
   if (command.op == Op::revoke) {
     revoker_.on_finished(context, member_);
   } else if (command.op != Op::publish) {

@@ -28,8 +28,8 @@ Response found(const Store::Key* key) {
 }  // namespace
 
 std::string_view name(Command::Op op) {
-  constexpr std::array names{"empty",  "publish",     "grant",     "revoke", "lock",
-                             "unlock", "store count", "downgrade", "put",    "remove"};
+  constexpr std::array names{"empty",       "publish",   "grant", "revoke", "lock", "unlock",
+                             "store count", "downgrade", "put",   "remove", "swap", "delete"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -42,6 +42,7 @@ Response Store::apply(const raft::Entry& entry, std::vector<Change>& changes) {
 
   Response response;
   const std::size_t earlier_changes = changes.size();
+  bool wrote = false;
   switch (command.op) {
     case Command::Op::empty:
     case Command::Op::publish:
@@ -68,11 +69,17 @@ Response Store::apply(const raft::Entry& entry, std::vector<Change>& changes) {
       response.succeeded = update(command, changes);
       break;
     case Command::Op::put:
-      ++revision_;
+      wrote = true;
+      break;
+    case Command::Op::swap:
+      wrote = response.succeeded = swap_record(command, changes);
+      break;
+    case Command::Op::delete_record:
+      wrote = delete_record(command.key().lock, changes);
       break;
   }
   // One revision for the whole entry, and none if it changed no key.
-  if (changes.size() > earlier_changes) ++revision_;
+  if (wrote || changes.size() > earlier_changes) ++revision_;
   response.revision = revision_;
   return response;
 }
@@ -178,6 +185,12 @@ void Store::describe(Fields& out) const {
     }
   }
   count_the_rest(out, "keys", all);
+  rows = 0;
+  for (const auto& [lock, record] : records_) {
+    if (++rows > shown_rows) break;
+    record.describe(out.row("records").add("lock", lock));
+  }
+  count_the_rest(out, "records", records_.size());
 }
 
 }  // namespace locksim::etcd

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "protocols/etcd/messages.hpp"
+#include "protocols/etcd/records.hpp"
 #include "protocols/raft/types.hpp"
 #include "protocols/shown_rows.hpp"
 
@@ -22,9 +22,12 @@ struct Command {
     store_count,
     downgrade,
     put,
-    remove
+    remove,
+    swap,
+    delete_record
   };
 
+  static Command swapping(const SwapTxn& txn);
   static Command decode(const raft::Command& bytes) { return std::bit_cast<Command>(bytes); }
   raft::Command encode() const { return std::bit_cast<raft::Command>(*this); }
   KeyName key() const { return {static_cast<LockId>(subject), lease}; }
@@ -40,7 +43,7 @@ struct Command {
 
 std::string_view name(Command::Op op);
 
-// The state that Raft replicates: leases, keys and the revision. Deadlines are no part of it.
+// The state that Raft replicates: leases, keys, records and the revision. Deadlines are no part of it.
 class Store {
  public:
   struct Key {
@@ -57,9 +60,19 @@ class Store {
     std::vector<std::pair<LockId, Revision>> keys;
   };
   struct Change {
-    enum class Kind : std::uint8_t { created, deleted, revoked, counted, downgraded, removed };
+    enum class Kind : std::uint8_t {
+      created,
+      deleted,
+      revoked,
+      counted,
+      downgraded,
+      removed,
+      taken_over,
+      cleared
+    };
     Kind kind = Kind::created;
     Key key;
+    NodeId by = NodeId::none;  // Who wrote over a record.
   };
 
   // Applies the next entry, and adds what it did to keys to `changes`.
@@ -74,8 +87,12 @@ class Store {
   // By lock, each in order of creation.
   const std::vector<std::vector<Key>>& queues() const { return queues_; }
   const Key* find(KeyName name) const;
+  const std::map<LockId, Record>& records() const { return records_; }
+  Record record(LockId lock) const;
+  // A record that has a holder, as a key of that holder's.
+  static Key claim_of(LockId lock, const Record& record);
   // In proportion to the cost of a copy.
-  std::size_t size() const { return leases_.size() + queues_.size(); }
+  std::size_t size() const { return leases_.size() + queues_.size() + records_.size(); }
 
   void describe(Fields& out) const;
 
@@ -86,12 +103,16 @@ class Store {
   bool update(const Command& command, std::vector<Change>& changes);
   void revoke(LeaseId id, std::vector<Change>& changes);
   Key erase(LockId lock, Revision created);
+  // records.cpp. Each says whether it wrote.
+  bool swap_record(const Command& command, std::vector<Change>& changes);
+  bool delete_record(LockId lock, std::vector<Change>& changes);
 
   raft::Position applied_;
   std::uint64_t history_ = 0;
   Revision revision_ = 1;
   std::map<LeaseId, Lease> leases_;
   std::vector<std::vector<Key>> queues_;
+  std::map<LockId, Record> records_;
 };
 
 using locksim::shown_rows;
