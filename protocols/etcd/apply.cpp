@@ -65,7 +65,9 @@ void Server::apply(sim::Context& context, const raft::Entry& entry) {
     member_.lessor.grant(context, command.lease, member_.store.leases().at(command.lease));
   } else if (command.op == Command::Op::revoke) {
     member_.lessor.revoke(command.lease);
-    renewals_.on_revoked(context, member_, command.lease);
+    renewals_.on_lease_changed(context, member_, command.lease);
+  } else if (command.op == Command::Op::checkpoint) {
+    member_.lessor.checkpoint(context, command.lease, std::chrono::seconds(command.argument));
   }
   if (const auto caller = member_.proposals.applied(command)) answer(context, command, *caller, response);
 }

@@ -187,7 +187,7 @@ Channel::Effect Channel::probe(sim::Context& context, NodeId server) {
   const auto on_it = [server](const Call& call) { return call.server == server; };
   if (server != stream_server_ && std::none_of(calls_.begin(), calls_.end(), on_it)) return {true};
 
-  const Duration period = config_.keepalive_time.value_or(tcp_keep_alive_period);
+  const Duration period = config_.probe_period();
   Duration delay = endpoint.heard + period - context.monotonic();
   if (delay <= 0s) {
     endpoint.pinged = config_.keepalive_time.has_value();
@@ -201,8 +201,7 @@ Channel::Effect Channel::probe(sim::Context& context, NodeId server) {
 void Channel::probe_later(sim::Context& context, NodeId server) {
   Endpoint& endpoint = endpoints_[sim::index(server)];
   if (endpoint.timer != sim::TimerId::none) return;
-  const Duration period = config_.keepalive_time.value_or(tcp_keep_alive_period);
-  endpoint.timer = context.set_timer(period, EndpointTimer{server});
+  endpoint.timer = context.set_timer(config_.probe_period(), EndpointTimer{server});
 }
 
 }  // namespace locksim::etcd

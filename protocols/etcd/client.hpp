@@ -9,7 +9,8 @@
 namespace locksim::etcd {
 
 // Go's clientv3 with concurrency.Mutex, and around it what an application must add: it calls Lock and Unlock
-// again when they fail, and makes a new session when Done has closed. The recipe is in mutex.cpp.
+// again when they fail, and makes a new session when Done has closed. The Policy changes that application.
+// The recipe is in mutex.cpp.
 class Client final : public sim::Copyable<Client, protocols::LockClient> {
  public:
   Client(const Config& config, const protocols::ClientOptions& options);
@@ -21,6 +22,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
   bool holds(const sim::Context& context, LockId lock, Mode mode) const override;
   void store_count(sim::Context& context, LockId lock, Mode mode, int count) override;
   void background_write(sim::Context& context) override;
+  void shut_down(sim::Context& context) override;
 
   void on_start(sim::Context& context) override;
   void on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
@@ -31,6 +33,7 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
 
  private:
   using Kind = protocols::Outcome::Kind;
+  using Unlock = protocols::Policy::Unlock;
 
   // The steps of Lock.
   struct Preparing {
@@ -68,15 +71,22 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
     Mode mode = Mode::write;
     Revision created = 0;
   };
-  // A write to a key of its own, repeated until it succeeds or the session ends.
+  // A write to a key of its own, repeated until it succeeds or the session ends; or the revoke of a session
+  // that it has closed, repeated for one TTL.
   struct BackgroundCall {
-    enum class Task : std::uint8_t { unlock, downgrade, store_count };
+    enum class Task : std::uint8_t { unlock, downgrade, store_count, revoke };
     Task task = Task::unlock;
     Held held;
     int count = 0;
     bool owes_outcome = false;
     bool behind_txn = false;  // `call` is an abandoned Txn, which the delete must not overtake.
     CallId call{};
+    bool detached = false;  // An unlock that is repeated while the application goes on to its next Lock.
+    sim::TimerId timeout{};
+  };
+  struct CloseTimeout {
+    static constexpr std::string_view kind = "CloseTimeout";
+    LeaseId lease = 0;
   };
 
   // client.cpp
@@ -90,6 +100,8 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
   const Held* find_held(LockId lock, Mode mode) const;
 
   // background_calls.cpp
+  bool close_unused_session(sim::Context& context, const Held* released = nullptr);
+  void abandon_close(LeaseId lease);
   void add_background_call(sim::Context& context, BackgroundCall pending);
   void send_background_call(sim::Context& context, BackgroundCall& pending, Duration delay);
   void on_background_call_response(sim::Context& context, std::size_t index, const Response& response);
@@ -105,16 +117,22 @@ class Client final : public sim::Copyable<Client, protocols::LockClient> {
   void on_step(sim::Context& context, const Watching& step, const Response& response);
   void on_step(sim::Context& context, const Confirming& step, const Response& response);
   void on_attempt_response(sim::Context& context, const Response& response);
+  void withdraw(sim::Context& context, bool clean_up);
+  bool may_retry(sim::Context& context);
   void succeed();
 
   Version version_;
-  Duration ttl_;
+  Duration ttl_, granted_ttl_;
+  protocols::Policy policy_;
   Channel channel_;
   Session session_;
   CallId grant_call_{};
+  MonotonicTime grant_asked_;
   bool ready_ = false;
   bool hears_nothing_ = false;  // Since its session ran out.
   std::optional<Attempt> attempt_;
+  std::int64_t failures_ = 0;  // Of this acquire.
+  bool left_behind_ = false;   // The last acquire ended without cleaning up, so its session stays open.
   std::vector<Held> held_;
   std::vector<BackgroundCall> background_calls_;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-// The constants of etcd 3.4.23 and 3.5.16, of their Go client and of gRPC. A comment gives the name in the
-// source.
+// The constants of etcd 3.4.23, 3.5.16 and 3.6.14, of their Go client and of gRPC. A comment gives the name
+// in the source.
 
 #include <cstddef>
 
@@ -21,6 +21,7 @@ inline constexpr Duration read_index_retry_time = 500ms;  // readIndexRetryTime
 inline constexpr Duration adjust_ticks_interval = 50ms;   // adjustTicks
 inline constexpr int active_ticks = 3;                    // isActive
 inline constexpr int max_no_leader_count = 3;             // maxNoLeaderCnt
+inline constexpr int snapshot_count_from_3_6 = 10'000;    // DefaultSnapshotCount
 inline constexpr Duration sync_watchers_period = 100ms;   // syncWatchersLoop
 
 // ---- rafthttp ----
@@ -33,6 +34,7 @@ inline constexpr Duration lease_scan_period = 500ms;          // runLoop
 inline constexpr Duration expired_lease_retry_interval = 3s;  // defaultExpiredleaseRetryInterval
 inline constexpr std::size_t lease_revoke_rate = 1000;        // leaseRevokeRate, a second
 inline constexpr std::size_t max_pending_revokes = 16;        // maxPendingRevokes
+inline constexpr Duration lease_checkpoint_interval = 300s;   // defaultLeaseCheckpointInterval
 inline constexpr Duration relay_retry_pause = 50ms;           // LeaseRenew, from 3.5
 
 // ---- The client ----
@@ -44,6 +46,7 @@ inline constexpr Duration connect_base_delay = 1s;        // gRPC's BaseDelay, g
 inline constexpr Duration connect_max_delay = 120s;       // gRPC's MaxDelay
 inline constexpr Duration min_connect_timeout = 20s;      // gRPC's minConnectTimeout
 inline constexpr Duration tcp_keep_alive_period = 15s;    // Go's net.Dialer
+inline constexpr Duration system_keep_alive_period = 7200s;  // Linux's, which gRPC leaves alone from 1.60
 
 // ---- The Go runtime ----
 // It waits for timers in whole milliseconds, so a loop that sleeps falls behind by up to this much each pass.

@@ -13,13 +13,18 @@ namespace {
 using Type = Setting::Type;
 
 constexpr Setting version{
-    "etcd.version", Type::choice, "3.5", "3.4|3.5",
-    "Server and client: as 3.4.23, or as 3.5.16. 3.5 adds PreVote, a waiter's check that its own "
-    "key "
-    "still exists, and a stalled leader's check that it still leads before it revokes a lease."};
+    "etcd.version", Type::choice, "3.5", "3.4|3.5|3.6",
+    "Server and client: as 3.4.23, 3.5.16 or 3.6.14. 3.5 adds PreVote, a waiter's check that its own key "
+    "still exists, and a stalled leader's check that it still leads before it revokes a lease. 3.6 keeps "
+    "lease checkpoints across a restart, and its client probes an idle connection after 2 hours, not 15 s."};
 constexpr Setting client_version{
-    "etcd.client_version", Type::choice, "", "3.4|3.5",
-    "The client library's release, if it is not `version`. It decides whether a waiter checks its own key."};
+    "etcd.client_version", Type::choice, "", "3.4|3.5|3.6",
+    "The client library's release, if it is not `version`. It decides whether a waiter checks its own key, "
+    "and when an idle connection is probed."};
+constexpr Setting lease_checkpoints{
+    "etcd.lease_checkpoints", Type::choice, "off", "off|on|persisted",
+    "`on`: every 5 minutes the leader logs what is left of each longer lease, and a new leader goes on from "
+    "there. Before 3.6, a member forgets that when it restarts, unless this is `persisted`."};
 constexpr Setting heartbeat{"etcd.heartbeat",
                             Type::duration,
                             "100ms",
@@ -39,14 +44,15 @@ constexpr Setting pre_vote{"etcd.pre_vote",
                            "",
                            "",
                            "A member asks whether it would win before it starts a new term. The default is "
-                           "off in 3.4 and on in 3.5.",
+                           "off in 3.4 and on from 3.5.",
                            "pre-vote"};
-constexpr Setting snapshot_count{"etcd.snapshot_count",
-                                 Type::integer,
-                                 "100000",
-                                 "1..1000000",
-                                 "A server takes a snapshot and cuts its log after this many entries.",
-                                 "snapshot-count"};
+constexpr Setting snapshot_count{
+    "etcd.snapshot_count",
+    Type::integer,
+    "100000",
+    "1..1000000",
+    "A server takes a snapshot and cuts its log after this many entries. In 3.6 the default is 10,000.",
+    "snapshot-count"};
 constexpr Setting catch_up_entries{
     "etcd.snapshot_catchup_entries",
     Type::integer,
@@ -79,13 +85,14 @@ constexpr Setting keepalive_timeout{
     "also closes one whose host has acknowledged nothing for this long, ping or no ping.",
     "DialKeepAliveTimeout"};
 
-constexpr std::array settings{&version,   &client_version, &heartbeat,        &election_timeout,
-                              &pre_vote,  &snapshot_count, &catch_up_entries, &append_entries,
-                              &endpoints, &keepalive_time, &keepalive_timeout};
+constexpr std::array settings{&version,   &client_version, &heartbeat,         &election_timeout,
+                              &pre_vote,  &snapshot_count, &catch_up_entries,  &append_entries,
+                              &endpoints, &keepalive_time, &keepalive_timeout, &lease_checkpoints};
 
 class Etcd : public protocols::Service {
  public:
-  explicit Etcd(const Config& config) : config_(config) {}
+  Etcd(const Config& config, Duration longest_ttl)
+      : config_(config), has_long_lease_(config.granted_ttl(longest_ttl) > lease_checkpoint_interval) {}
 
   std::unique_ptr<sim::Process> make_server(NodeId id) const override {
     return std::make_unique<Server>(config_, id);
@@ -114,10 +121,20 @@ class Etcd : public protocols::Service {
   }
   void declare(protocols::Semantics& semantics) const override {
     semantics.remedies = {{.set = {{&keepalive_time, "10s"}}, .against = {"silent_server"}}};
+    if (has_long_lease_)
+      semantics.remedies.push_back(
+          {.set = {{&lease_checkpoints, "persisted"}}, .against = {"refreshed_lease"}});
   }
   std::vector<protocols::Ignored> ignored(const protocols::Usage& /*usage*/) const override {
-    if (config_.keepalive_time) return {};
-    return {{keepalive_timeout.key, "etcd.keepalive_time is not set"}};
+    std::vector<protocols::Ignored> idle;
+    if (!config_.keepalive_time) idle.push_back({keepalive_timeout.key, "etcd.keepalive_time is not set"});
+    if (!has_long_lease_)
+      idle.push_back({lease_checkpoints.key, "only a lease of more than 5 minutes gets a checkpoint"});
+    return idle;
+  }
+  std::vector<std::string_view> follows() const override {
+    return {"renew",  "renew_every", "renew_after_error", "lease_per_acquire", "give_up_after",
+            "unlock", "retries"};
   }
   std::optional<std::vector<std::string_view>> compared() const override {
     return std::vector<std::string_view>{"etcd.version=3.4", "etcd.client_version=3.4",
@@ -129,10 +146,11 @@ class Etcd : public protocols::Service {
 
  private:
   Config config_;
+  bool has_long_lease_;
 };
 
 std::shared_ptr<const protocols::Service> configure(const Table& table, const protocols::Cluster& cluster) {
-  return std::make_shared<Etcd>(read_config(table, cluster));
+  return std::make_shared<Etcd>(read_config(table, cluster), cluster.longest_ttl);
 }
 
 }  // namespace
@@ -146,7 +164,10 @@ Config read_config(const Table& table, const protocols::Cluster& cluster) {
                 .catch_up_entries = table.integer(catch_up_entries),
                 .append_entries = table.integer(append_entries),
                 .endpoints = table.choice<Endpoints>(endpoints),
-                .keepalive_timeout = table.duration(keepalive_timeout)};
+                .keepalive_timeout = table.duration(keepalive_timeout),
+                .checkpoints = table.choice<Checkpoints>(lease_checkpoints)};
+  if (config.version == Version::v3_6 && !table.has(snapshot_count))
+    config.snapshot_count = snapshot_count_from_3_6;
   config.election_ticks = static_cast<int>(table.duration(election_timeout) / config.heartbeat);
   if (config.election_ticks < min_election_ticks) {
     throw InputError(fmt::format("{} is {}, but etcd wants at least {} times {}, which is {}",

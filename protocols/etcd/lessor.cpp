@@ -6,6 +6,11 @@ namespace locksim::etcd {
 
 using Why = facts::LeaseRenewed::Why;
 
+Lessor::Lessor(const Config& config)
+    : retry_interval_(config.revoke_retry_interval()),
+      takes_checkpoints_(config.checkpoints != Checkpoints::off),
+      persists_checkpoints_(config.persists_checkpoints()) {}
+
 void Lessor::recover(sim::Context& context, const Store& store) {
   demote();
   leases_.clear();
@@ -14,7 +19,9 @@ void Lessor::recover(sim::Context& context, const Store& store) {
 
 void Lessor::grant(sim::Context& context, LeaseId id, const Store::Lease& granted) {
   Lease& lease = leases_.try_emplace(id, Lease{granted.client, granted.ttl}).first->second;
+  if (persists_checkpoints_) lease.remaining = granted.remaining;
   if (primary_) refresh(context, id, lease, Why::granted, 0s);
+  schedule_checkpoint(context, id, lease);
 }
 
 void Lessor::revoke(LeaseId id) {
@@ -31,14 +38,43 @@ Lessor::Renewal Lessor::renew(sim::Context& context, LeaseId id) {
   Lease& lease = found->second;
   // Its revoke may be on its way already.
   if (lease.expiry <= context.monotonic()) return {Renewal::Result::expired};
+  if (lease.remaining > 0s) return {Renewal::Result::checkpointed};
   refresh(context, id, lease, Why::renewed, 0s);
   return {Renewal::Result::renewed, lease.ttl};
 }
 
-// A new leader cannot know when a lease was last renewed, so every lease starts afresh.
+void Lessor::checkpoint(const sim::Context& context, LeaseId id, Duration remaining) {
+  const auto lease = leases_.find(id);
+  if (lease == leases_.end()) return;
+  lease->second.remaining = remaining;
+  schedule_checkpoint(context, id, lease->second);
+}
+
+void Lessor::schedule_checkpoint(const sim::Context& context, LeaseId id, const Lease& lease) {
+  if (takes_checkpoints_ && primary_ && lease.term() > lease_checkpoint_interval)
+    checkpoints_.emplace_back(context.monotonic() + lease_checkpoint_interval, id);
+}
+
+// A lease that was renewed in the last second gets none, and none is scheduled in its place.
+std::vector<Command> Lessor::find_due_checkpoints(const sim::Context& context) {
+  std::vector<Command> due;
+  for (; !checkpoints_.empty() && checkpoints_.front().first <= context.monotonic();
+       checkpoints_.pop_front()) {
+    const auto lease = leases_.find(checkpoints_.front().second);
+    if (lease == leases_.end()) continue;
+    const auto left = std::chrono::ceil<std::chrono::seconds>(lease->second.expiry - context.monotonic());
+    if (left > 0s && left < lease->second.ttl)
+      due.push_back({.op = Command::Op::checkpoint, .lease = lease->first, .argument = left.count()});
+  }
+  return due;
+}
+
+// A new leader cannot know when a lease was last renewed, so every lease starts afresh, or from its
+// checkpoint.
 void Lessor::promote(sim::Context& context, Duration extension) {
   primary_ = true;
   for (auto& [id, lease] : leases_) refresh(context, id, lease, Why::new_leader, extension);
+  for (const auto& [id, lease] : leases_) schedule_checkpoint(context, id, lease);
   if (leases_.size() >= lease_revoke_rate) spread_expiries();
 }
 
@@ -67,6 +103,7 @@ void Lessor::demote() {
   if (!std::exchange(primary_, false)) return;
   for (auto& [id, lease] : leases_) lease.expiry = forever;
   checks_.clear();
+  checkpoints_.clear();
 }
 
 std::vector<LeaseId> Lessor::find_expired(sim::Context& context) {
@@ -77,16 +114,16 @@ std::vector<LeaseId> Lessor::find_expired(sim::Context& context) {
     const LeaseId id = checks_.begin()->second;
     Lease& lease = leases_.at(id);
     if (lease.next_check == lease.expiry) context.emit(facts::LeaseExpired{"lease", lease.client, id});
-    schedule(id, lease, now + expired_lease_retry_interval);
+    schedule(id, lease, now + retry_interval_);
     expired.push_back(id);
   }
   return expired;
 }
 
 void Lessor::refresh(sim::Context& context, LeaseId id, Lease& lease, Why why, Duration extension) {
-  lease.expiry = context.monotonic() + lease.ttl + extension;
+  lease.expiry = context.monotonic() + lease.term() + extension;
   schedule(id, lease, lease.expiry);
-  context.emit(facts::LeaseRenewed{"lease", lease.client, why, id, lease.ttl});
+  context.emit(facts::LeaseRenewed{"lease", lease.client, why, id, lease.term()});
 }
 
 void Lessor::schedule(LeaseId id, Lease& lease, MonotonicTime check) {
@@ -105,6 +142,7 @@ void Lessor::describe(Fields& out) const {
     if (++rows > shown_rows) break;
     Fields& row = out.row("leases").add("lease", id).add("client", lease.client).add("ttl", lease.ttl);
     row.add("deadline", primary_ ? std::optional(lease.expiry) : std::nullopt);
+    if (lease.remaining > 0s) row.add("checkpoint", lease.remaining);
   }
   count_the_rest(out, "leases", leases_.size());
 }

@@ -50,6 +50,15 @@ struct LeaseGrant {
   void describe(Fields& out) const { out.add("ttl", ttl); }
 };
 
+// Ends the lease, and with it every key that is attached to it.
+struct LeaseRevoke {
+  static constexpr std::string_view kind = "LeaseRevoke";
+  static constexpr Traffic traffic = Traffic::request;
+  CallId call{};
+  LeaseId lease = 0;
+  void describe(Fields& out) const { out.add("lease", lease); }
+};
+
 // Creates the key unless it exists, and reads the head of the queue.
 struct LockTxn {
   static constexpr std::string_view kind = "Txn";
@@ -105,6 +114,19 @@ struct DeleteRange {
   CallId call{};
   KeyName key;
   void describe(Fields& out) const { key.describe(out); }
+};
+
+// Deletes the key if its create revision is the one given.
+struct DeleteTxn {
+  static constexpr std::string_view kind = "Txn";
+  static constexpr Traffic traffic = Traffic::request;
+  CallId call{};
+  KeyName key;
+  Revision created = 0;
+  void describe(Fields& out) const {
+    key.describe(out.add("does", "delete if owner"));
+    out.add("create_revision", created);
+  }
 };
 
 // Of a key that is no lock's.

@@ -24,6 +24,8 @@ using Operation = facts::Asked::Operation;
 void Client::acquire(sim::Context& context, const protocols::Request& request) {
   LOCKSIM_ASSERT(!attempt_);
   attempt_.emplace(Attempt{.request = request});
+  failures_ = 0;
+  left_behind_ = false;
   if (request.mode == Mode::read && holds(context, request.lock, Mode::write)) {
     const Held& held = *find_held(request.lock, Mode::write);
     attempt_->key = held.key;
@@ -38,7 +40,13 @@ void Client::acquire(sim::Context& context, const protocols::Request& request) {
 
 void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
   if (!attempt_ || attempt_->request.lock != lock) return;
+  withdraw(context, clean_up);
+  close_unused_session(context);
+}
+
+void Client::withdraw(sim::Context& context, bool clean_up) {
   const Attempt attempt = *std::exchange(attempt_, std::nullopt);
+  left_behind_ = !clean_up && (attempt.key_may_exist || std::holds_alternative<Enqueuing>(attempt.step));
   const Held own{attempt.key, attempt.request.mode, attempt.created};
   if (clean_up && std::holds_alternative<Enqueuing>(attempt.step) && channel_.was_sent(attempt.call)) {
     background_calls_.push_back({.held = own, .behind_txn = true, .call = attempt.call});
@@ -55,12 +63,24 @@ void Client::abandon(sim::Context& context, LockId lock, bool clean_up) {
 bool Client::time_out(sim::Context& context, LockId lock, bool clean_up) {
   LOCKSIM_ASSERT(attempt_ && attempt_->request.lock == lock);
   const Attempt attempt = *attempt_;
-  abandon(context, lock, clean_up);
   const bool queued = std::holds_alternative<Looking>(attempt.step) ||
                       std::holds_alternative<Watching>(attempt.step) ||
                       std::holds_alternative<Confirming>(attempt.step);
-  if (!queued || !clean_up || !attempt.key_may_exist) return true;
+  if (!queued || !clean_up || !attempt.key_may_exist) {
+    abandon(context, lock, clean_up);
+    return true;
+  }
+  withdraw(context, clean_up);
   attempt_.emplace(Attempt{.request = attempt.request, .step = Withdrawing{}, .key = attempt.key});
+  return false;
+}
+
+// Counts an error. If that is one too many, the acquire is over.
+bool Client::may_retry(sim::Context& context) {
+  if (!policy_.retries || ++failures_ <= *policy_.retries) return true;
+  const protocols::Request request = attempt_->request;
+  withdraw(context, request.clean_up);
+  report(Kind::failed, request.lock, request.mode);
   return false;
 }
 
@@ -82,8 +102,9 @@ void Client::enqueue(sim::Context& context, Duration delay) {
     if (grant_call_ == CallId::none) request_lease(context, 0s);
     return;
   }
-  if (std::any_of(background_calls_.begin(), background_calls_.end(),
-                  [key](const BackgroundCall& pending) { return pending.held.key == key; })) {
+  if (std::any_of(background_calls_.begin(), background_calls_.end(), [key](const BackgroundCall& pending) {
+        return pending.held.key == key && !pending.detached;
+      })) {
     return;
   }
   attempt.step = Enqueuing{};
@@ -96,9 +117,11 @@ void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Res
   if (response.error == Error::lease_not_found) {
     context.emit(facts::AttemptFailed{attempt.key.lock, text(response.error)});
     attempt.step = Preparing{};
-    if (attempt.key.lease == session_.lease()) {
+    const bool current = attempt.key.lease == session_.lease();
+    const bool again = may_retry(context);
+    if (current) {
       end_session(context);
-    } else {
+    } else if (again) {
       enqueue(context, 0s);
     }
     return;
@@ -108,7 +131,7 @@ void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Res
     // Lock returns without cleaning up. If the key exists after all, calling Lock again adopts it.
     context.emit(facts::AttemptFailed{attempt.key.lock, text(response.error)});
     report_unavailable();
-    enqueue(context, application_retry_pause);
+    if (may_retry(context)) enqueue(context, application_retry_pause);
     return;
   }
 
@@ -121,6 +144,7 @@ void Client::on_step(sim::Context& context, const Enqueuing& /*step*/, const Res
   } else if (adoptable && !attempt.request.clean_up) {
     report(Kind::busy, attempt.key.lock, attempt.request.mode);
     attempt_.reset();
+    left_behind_ = true;
   } else {
     // A key left behind in the other mode cannot be adopted: others have been let in on the strength of it.
     attempt.step = Preparing{};
@@ -142,7 +166,7 @@ void Client::look(sim::Context& context, Duration delay) {
 void Client::on_step(sim::Context& context, const Looking& /*step*/, const Response& response) {
   if (response.error != Error::none) {
     if (response.error == Error::timeout) report_unavailable();
-    look(context, backoff(context));
+    if (may_retry(context)) look(context, backoff(context));
   } else if (response.created != 0) {
     const WatchCreate request{.key = {attempt_->key.lock, response.lease},
                               .created = response.created,
@@ -182,7 +206,7 @@ void Client::confirm(sim::Context& context, Duration delay) {
 void Client::on_step(sim::Context& context, const Confirming& /*step*/, const Response& response) {
   if (response.error != Error::none) {
     if (response.error == Error::timeout) report_unavailable();
-    confirm(context, backoff(context));
+    if (may_retry(context)) confirm(context, backoff(context));
     return;
   }
   const bool let_go = attempt_->downgrade && find_held(attempt_->key.lock, Mode::write) == nullptr;
@@ -192,7 +216,7 @@ void Client::on_step(sim::Context& context, const Confirming& /*step*/, const Re
   }
   context.emit(facts::AttemptFailed{attempt_->key.lock, "session is expired"});
   attempt_->key_may_exist = false;
-  enqueue(context, 0s);
+  if (may_retry(context)) enqueue(context, 0s);
 }
 
 void Client::succeed() {

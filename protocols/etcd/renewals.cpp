@@ -68,11 +68,10 @@ void Renewals::on_checked(sim::Context& context, Member& member, const ReadLoop:
   serve(context, member, *stream);
 }
 
-void Renewals::on_revoked(sim::Context& context, Member& member, LeaseId lease) {
-  for (auto next = parked_.lower_bound(lease); next != parked_.end() && next->first == lease;
-       next = parked_.lower_bound(lease)) {
-    unpark(context, member, lease, parked_.extract(next).mapped());
-  }
+void Renewals::on_lease_changed(sim::Context& context, Member& member, LeaseId lease) {
+  // One that is parked again goes to the back.
+  for (std::size_t left = parked_.count(lease); left > 0; --left)
+    unpark(context, member, lease, parked_.extract(parked_.lower_bound(lease)).mapped());
 }
 
 void Renewals::on_leader_changed(sim::Context& context, Member& member) {
@@ -134,9 +133,9 @@ void Renewals::renew_here(sim::Context& context, Member& member, Stream& stream)
   const Lessor::Renewal renewal = member.lessor.renew(context, stream.queue.front());
   if (renewal.result == Result::not_primary) {
     begin_relay(context, member, stream);
-  } else if (renewal.result == Result::expired) {
+  } else if (renewal.result == Result::expired || renewal.result == Result::checkpointed) {
     stream.step = Stream::Step::parked;
-    parked_.emplace(stream.queue.front(), Parked{stream.connection, stream.number});
+    park(context, member, stream.queue.front(), {stream.connection, stream.number}, renewal.result);
   } else {
     answer(context, stream, renewal.ttl);
   }
@@ -151,13 +150,19 @@ void Renewals::answer(sim::Context& context, Stream& stream, Duration ttl) {
 void Renewals::serve_relay(sim::Context& context, Member& member, sim::ConnectionId connection,
                            LeaseId lease) {
   const Lessor::Renewal renewal = member.lessor.renew(context, lease);
-  if (renewal.result == Result::expired) {
-    parked_.emplace(lease, Parked{connection, std::nullopt});
+  if (renewal.result == Result::expired || renewal.result == Result::checkpointed) {
+    park(context, member, lease, {connection, std::nullopt}, renewal.result);
   } else if (renewal.result == Result::not_primary) {
     context.send(connection, RenewRelayResponse{});
   } else {
     context.send(connection, RenewRelayResponse{renewal.ttl});
   }
+}
+
+void Renewals::park(sim::Context& context, Member& member, LeaseId lease, const Parked& parked, Result why) {
+  parked_.emplace(lease, parked);
+  if (why == Result::checkpointed)
+    member.proposals.propose(context, member.raft, {.op = Command::Op::checkpoint, .lease = lease}, {});
 }
 
 void Renewals::unpark(sim::Context& context, Member& member, LeaseId lease, const Parked& parked) {

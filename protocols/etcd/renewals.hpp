@@ -7,9 +7,10 @@
 
 namespace locksim::etcd {
 
-// Serves keep-alives, which never go through Raft. The leader answers from its lessor, without a quorum; any
-// other member relays to the leader that it knows. A stream handles one keep-alive at a time, so a relay to a
-// silent leader holds up all later ones until the request timeout, even if a new leader is elected meanwhile.
+// Serves keep-alives, which go through Raft only to clear a checkpoint. The leader answers from its lessor,
+// without a quorum; any other member relays to the leader that it knows. A stream handles one keep-alive at a
+// time, so a relay to a silent leader holds up all later ones until the request timeout, even if a new leader
+// is elected meanwhile.
 class Renewals {
  public:
   void start(sim::Context& context, const Config& config);
@@ -21,7 +22,8 @@ class Renewals {
   void on_closed(sim::Context& context, Member& member, sim::ConnectionId connection);
 
   void on_checked(sim::Context& context, Member& member, const ReadLoop::RenewalCheck& check, bool leads);
-  void on_revoked(sim::Context& context, Member& member, LeaseId lease);
+  // It is revoked, or a checkpoint for it has applied or timed out.
+  void on_lease_changed(sim::Context& context, Member& member, LeaseId lease);
   // After the lessor has been demoted, if it is to be.
   void on_leader_changed(sim::Context& context, Member& member);
 
@@ -30,7 +32,7 @@ class Renewals {
     enum class Step : std::uint8_t {
       idle,
       checking,   // Whether this server still leads.
-      parked,     // The lease has expired: until its revoke applies, or this server is deposed.
+      parked,     // Until the lease is revoked or its checkpoint is cleared, or this server is deposed.
       no_leader,  // Sleeps for a whole election timeout before it looks again.
       relaying,
       retry_pause,
@@ -65,6 +67,8 @@ class Renewals {
   void renew_here(sim::Context& context, Member& member, Stream& stream);
   static void answer(sim::Context& context, Stream& stream, Duration ttl);
   void serve_relay(sim::Context& context, Member& member, sim::ConnectionId connection, LeaseId lease);
+  void park(sim::Context& context, Member& member, LeaseId lease, const Parked& parked,
+            Lessor::Renewal::Result why);
   void unpark(sim::Context& context, Member& member, LeaseId lease, const Parked& parked);
 
   // relay.cpp

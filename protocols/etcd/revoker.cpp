@@ -19,6 +19,11 @@ void Revoker::start(sim::Context& context) { context.set_timer(lease_scan_period
 bool Revoker::on_timer(sim::Context& context, Member& member, sim::View tag) {
   if (tag.is<LeaseScan>()) {
     start(context);
+    // A leader that must confirm that it leads leaves them to the next pass.
+    if (!member.must_confirm_leadership(context)) {
+      for (const Command& checkpoint : member.lessor.find_due_checkpoints(context))
+        member.proposals.propose(context, member.raft, checkpoint, {});
+    }
     if (!found_.empty() || queue_.size() >= lease_revoke_rate) return true;
     found_ = member.lessor.find_expired(context);
     // Finding and revoking are separate events: news of another leader can come between them.

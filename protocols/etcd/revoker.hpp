@@ -10,7 +10,7 @@ namespace locksim::etcd {
 
 // Looks for expired leases, and proposes to revoke them. A revoke names only the lease. So if this server has
 // been deposed in the meantime, Raft forwards it, and the new leader deletes a lease that it has been
-// renewing.
+// renewing. The same loop proposes the lease checkpoints that are due.
 class Revoker {
  public:
   static void start(sim::Context& context);

@@ -45,7 +45,8 @@ Server::Server(const Config& config, NodeId self)
               .self = self,
               .raft = raft::Raft(raft_config(config, self), {}),
               .proposals = Proposals(config.request_timeout()),
-              .reads = ReadLoop(config.request_timeout())},
+              .reads = ReadLoop(config.request_timeout()),
+              .lessor = Lessor(config)},
       transport_(config) {}
 
 void Server::on_start(sim::Context& context) {
@@ -197,6 +198,12 @@ void Server::serve(sim::Context& context, sim::ConnectionId connection, NodeId c
     propose(swap->call, Command::swapping(*swap));
   } else if (const auto* renewal = request.get_if<RenewTxn>()) {
     propose(renewal->call, Command::swapping(*renewal));
+  } else if (const auto* guarded = request.get_if<DeleteTxn>()) {
+    Command command = on_key(Op::unlock, guarded->key);
+    command.argument = guarded->created;
+    propose(guarded->call, command);
+  } else if (const auto* revoke = request.get_if<LeaseRevoke>()) {
+    propose(revoke->call, {.op = Op::revoke, .lease = revoke->lease});
   } else if (const auto* put = request.get_if<Put>()) {
     propose(put->call, {.op = Op::put});
   } else if (const auto* grant = request.get_if<LeaseGrant>()) {
@@ -236,7 +243,9 @@ void Server::serve_finished_reads(sim::Context& context) {
 void Server::answer(sim::Context& context, const Command& command, const Proposals::Caller& caller,
                     Response response) {
   if (command.op == Op::remove || command.op == Op::delete_record) return;
-  if (command.op == Op::revoke) {
+  if (command.op == Op::checkpoint) {
+    renewals_.on_lease_changed(context, member_, command.lease);
+  } else if (command.op == Op::revoke && caller.client == NodeId::none) {
     revoker_.on_finished(context, member_);
   } else if (command.op != Op::publish) {
     if (response.error == Error::timeout) context.emit(RequestTimedOut{caller.client});

@@ -28,8 +28,8 @@ Response found(const Store::Key* key) {
 }  // namespace
 
 std::string_view name(Command::Op op) {
-  constexpr std::array names{"empty",       "publish",   "grant", "revoke", "lock", "unlock",
-                             "store count", "downgrade", "put",   "remove", "swap", "delete"};
+  constexpr std::array names{"empty",     "publish", "grant",  "revoke", "lock",   "unlock",    "store count",
+                             "downgrade", "put",     "remove", "swap",   "delete", "checkpoint"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -59,7 +59,12 @@ Response Store::apply(const raft::Entry& entry, std::vector<Change>& changes) {
       response = lock(command, changes);
       break;
     case Command::Op::unlock:
-      unlock(command.key(), Change::Kind::deleted, changes);
+      if (command.argument == 0 || found(find(command.key())).created == command.argument)
+        unlock(command.key(), Change::Kind::deleted, changes);
+      break;
+    case Command::Op::checkpoint:
+      if (const auto lease = leases_.find(command.lease); lease != leases_.end())
+        lease->second.remaining = std::chrono::seconds(command.argument);
       break;
     case Command::Op::remove:
       unlock(command.key(), Change::Kind::removed, changes);

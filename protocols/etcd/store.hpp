@@ -24,7 +24,8 @@ struct Command {
     put,
     remove,
     swap,
-    delete_record
+    delete_record,
+    checkpoint
   };
 
   static Command swapping(const SwapTxn& txn);
@@ -37,7 +38,8 @@ struct Command {
   std::uint16_t count = 0;
   std::uint32_t subject = 0;  // The lock; for a grant, the client.
   LeaseId lease = 0;
-  std::int64_t argument = 0;  // A grant's TTL in seconds, or the create revision that must still stand.
+  // The seconds of a grant or a checkpoint, or the create revision that must still stand (0 for any).
+  std::int64_t argument = 0;
   std::uint64_t request = 0;  // By which the server that proposed it knows it again.
 };
 
@@ -58,6 +60,7 @@ class Store {
     NodeId client = NodeId::none;
     Duration ttl{};
     std::vector<std::pair<LockId, Revision>> keys;
+    Duration remaining{};  // As of its last checkpoint; 0 if it has none.
   };
   struct Change {
     enum class Kind : std::uint8_t {
