@@ -26,6 +26,8 @@ struct Cut {
 inline constexpr Duration data_retransmit = 200ms;
 // How late a packet of data is that was lost this many times in a row.
 Duration time_lost(int losses);
+// When Linux gives up on data that is not acknowledged, with tcp_retries2 at its default of 15.
+inline constexpr Duration retransmissions_end = 924'600ms;
 
 // What lies between hosts: latency, loss, partitions and delays. It knows nothing of connections.
 class Links {

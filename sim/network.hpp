@@ -45,6 +45,7 @@ class Network {
   void send(Timeline& time, ConnectionId id, Payload&& message);
   void close(Timeline& time, ConnectionId id);
   void set_user_timeout(ConnectionId id, Duration timeout);
+  void set_keep_alive(Timeline& time, ConnectionId id, const KeepAlive& keep_alive);
 
   // Takes a scheduled packet off the wire. Says whether it filled `out`.
   bool arrive(Timeline& time, EventQueue::Entry entry, Arrival& out);
@@ -94,8 +95,18 @@ class Network {
     bool live = false;               // The host holds it open.
     bool known = false;              // The process holds it.
     bool peer_knows = false;         // The peer has closed, or has been sent word that this end did.
+    bool timed = false;              // It has a user timeout, or either end has keep-alive.
     Duration user_timeout{};         // 0 for none.
     EventQueue::Ticket give_up = 0;  // Due at the end of that timeout, while data goes unacknowledged.
+  };
+  // The keep-alive of one end.
+  struct Prober {
+    std::uint32_t serial = 0;  // Of the connection that asked for it.
+    KeepAlive keep_alive;
+    Duration heard{};                   // The last packet, acknowledgement or answer from the peer.
+    Duration answer = Duration::max();  // When the first of the answers that are under way arrives.
+    std::int64_t unanswered = 0;
+    EventQueue::Ticket ticket = 0;
   };
   struct Connection {
     std::uint32_t serial = 0;  // 0 in a free slot.
@@ -132,6 +143,9 @@ class Network {
   bool acknowledges(std::uint32_t end);
   void await_acknowledgement(Timeline& time, std::uint32_t end);
   bool give_up(Timeline& time, std::uint32_t end, Arrival& out);
+  Prober* prober_of(std::uint32_t end);
+  void note_heard(std::uint32_t end, Duration at);
+  bool probe(Timeline& time, EventQueue::Entry entry, Arrival& out);
   void resume_stalled(Timeline& time);
   void shut(Timeline& time, std::uint32_t end, CloseReason reason);
   void discard(Timeline& time, std::uint32_t end, Queue& queue);
@@ -143,6 +157,7 @@ class Network {
   std::vector<Host> hosts_;
   Slab<Connection> connections_;
   Slab<Packet> packets_;
+  std::vector<Prober> probers_;  // By the number of the end. Empty until one asks for keep-alive.
   std::uint32_t serials_ = 0;
   std::uint64_t messages_ = 0;
 };

@@ -14,15 +14,23 @@ namespace locksim::sim {
 class World;
 
 enum class CloseReason : std::uint8_t {
-  closed,   // The peer closed it.
-  reset,    // The peer died or came back without it, or a fault reset it.
-  refused,  // It never opened: nothing listens on that port.
+  closed,     // The peer closed it.
+  reset,      // The peer died or came back without it, or a fault reset it.
+  refused,    // It never opened: nothing listens on that port.
+  timed_out,  // This end has keep-alive, and its peer has stopped answering.
+};
+
+// TCP_KEEPIDLE, TCP_KEEPINTVL and TCP_KEEPCNT, with Linux's defaults.
+struct KeepAlive {
+  Duration idle = 2h;
+  Duration interval = 75s;
+  std::int64_t count = 9;
 };
 
 // All that a process can do and see. Valid during one call. Nothing here calls the process back.
 class Context {
  public:
-  Context(World& world, NodeId self) : world_(&world), self_(self) {}
+  Context(World& world, NodeId self) : world_(&world), self_(self), speaker_(self) {}
 
   NodeId self() const { return self_; }
   WallTime wall() const;
@@ -54,6 +62,10 @@ class Context {
   // TCP_USER_TIMEOUT, on an open connection: it ends in on_closed once a partition or a host without power
   // has left data unacknowledged for this long.
   void set_user_timeout(ConnectionId connection, Duration timeout);
+  // SO_KEEPALIVE, on an open connection: the host probes a silent peer, whose host answers even if its
+  // process is paused. Data that is not acknowledged stops the probes, and ends the connection after 924.6 s.
+  // A user timeout takes the place of both that time and the count.
+  void set_keep_alive(ConnectionId connection, const KeepAlive& keep_alive);
 
   // The disk is a log. A record goes to the page cache, which outlives a crash but not a power loss.
   void append(Payload record);
@@ -74,6 +86,13 @@ class Context {
       emit(View(fact), 0);
     }
   }
+  // The same context, for a part of this process that watchers know by the name of another node. What it
+  // emits for NodeId::none is not seen at all, so that work can be tried out before it counts.
+  Context speaking_for(NodeId node) const {
+    Context copy = *this;
+    copy.speaker_ = node;
+    return copy;
+  }
   // The name that 0.1 gave to emit.
   template <Carried T>
   void state(const T& fact) {
@@ -88,7 +107,7 @@ class Context {
   void emit(View fact, std::uint64_t fingerprint);
 
   World* world_;
-  NodeId self_;
+  NodeId self_, speaker_;
 };
 
 // A state machine with no I/O. It holds values and pointers to const only, so that a world can be copied.

@@ -11,7 +11,7 @@ std::string_view name(RecordKind kind) {
 }
 
 std::string_view name(CloseReason reason) {
-  constexpr std::array names{"closed", "reset", "refused"};
+  constexpr std::array names{"closed", "reset", "refused", "timed out"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

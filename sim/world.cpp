@@ -318,6 +318,10 @@ void Context::set_user_timeout(ConnectionId connection, Duration timeout) {
   world_->network_.set_user_timeout(connection, timeout);
 }
 
+void Context::set_keep_alive(ConnectionId connection, const KeepAlive& keep_alive) {
+  world_->network_.set_keep_alive(world_->time_, connection, keep_alive);
+}
+
 void Context::close(ConnectionId& connection) {
   world_->network_.close(world_->time_, std::exchange(connection, ConnectionId::none));
 }
@@ -329,7 +333,9 @@ void Context::append_checkpoint(Payload record) {
 void Context::sync(Tag tag) { world_->host(self_).disk.sync(world_->time_, std::move(tag)); }
 std::span<const Payload> Context::stored() const { return world_->stored(self_); }
 
-void Context::emit(View fact, std::uint64_t fingerprint) { world_->emit(self_, fact, fingerprint); }
+void Context::emit(View fact, std::uint64_t fingerprint) {
+  if (speaker_ != NodeId::none) world_->emit(speaker_, fact, fingerprint);
+}
 
 void Context::exit(std::optional<Duration> restart) {
   world_->host(self_).exiting = true;

@@ -126,6 +126,55 @@ TEST_CASE("a host without power is silent, and resets its old connections when i
   CHECK(bench.until(6s) == "a reset at 5.002s");
 }
 
+TEST_CASE("keep-alive") {
+  Bench bench;
+  bench.connect();
+  bench.on(a, [&](Context& c) { c.set_keep_alive(bench.link, {10s, 2s, 3}); });
+  SUBCASE("is answered for a paused process") {
+    bench.world.pause(b);
+    CHECK(bench.until(1h).empty());
+  }
+  SUBCASE("counts from the last packet") {
+    bench.until(4s);
+    bench.send(1);
+    bench.until(5s);
+    bench.world.cut_power(b);
+    CHECK(bench.until(1h) == "a timed out at 20.001s");
+  }
+  SUBCASE("counts from the last answer, and does not tell a peer that is cut off") {
+    bench.until(12s);
+    bench.world.partition(one, {.targets = {b}});
+    CHECK(bench.until(1min) == "a timed out at 27.002s");
+    bench.world.repair(one);
+    CHECK(bench.until(1h).empty());
+  }
+  SUBCASE("outlasts a partition that ends before the last probe") {
+    bench.world.partition(one, {.targets = {b}});
+    bench.until(14s);
+    bench.world.repair(one);
+    CHECK(bench.until(1h).empty());
+  }
+  SUBCASE("gives up on answers that come too late") {
+    bench.world.delay(one, {.targets = {b}, .one_way = true}, Duration(7s));
+    CHECK(bench.until(1h) == "a timed out at 17s; b reset at 17.001s");
+  }
+  SUBCASE("gets a reset from a host that has rebooted") {
+    bench.world.cut_power(b);
+    bench.world.restore_power(b);
+    CHECK(bench.until(1h) == "a reset at 11.001s");
+  }
+  SUBCASE("leaves it to retransmission while data is unacknowledged") {
+    bench.world.cut_power(b);
+    bench.send(1);
+    CHECK(bench.until(1h) == "a timed out at 925.601s");
+  }
+  SUBCASE("goes by a user timeout in place of the count") {
+    bench.on(a, [&](Context& c) { c.set_user_timeout(bench.link, 30s); });
+    bench.world.cut_power(b);
+    CHECK(bench.until(1h) == "a timed out at 31s");
+  }
+}
+
 TEST_CASE("closing does not cancel a request to a frozen peer") {
   Bench bench;
   bench.connect();
