@@ -41,11 +41,14 @@ struct Outcome {
     needless,     // Ends an acquire: the service has its job marked as done.
     marked,       // Ends a mark_job.
     not_marked,   // Ends a mark_job: the lock has passed to another.
+    refused,      // What was given to `carry` has had no effect, and will have none. A `mode` is the access.
+    in_doubt,     // Or it may have had one. Either may also come before `released`, if the release commits.
   };
   Kind kind = Kind::ready;
   LockId lock = LockId::none;
   Mode mode = Mode::write;
   Grant grant;
+  const char* why = nullptr;  // For `refused`, and for a `failed` that has another reason. A literal.
 };
 
 // A client library, inside the application's process. The application passes on every event that is not its
@@ -83,6 +86,11 @@ class LockClient : public sim::Process {
   virtual void mark_job(sim::Context& /*context*/, LockId /*lock*/, std::int64_t /*job*/) {
     LOCKSIM_ASSERT(false);
   }
+  // Takes a read or write of the resource to the service, which sends the reply. False, and it does nothing,
+  // unless Features::keeps_resource.
+  virtual bool carry(sim::Context& /*context*/, LockId /*lock*/, Mode /*access*/, sim::View /*request*/) {
+    return false;
+  }
   // One write that has nothing to do with locks. Nobody waits for it, and it is dropped when not connected.
   virtual void background_write(sim::Context& context) = 0;
 
@@ -96,6 +104,9 @@ class LockClient : public sim::Process {
   void report(Outcome::Kind kind, LockId lock = LockId::none, Mode mode = Mode::write,
               const Grant& grant = {}) {
     outcomes_.push_back({kind, lock, mode, grant});
+  }
+  void report_failure(Outcome::Kind kind, LockId lock, Mode mode, const char* why) {
+    outcomes_.push_back({kind, lock, mode, {}, why});
   }
 
  private:

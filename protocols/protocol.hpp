@@ -9,6 +9,7 @@
 #include "protocols/lock_client.hpp"
 #include "protocols/operations.hpp"
 #include "protocols/policy.hpp"
+#include "protocols/store.hpp"
 #include "values/settings.hpp"
 
 namespace locksim::protocols {
@@ -33,9 +34,10 @@ struct Features {
   bool renewal = false;
   bool read_locks = false;
   bool stored_count = false;
-  bool spreads_calls = false;  // A client uses all servers, not just the one that it is attached to.
-  bool job_marks = false;      // It keeps track of which jobs are done, as a queue does by its offsets.
-  bool sticky = false;         // A claim outlasts its round, until another client needs the lock.
+  bool spreads_calls = false;   // A client uses all servers, not just the one that it is attached to.
+  bool job_marks = false;       // It keeps track of which jobs are done, as a queue does by its offsets.
+  bool sticky = false;          // A claim outlasts its round, until another client needs the lock.
+  bool keeps_resource = false;  // The resource lives on its servers, and its clients carry the requests.
 };
 
 // The boot lasts long enough to give every periodic timer a uniform phase at time zero.
@@ -114,6 +116,12 @@ class Service {
   // Servers that do not vote. They follow the others in number and name.
   virtual int observers() const { return 0; }
   virtual std::unique_ptr<sim::Process> make_server(NodeId id) const = 0;
+  // For Features::keeps_resource: a server that starts from copies of `empty`, and lets them speak for the
+  // node `resource`.
+  virtual std::unique_ptr<sim::Process> make_keeper(NodeId id, const Store& /*empty*/,
+                                                    NodeId /*resource*/) const {
+    return make_server(id);
+  }
   virtual std::unique_ptr<LockClient> make_client(const ClientOptions& options) const = 0;
 
   virtual Features features() const = 0;

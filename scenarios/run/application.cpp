@@ -64,7 +64,7 @@ void Application::on_timer(sim::Context& context, sim::View tag) {
     if (phase_ == Phase::idle) return shut_down(context);
   } else if (tag.is<Reconnect>()) {
     connection_ = context.connect(resource_, Resource::port);
-    if (blocked()) send_awaited(context, true);
+    if (blocked() && !carried_) send_awaited(context, true);
   } else if (tag.is<BackgroundWrite>()) {
     library_->background_write(context);
     context.set_timer(workload_->background_gap->draw(background_), BackgroundWrite{});

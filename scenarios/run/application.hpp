@@ -148,6 +148,8 @@ class Application : public sim::Copyable<Application> {
   void stop_round(sim::Context& context);
   void access_resource(sim::Context& context, Phase phase);
   void send_awaited(sim::Context& context, bool resent);
+  void send_to_resource(sim::Context& context, LockId lock, Mode access, sim::Payload request);
+  void fail_access(sim::Context& context, const Outcome& outcome);
   void reenter(sim::Context& context);
   bool vouched_for(const sim::Context& context, const Held& held) const;
   void check(sim::Context& context);
@@ -167,6 +169,7 @@ class Application : public sim::Copyable<Application> {
   NodeId resource_;
   sim::Owned<protocols::LockClient> library_;
   sim::ConnectionId connection_ = sim::ConnectionId::none;
+  bool carried_ = false;  // The library takes the requests, so that connection plays no part.
   sim::Random holds_, gaps_, choices_, background_, stops_;
 
   Phase phase_ = Phase::idle;

@@ -44,9 +44,11 @@ class Boot : public sim::Observer {
   void run() {
     world_.watch(this);
     const Duration server_period = std::min(plan_.service->periods(plan_.ttl).server, longest_period);
-    world_.launch(plan_.resource, std::make_unique<Resource>(plan_.guard));
+    const Resource empty(plan_.guard);
+    world_.launch(plan_.resource, empty.clone());
     for (std::size_t i = 0; i < plan_.server_count(); ++i) {
-      world_.launch(sim::node_id(i), plan_.service->make_server(sim::node_id(i)), offset(i, server_period));
+      world_.launch(sim::node_id(i), plan_.service->make_keeper(sim::node_id(i), empty, plan_.resource),
+                    offset(i, server_period));
     }
     await(plan_.server_count(), "the servers never came up");
 

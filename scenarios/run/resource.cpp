@@ -16,8 +16,13 @@ bool fenced_off(std::optional<Token> token, std::optional<Token> highest) { retu
 
 void Resource::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
                           sim::View message) {
-  LOCKSIM_ASSERT(message.visit<Read, Write>(
-      [&](const auto& request) { context.send(connection, serve(context, from, request)); }));
+  context.send(connection, answer(context, from, message));
+}
+
+sim::Payload Resource::answer(sim::Context& context, NodeId client, sim::View request) {
+  if (const auto* read = request.get_if<Read>()) return serve(context, client, *read);
+  LOCKSIM_ASSERT(request.is<Write>());
+  return serve(context, client, *request.get_if<Write>());
 }
 
 Resource::Reply Resource::serve(sim::Context& context, NodeId client, const Read& read) {

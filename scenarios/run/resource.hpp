@@ -9,7 +9,7 @@
 namespace locksim {
 
 // The store that the locks protect: a counter for each lock, behind a guard.
-class Resource : public sim::Copyable<Resource> {
+class Resource : public sim::Copyable<Resource, protocols::Store> {
  public:
   static constexpr sim::Port port = 0;
 
@@ -53,6 +53,7 @@ class Resource : public sim::Copyable<Resource> {
   void on_start(sim::Context& context) override { context.listen(port); }
   void on_message(sim::Context& context, sim::ConnectionId connection, NodeId from,
                   sim::View message) override;
+  sim::Payload answer(sim::Context& context, NodeId client, sim::View request) override;
   void describe(sim::Fields& out) const override;
 
  private:

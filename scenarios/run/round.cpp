@@ -58,7 +58,7 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
       return give_up(context, wanted().try_only ? "the lock is busy" : timed_out);
     case Outcome::Kind::failed:
       LOCKSIM_ASSERT(answers_wait);
-      return give_up(context, "its retries are used up");
+      return give_up(context, outcome.why != nullptr ? outcome.why : "its retries are used up");
     case Outcome::Kind::unavailable:
       if (answers_wait) service_down(context);
       return;
@@ -73,6 +73,9 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
     case Outcome::Kind::marked:
     case Outcome::Kind::not_marked:
       return;
+    case Outcome::Kind::refused:
+    case Outcome::Kind::in_doubt:
+      return fail_access(context, outcome);
     case Outcome::Kind::not_counted:
       if (phase_ == Phase::counting) leave(context, How::lost);
       return;
@@ -233,12 +236,32 @@ void Application::send_awaited(sim::Context& context, bool resent) {
   for (const Held& held : round_.held) {
     if (!held.awaited) continue;
     if (phase_ == Phase::reading) {
-      context.send(connection_, Resource::Read{round_id_, held.lock, held.mode, held.token});
+      send_to_resource(context, held.lock, Mode::read,
+                       Resource::Read{round_id_, held.lock, held.mode, held.token});
     } else {
-      context.send(connection_, Resource::Write{round_id_, held.lock, resent, held.token, held.read.value + 1,
-                                                held.read.version, held.read.mark});
+      send_to_resource(context, held.lock, Mode::write,
+                       Resource::Write{round_id_, held.lock, resent, held.token, held.read.value + 1,
+                                       held.read.version, held.read.mark});
     }
   }
+}
+
+void Application::send_to_resource(sim::Context& context, LockId lock, Mode access, sim::Payload request) {
+  carried_ = library_->carry(context, lock, access, request.view());
+  if (!carried_) context.send(connection_, std::move(request));
+}
+
+// The service that keeps the resource has failed a request, or the commit.
+void Application::fail_access(sim::Context& context, const Outcome& outcome) {
+  const bool refused = outcome.kind == Outcome::Kind::refused;
+  const How how = refused ? How::refused : How::resource_timeout;
+  if (!blocked() && phase_ != Phase::releasing) return;
+  if (refused) {
+    context.speaking_for(resource_).emit(
+        facts::AccessRefused{outcome.lock, context.self(), outcome.mode, outcome.why});
+  }
+  if (blocked()) return leave(context, how);
+  if (round_.how == How::completed) round_.how = how;
 }
 
 void Application::handle(sim::Context& context, const Resource::Reply& reply) {
