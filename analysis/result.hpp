@@ -113,6 +113,8 @@ struct Result {
   const std::vector<Violation>& list_of(Property property) const {
     return property == Property::lost_locks ? losses : violations;
   }
+  // What a reader should see first: the violations, or without any the lost locks.
+  const std::vector<Violation>& worst() const { return violations.empty() ? losses : violations; }
   Verdict verdict(Property property) const {
     if (property == Property::lost_locks) return losses.empty() ? Verdict::held : Verdict::violated;
     return verdicts[index(property)];

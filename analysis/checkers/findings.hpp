@@ -4,10 +4,10 @@
 
 namespace locksim::checkers {
 
-// Collects a run's violations into its result, in bounded memory.
+// Collects a run's violations and lost locks into its result, in bounded memory.
 class Findings {
  public:
-  // Absent if the violation was not kept.
+  // Its place among the violations. Absent if it is not kept there.
   using Handle = std::optional<std::size_t>;
 
   Findings(Result& result, std::size_t most) : result_(result), most_(most) {}
@@ -21,7 +21,7 @@ class Findings {
  private:
   Result& result_;
   std::size_t most_;
-  std::array<std::size_t, properties.size()> counts_{};
+  std::array<std::size_t, finding_kinds.size()> counts_{};
   std::vector<std::string_view> causes_seen_;
 };
 

@@ -17,6 +17,7 @@ Monitor::Monitor(const Plan& plan, const RunOptions& options, Result& result)
       mutual_exclusion_(ledger_, findings_),
       progress_(plan, ledger_, service_, findings_),
       consensus_(findings_),
+      lost_locks_(plan, ledger_, service_, findings_),
       meter_(plan, ledger_, result, options.history),
       outages_(plan, ledger_),
       overtime_(plan, ledger_, result) {
@@ -61,11 +62,14 @@ void Monitor::check(const sim::Record& record) {
     outages_.on_read(record.node);
   if (const auto* write = record.payload.get_if<facts::WriteAccepted>())
     checkers::check_data_integrity(record, *write, findings_);
+  if (const auto* report = record.payload.get_if<facts::LossReported>())
+    lost_locks_.on_report(record, report->lock);
 }
 
 void Monitor::on_change(const sim::Record& record, const checkers::Ledger::Change& change) {
   mutual_exclusion_.on_change(*world_, record, change);
   progress_.on_change(record.at, change);
+  lost_locks_.on_change(record, change);
   overtime_.on_change(record, change);
   if (ended_) return;
   meter_.on_change(record.at, change);
@@ -84,15 +88,18 @@ void Monitor::on_server_record(const sim::Record& record) {
     ledger_.on_record(record);
   } else if (const auto* removed = fact.get_if<facts::ClaimRemoved>()) {
     ledger_.on_claim_removed(record.at, *removed);
+    lost_locks_.on_removal(record, *removed);
   } else if (const auto* added = fact.get_if<facts::ClaimAdded>()) {
     ledger_.on_claim_added(*added);
   } else if (const auto* refusal = fact.get_if<facts::ClientRefused>()) {
     ledger_.on_refusal(record.node, refusal->client);
   } else if (fact.is<facts::Serving>()) {
     ledger_.on_serving(record.node);
+    lost_locks_.on_taking_over(record);
   } else if (const auto* election = fact.get_if<facts::LeaderElected>()) {
     if (record.at >= TrueTime()) ++result_.metrics.elections;
     if (consensus) consensus_.on_election(record, *election);
+    lost_locks_.on_taking_over(record);
   } else if (const auto* broken = fact.get_if<facts::InvariantBroken>()) {
     consensus_.on_panic(record, *broken);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/checkers/consensus.hpp"
+#include "analysis/checkers/lost_locks.hpp"
 #include "analysis/checkers/mutual_exclusion.hpp"
 #include "analysis/checkers/overtime.hpp"
 #include "analysis/checkers/progress.hpp"
@@ -39,6 +40,7 @@ class Monitor : public sim::Observer {
   checkers::MutualExclusion mutual_exclusion_;
   checkers::Progress progress_;
   checkers::Consensus consensus_;
+  checkers::LostLocks lost_locks_;
   Meter meter_;
   Outages outages_;
   checkers::Overtime overtime_;

@@ -15,9 +15,9 @@ namespace {
 constexpr std::uint64_t fewest_overtime_events = 200'000;
 
 // What a violation in overtime came from, if no fault was in force. By property.
-constexpr std::array<std::string_view, properties.size()> set_going{
+constexpr std::array<std::string_view, finding_kinds.size()> set_going{
     "a round is still under way", "a write is still to come", "a wait is still open",
-    "the servers have not come to rest"};
+    "the servers have not come to rest", "a round is still under way"};
 
 }  // namespace
 
@@ -155,11 +155,12 @@ void Overtime::count_played_out(const Metrics& at_end) {
   out.overlaps = count(Property::mutual_exclusion, later.overlaps);
   out.lost_updates = count(Property::data_integrity, later.lost_updates);
   out.stalls = count(Property::progress, later.stalls);
+  out.lost_locks = count(Property::lost_locks, later.lost_locks);
 }
 
 void Overtime::play(sim::World& world, FaultDriver& driver, const std::function<void()>& measure) {
   const auto verdicts = result_.verdicts;
-  std::vector<Violation> violations = result_.violations;
+  std::vector<Violation> violations = result_.violations, losses = result_.losses;
   Metrics metrics = result_.metrics;
   Ending& ending = result_.ending;
   const auto staged = std::ranges::find_if(lasting_, [this](const auto& l) { return !recurs(l.second); });
@@ -179,14 +180,15 @@ void Overtime::play(sim::World& world, FaultDriver& driver, const std::function<
   }
   measure();
 
-  for (const Property property : properties) {
-    if (verdicts[index(property)] != Verdict::held) continue;
-    std::string& why = ending.why[index(property)];
-    const auto turn = std::ranges::find(result_.violations, property, &Violation::property);
-    if (turn != result_.violations.end()) {
-      why = fmt::format("{}; played on, it is violated at {}",
-                        at_end.empty() ? set_going[index(property)] : at_end,
-                        rounded_text(turn->at.time_since_epoch()));
+  for (const Property property : finding_kinds) {
+    const bool loss = property == Property::lost_locks;
+    if (loss ? !losses.empty() : verdicts[index(property)] != Verdict::held) continue;
+    std::string& why = loss ? ending.why_no_loss : ending.why[index(property)];
+    const std::vector<Violation>& later = result_.list_of(property);
+    if (const auto turn = std::ranges::find(later, property, &Violation::property); turn != later.end()) {
+      why =
+          fmt::format("{}; played on, {} at {}", at_end.empty() ? set_going[index(property)] : at_end,
+                      loss ? "a lock is lost" : "it is violated", rounded_text(turn->at.time_since_epoch()));
     } else if (!ending.inside_fault.empty()) {
       why = ending.inside_fault;
     } else {
@@ -196,6 +198,7 @@ void Overtime::play(sim::World& world, FaultDriver& driver, const std::function<
   count_played_out(metrics);
   result_.verdicts = verdicts;
   result_.violations = std::move(violations);
+  result_.losses = std::move(losses);
   result_.metrics = std::move(metrics);
 }
 

@@ -31,7 +31,7 @@ std::string one_of(std::string_view typed, std::span<const std::string_view> kno
 
 [[noreturn]] void refuse_key(std::string_view key) {
   std::vector<std::string> keys;
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     keys.emplace_back(name(property));
     keys.push_back(cause_key(property));
   }
@@ -75,8 +75,10 @@ bool Expectations::Line::is_same_key(const Line& other) const {
 
 Expectations::Line Expectations::parse(const Expectation& expectation) {
   Line line{.key = expectation.key, .text = std::string(trimmed(expectation.value))};
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     line.property = property;
+    // Lost locks have no verdict, and their name is that of a metric.
+    if (line.key == name(Property::lost_locks)) continue;
     if (line.key == name(property) && (find_relation(line.text) == 0 || starts_with_number(line.text))) {
       line.kind = Line::Kind::chance;
       for (const std::string_view piece : split(line.text, ','))
@@ -112,8 +114,8 @@ Expectations::Line Expectations::parse(const Expectation& expectation) {
 // A protocol that is expected to keep a property does not inherit a cause for breaking it.
 void Expectations::inherit(Line line) {
   const bool overridden = std::any_of(lines_.begin(), lines_.end(), [&](const Line& own) {
-    const bool kept =
-        own.kind == Line::Kind::chance ? own.admits(0) : own.text == "held" || own.text == "n/a";
+    const bool by_bound = own.kind == Line::Kind::chance || own.key == name(Property::lost_locks);
+    const bool kept = by_bound ? own.admits(0) : own.text == "held" || own.text == "n/a";
     return !own.inherited && (own.is_same_key(line) ||
                               (kept && line.kind == Line::Kind::cause && own.property == line.property));
   });
@@ -231,7 +233,8 @@ Finding Expectations::judge_cause(const Line& line, const Summary& summary) {
   }
   finding.met = !finding.found.empty() && others.runs == 0;
   finding.seed = others.seed;
-  if (finding.found.empty()) finding.found = "no violation";
+  if (finding.found.empty())
+    finding.found = line.property == Property::lost_locks ? "no lost lock" : "no violation";
   return finding;
 }
 

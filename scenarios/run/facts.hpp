@@ -204,7 +204,8 @@ struct Firing {
   TrueTime at;
   // Absent if the fault has no `for`. It may lie beyond the end of the run.
   std::optional<TrueTime> until;
-  Duration step{};  // For a clock step; or the length of a long hold.
+  Duration step{};          // For a clock step; or the length of a long hold.
+  bool more_turns = false;  // Of its rolling restart.
 };
 
 // The firing is valid only while the observer is being called.

@@ -71,7 +71,7 @@ void FaultDriver::play_on(sim::World& world) {
 }
 
 void FaultDriver::schedule(sim::World& world, TrueTime at, Action action) {
-  if (actions_.size() + after_the_end_.size() == max_pending_actions) {
+  if (actions_.size() + after_the_end_.size() + awaiting_health_.size() >= max_pending_actions) {
     throw LimitExceeded(fmt::format("more than {} faults are under way or due at once", max_pending_actions));
   }
   // A fault at the very end could have no effect within the run.
@@ -121,6 +121,9 @@ void FaultDriver::on_record(sim::World& world, const sim::Record& record) {
   }
   if (!plan_->is_client(record.node)) {
     if (const auto* claim = record.payload.get_if<facts::ClaimAdded>()) note_claim(world, *claim, record.id);
+    if (!awaiting_health_.empty() && is_healthy()) {
+      for (Roll& roll : std::exchange(awaiting_health_, {})) schedule(world, world.now(), std::move(roll));
+    }
     return;
   }
   Client& client = clients_[sim::index(record.node)];
@@ -213,13 +216,16 @@ void FaultDriver::act(sim::World& world, const Fire& fire) {
     if (fault.kind == FaultKind::clock_step || fault.kind == FaultKind::long_hold ||
         fault.kind == FaultKind::rolling_restart)
       firing.step = fault.by.draw(steps);
+    if (fault.gap) {
+      firing.until = firing.at + rolling_length(firing.targets.size(), firing.step, fault.gap->draw(lengths));
+    }
     if (fault.kind == FaultKind::rolling_restart) {
       roll(world, firing);
     } else {
       commence(world, firing);
     }
     for (const std::size_t next : after_begin_[copy.fault]) trigger(world, next, firing.targets);
-    if (const auto until = firing.until) {
+    if (const auto until = firing.until; until && !fault.wait_for_health) {
       schedule(world, *until,
                fault.kind == FaultKind::rolling_restart ? Action(RollEnded{copy.fault, firing.targets})
                                                         : Action(End{std::move(firing)}));
@@ -236,18 +242,25 @@ void FaultDriver::commence(sim::World& world, facts::Firing& firing) {
   apply(world, firing);
 }
 
-// The stops are evenly spaced, and the last server starts again as the fault ends.
+// The stops are evenly spaced, and the last server starts again as the fault ends. Each wait for health puts
+// the rest off.
 void FaultDriver::roll(sim::World& world, const facts::Firing& firing) {
   std::vector<NodeId> servers = firing.targets;
-  const bool leader_first = plan_->faults[firing.fault].leader_first;
+  const FaultPlan& fault = plan_->faults[firing.fault];
   const std::optional<NodeId> leader = plan_->semantics.leader ? roles_.leader() : std::nullopt;
-  std::ranges::stable_partition(servers, [&](NodeId server) { return (server == leader) == leader_first; });
+  std::ranges::stable_partition(servers,
+                                [&](NodeId server) { return (server == leader) == fault.leader_first; });
   const Duration length = firing.until.value() - firing.at;
   const Duration down = std::min(firing.step, length);
   const Duration spacing = (length - down) / std::max<std::ptrdiff_t>(std::ssize(servers) - 1, 1);
+  if (fault.wait_for_health) {
+    return schedule(
+        world, firing.at,
+        Roll{firing.fault, firing.targets, servers, down, std::max<Duration>(spacing - down, 0s)});
+  }
   TrueTime at = firing.at;
   for (const NodeId server : servers) {
-    schedule(world, at, Turn{firing.fault, server, down});
+    schedule(world, at, Turn{firing.fault, server, down, server != servers.back()});
     at += spacing;
   }
 }
@@ -258,9 +271,33 @@ void FaultDriver::act(sim::World& world, const Turn& turn) {
                        .kind = FaultKind::stop,
                        .targets = {turn.server},
                        .at = world.now(),
-                       .until = until};
+                       .until = until,
+                       .more_turns = turn.more};
   commence(world, firing);
   schedule(world, until, End{std::move(firing)});
+}
+
+// A server that has been asked to stop may go on serving for a while.
+bool FaultDriver::is_healthy() const {
+  return roles_.is_cluster_healthy() && (stopping_.empty() || !plan_->is_server(stopping_.begin()->first));
+}
+
+void FaultDriver::act(sim::World& world, Roll roll) {
+  if (!is_healthy()) {
+    roll.due = false;
+    awaiting_health_.push_back(std::move(roll));
+    return;
+  }
+  if (!std::exchange(roll.due, true)) {
+    const TrueTime next = world.now() + roll.gap;
+    return schedule(world, next, std::move(roll));
+  }
+  const TrueTime back = world.now() + roll.down;
+  act(world, Turn{roll.fault, roll.left.front(), roll.down, roll.left.size() > 1});
+  roll.left.erase(roll.left.begin());
+  if (roll.left.empty()) return schedule(world, back, RollEnded{roll.fault, std::move(roll.targets)});
+  roll.due = false;
+  schedule(world, back, std::move(roll));
 }
 
 void FaultDriver::act(sim::World& world, const RollEnded& ended) {

@@ -26,7 +26,7 @@ class FaultDriver {
   // After the end: the faults in force end as planned, and those that follow them fire. No other does.
   void play_on(sim::World& world);
   // Whether any of that is still to come.
-  bool busy() const { return !actions_.empty(); }
+  bool busy() const { return !actions_.empty() || !awaiting_health_.empty(); }
 
  private:
   // A fault, or one node's copy of an each-server or each-client fault.
@@ -57,6 +57,15 @@ class FaultDriver {
     std::size_t fault = 0;
     NodeId server = NodeId::none;
     Duration down{};
+    bool more = false;
+  };
+  // The rest of a rolling restart that waits for health.
+  struct Roll {
+    std::size_t fault = 0;
+    std::vector<NodeId> targets;
+    std::vector<NodeId> left;  // In turn.
+    Duration down{}, gap{};
+    bool due = true;  // Otherwise the gap is still to come.
   };
   struct RollEnded {
     std::size_t fault = 0;
@@ -65,7 +74,7 @@ class FaultDriver {
   struct Exited {
     NodeId node = NodeId::none;
   };
-  using Action = std::variant<Fire, End, Backup, StartWork, Turn, RollEnded, Exited>;
+  using Action = std::variant<Fire, End, Backup, StartWork, Turn, Roll, RollEnded, Exited>;
 
   struct Client {
     std::int64_t rounds_done = 0;
@@ -89,10 +98,12 @@ class FaultDriver {
   void act(sim::World& world, const Backup& backup);
   void act(sim::World& world, const StartWork& start);
   void act(sim::World& world, const Turn& turn);
+  void act(sim::World& world, Roll roll);
   void act(sim::World& world, const RollEnded& ended);
   void act(sim::World& world, const Exited& exited);
   void commence(sim::World& world, facts::Firing& firing);
   void roll(sim::World& world, const facts::Firing& firing);
+  bool is_healthy() const;
   void stop(sim::World& world, const facts::Firing& firing, NodeId target);
   void operate(sim::World& world, const facts::Firing& firing, NodeId target);
   void apply(sim::World& world, const facts::Firing& firing);
@@ -113,6 +124,7 @@ class FaultDriver {
   std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
   // By node and firing: the orders that a running process has been given, and has not finished with.
   std::set<std::pair<NodeId, std::uint64_t>> stopping_, defragmenting_;
+  std::vector<Roll> awaiting_health_;
   std::map<std::uint64_t, Action> actions_;
   std::vector<std::pair<TrueTime, Action>> after_the_end_;
   std::uint64_t alarms_ = 0;

@@ -1,6 +1,7 @@
 #include "scenarios/run/roles.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace locksim {
 namespace {
@@ -31,7 +32,10 @@ void Roles::on_record(const sim::Record& record) {
   const sim::View fact = record.payload;
   if (record.kind == sim::RecordKind::start || record.kind == sim::RecordKind::stop) {
     node = {.up = record.kind == sim::RecordKind::start};
+  } else if (record.kind != sim::RecordKind::fact) {
+    node.paused = record.kind == sim::RecordKind::pause;
   } else if (plan_->is_server(record.node)) {
+    if (fact.is<facts::Serving>()) node.serving = true;
     if (const auto* elected = fact.get_if<facts::LeaderElected>()) node.leads = elected->term;
     if (fact.is<facts::LeaderSteppedDown>()) node.leads.reset();
   } else if (fact.is<facts::Requested>()) {
@@ -58,6 +62,11 @@ std::optional<NodeId> Roles::leader() const {
     found = sim::node_id(i);
   }
   return found;
+}
+
+bool Roles::is_cluster_healthy() const {
+  const auto serves = [](const Node& node) { return node.serving && !node.paused; };
+  return std::ranges::all_of(std::span(nodes_).first(plan_->server_count()), serves) && leader();
 }
 
 std::optional<NodeId> Roles::follower() const {

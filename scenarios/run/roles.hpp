@@ -21,10 +21,12 @@ class Roles {
   // The first running server that is not the leader.
   std::optional<NodeId> follower() const;
   bool is_up(NodeId node) const { return nodes_[sim::index(node)].up; }
+  // Every server runs and has begun to serve, and where there are leaders one leads.
+  bool is_cluster_healthy() const;
 
  private:
   struct Node {
-    bool up = false;
+    bool up = false, paused = false, serving = false;
     std::optional<std::int64_t> leads;  // In which term.
     sim::EventId waits_since = sim::EventId::none;
     sim::EventId holds_since = sim::EventId::none;
