@@ -136,14 +136,16 @@ class Service {
   virtual void declare(Semantics& /*semantics*/) const {}
   // A result carries a note for each of these that its scenario sets.
   virtual std::vector<Ignored> ignored(const Usage& /*usage*/) const { return {}; }
-  // The choices, switches and keys without a default that were compared with the real system, as KEY=VALUE.
-  // Absent if nothing was. A result carries a note for any other that its scenario changes.
+  // What was compared with the real system, as a result's note would name it: KEY=VALUE for a choice, a
+  // switch or a key without a default, `clients.KEY` for a policy, or a part such as "Sentinels". Absent if
+  // nothing was. A result carries a note for any other that its scenario uses.
   virtual std::optional<std::vector<std::string_view>> compared() const { return std::nullopt; }
   // Whether its servers act on this Order. Where they do not, a stop is a crash, and the rest do nothing.
   virtual bool offers(Operation /*operation*/) const { return false; }
   // The fields of Policy that its clients follow, by name. A result carries a note for any other that is set.
   virtual std::vector<std::string_view> follows() const { return {}; }
-  // The kinds of fault, beyond the usual ones, under which it was compared with the real system.
+  // The kinds of fault under which it was compared with the real system. A stop and a power loss are named
+  // with whom they struck: "stop of a server", "power-loss of a client".
   virtual std::vector<std::string_view> compared_faults() const { return {}; }
 };
 

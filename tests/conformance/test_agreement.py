@@ -6,7 +6,7 @@ from math import inf
 from harness.agreement import compare, median_interval, rates_differ
 from harness.figures import figures_of
 from harness.properties import Resource, longest_overlap, longest_stall
-from harness.scenario import read_scenario
+from harness.reading import read_scenario
 
 SCENARIO = read_scenario({"clients": [{"on_loss": "stop"}, {}]}, "etcd")
 

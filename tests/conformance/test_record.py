@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.model import Model
 from harness.properties import longest_overlap, longest_stall
 from harness.record import known_misses, recorded, suite
+from harness.systems import DEFAULT_PROTOCOLS
 
 CASES = {case.name: case for case in suite()}
 
@@ -47,15 +48,14 @@ class ModelAgainstRecord(unittest.TestCase):
 
 
 class Record(unittest.TestCase):
-    def test_each_system_has_six_scenarios_at_two_settings_with_ten_trials(self):
-        settings = Counter(
-            (case.protocol, case.file.stem) for case in suite() if len(recorded(case).trials) >= 10
-        )
-        self.assertEqual(settings.total(), len(CASES))
-        self.assertGreaterEqual(min(settings.values()), 2)
-        scenarios = Counter(protocol for protocol, _ in settings)
-        self.assertEqual(set(scenarios), {"redlock", "zookeeper", "etcd"})
-        self.assertGreaterEqual(min(scenarios.values()), 6)
+    def test_each_system_has_eight_cases_with_ten_trials(self):
+        self.assertEqual([case.name for case in suite() if len(recorded(case).trials) < 10], [])
+        self.assertGreaterEqual(min(Counter(case.protocol for case in suite()).values()), 8)
+
+    def test_the_first_three_systems_have_six_scenarios_at_two_settings(self):
+        settings = Counter((case.protocol, case.file.stem) for case in suite())
+        scenarios = Counter(protocol for (protocol, _), count in settings.items() if count >= 2)
+        self.assertGreaterEqual(min(scenarios[protocol] for protocol in DEFAULT_PROTOCOLS), 6)
 
     def test_the_recorded_verdicts_follow_from_the_recorded_grants(self):
         for case in suite():
@@ -70,8 +70,12 @@ class Record(unittest.TestCase):
 
     def test_every_fault_fired_in_every_trial(self):
         for case in suite():
+            scenario = case.scenario()
+            firings = sum(
+                len(scenario.servers) if fault.kind == "rolling-restart" else 1 for fault in scenario.faults
+            )
             for trial in recorded(case).trials:
-                self.assertEqual(len(trial["faults"]), len(case.scenario().faults), case.name)
+                self.assertEqual(len(trial["faults"]), firings, case.name)
 
     def test_known_misses_name_cases_of_the_suite(self):
         self.assertLessEqual({case for case, _ in known_misses()}, set(CASES))

@@ -12,7 +12,7 @@ from statistics import quantiles
 from harness.errors import Refused
 from harness.model import Model
 from harness.quantities import distribution, duration
-from harness.scenario import read_scenario, with_settings
+from harness.reading import read_scenario, with_settings
 
 DOCUMENT = {"clients": [{"count": 2}], "faults": [{"kind": "pause", "target": "holder", "at": "1s"}]}
 
@@ -73,7 +73,7 @@ class Reading(unittest.TestCase):
             ("etcd", "duration=2d"),
             ("redlock", "redlock.client=textbook"),
             ("redlock", "redlock.drift_factor=0.5"),
-            ("zookeeper", "zookeeper.client=kazoo"),
+            ("zookeeper", "zookeeper.client=java"),
             ("zookeeper", "cluster.servers=1"),
         ]:
             with self.subTest(setting), self.assertRaises(Refused) as refusal:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from . import live, tools
 from .errors import Broken, Refused
-from .model import SEEDS, Model, etcd_model_for
+from .model import SEEDS, Model
 from .record import Case, Recording, known_misses, record_path, recorded, suite
 from .report import Outcome, as_json, as_text
-from .scenario import PROTOCOLS, Etcd
+from .systems import DEFAULT_PROTOCOLS, SYSTEMS, etcd
 
 
 def positive(text: str) -> int:
@@ -26,7 +26,7 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev conformance",
-        description="Plays scenarios on real Redis, ZooKeeper and etcd, beside the simulator.",
+        description="Plays scenarios on real servers, beside the simulator.",
         epilog="Exit status: 0 they agree, but for the suite's known misses; 1 they do not; "
         "2 bad input, or a scenario that cannot be made real; 3 a server or tool failed.",
     )
@@ -38,7 +38,11 @@ def parse_arguments() -> argparse.Namespace:
         help="a TOML file, a built-in name, or cases of the suite: holder-killed, etcd/holder-killed or "
         "etcd/holder-killed-2 (default: the whole suite, which takes about an hour)",
     )
-    add("--protocol", metavar="P,...", help=f"among {', '.join(PROTOCOLS)} (default: all three)")
+    add(
+        "--protocol",
+        metavar="P,...",
+        help=f"among {', '.join(SYSTEMS)} (default: the first three, or all for the suite's cases)",
+    )
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="as in locksim; repeatable")
     add("--trials", type=positive, default=12, help="real trials of each (default: %(default)s)")
     add("--seeds", type=positive, default=SEEDS, help="simulated runs of each (default: %(default)s)")
@@ -69,13 +73,13 @@ def suite_cases(name: str) -> list[Case]:
 
 
 def own_protocols(name: str, model: Model) -> list[str]:
-    """The one that the scenario names, or else all three."""
+    """The one that the scenario names, or else the usual three."""
     model.output_of("run", name, "--json")  # For its messages about bad input.
     text = (
         Path(name).read_text(encoding="utf-8-sig") if Path(name).is_file() else model.output_of("show", name)
     )
     protocol = tomllib.loads(text).get("protocol")
-    return [protocol.lower()] if protocol else list(PROTOCOLS)
+    return [protocol.lower()] if protocol else list(DEFAULT_PROTOCOLS)
 
 
 def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> list[Case]:
@@ -87,21 +91,21 @@ def chosen_cases(arguments: argparse.Namespace, model: Model, scratch: Path) -> 
             model.restated(source, protocol, [*settings, *arguments.set], scratch / f"{len(cases)}.toml")
         )
 
-    for name in arguments.scenarios or PROTOCOLS:
+    for name in arguments.scenarios or dict.fromkeys(case.protocol for case in suite()):
         if Path(name).is_file() or not suite_cases(name):
             for protocol in wanted or own_protocols(name, model):
                 add_restated(name, protocol)
             continue
         for case in suite_cases(name):
-            if case.protocol not in (wanted or PROTOCOLS) or case in cases:
+            if case.protocol not in (wanted or SYSTEMS) or case in cases:
                 continue
             if arguments.set:
                 add_restated(os.path.relpath(case.file), case.protocol, *case.settings)
             else:
                 cases.append(case)
 
-    for protocol in {*wanted, *(case.protocol for case in cases)} - set(PROTOCOLS):
-        raise Refused(f'protocol "{protocol}" cannot be made real: the real run has {", ".join(PROTOCOLS)}')
+    for protocol in {*wanted, *(case.protocol for case in cases)} - set(SYSTEMS):
+        raise Refused(f'protocol "{protocol}" cannot be made real: the real run has {", ".join(SYSTEMS)}')
     if not cases:
         raise Refused("the suite has no such case for that --protocol (see --list)")
     if (arguments.record or arguments.replay) and not set(cases) <= set(suite()):
@@ -119,9 +123,9 @@ def playable(cases: list[Case], etcd_program: str | None) -> list[Case]:
             system = case.scenario().system
         except Refused as refusal:
             raise Refused(f"{case.name}: {refusal}") from None
-        if etcd_program and isinstance(system, Etcd) and system.version:
+        if etcd_program and isinstance(system, etcd.Settings) and system.version:
             server = tools.version_of(etcd_program, "--version")
-            if system.version != etcd_model_for(server):
+            if system.version != etcd.model_for(server):
                 reason = (
                     f'{case.name}: etcd.version = "{system.version}" cannot be made real with etcd {server}: '
                     "give another with --etcd PATH"
@@ -144,11 +148,11 @@ def recordings_of(cases: list[Case], arguments: argparse.Namespace) -> dict[Case
         if arguments.record:
             recording.write(record_path(case))
 
-    etcd = arguments.etcd and os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
-    cases = playable(cases, etcd)
+    program = arguments.etcd and os.path.abspath(shutil.which(arguments.etcd) or arguments.etcd)
+    cases = playable(cases, program)
     if not cases:
         raise Refused("no case is left to play")
-    live.play(cases, arguments.trials, arguments.jobs, etcd, keep)
+    live.play(cases, arguments.trials, arguments.jobs, {"etcd": program} if program else {}, keep)
     return {case: recordings[case] for case in cases}
 
 
@@ -173,7 +177,8 @@ def run(arguments: argparse.Namespace, scratch: Path) -> int:
         if unknown:
             print("Misses that the record does not list: " + ", ".join(unknown))
     if arguments.docs:
-        from .docs import write_docs  # Needs matplotlib.
+        tools.install(["python3-matplotlib"])
+        from .docs import write_docs
 
         write_docs(outcomes)
     return 1 if unknown else 0

@@ -9,6 +9,7 @@ from statistics import median
 from .figures import FIGURES, OVERLAP, REQUESTS, Figure, figures_of
 from .history import PROPERTIES, History
 from .scenario import Scenario
+from .systems import SYSTEMS
 
 MEDIAN_TOLERANCE = 0.10
 TIME_SLACK_S = 0.3
@@ -59,14 +60,16 @@ class Agreement:
         return {name: problems for name, problems in found.items() if problems}
 
 
-def value_problems(figure: Figure, real: Sequence[float], simulated: Sequence[float]) -> list[str]:
+def value_problems(
+    figure: Figure, real: Sequence[float], simulated: Sequence[float], strict: bool
+) -> list[str]:
     if figure.kind == "setting":
         return [] if set(real) == set(simulated) else ["the values differ"]
     problems = []
     slack = TIME_SLACK_S if figure.kind == "time" else 0.0
     low, high = median_interval(real)
     near = abs(median(simulated) - median(real)) <= max(MEDIAN_TOLERANCE * median(real), slack)
-    if not near and not low <= median(simulated) <= high:
+    if not near and (strict or not low <= median(simulated) <= high):
         problems.append(f"the median is off by {median(simulated) - median(real):+.2f}")
     inside = sum(min(simulated) - slack <= value <= max(simulated) + slack for value in real)
     if inside < SHARE_IN_RANGE * len(real):
@@ -75,13 +78,16 @@ def value_problems(figure: Figure, real: Sequence[float], simulated: Sequence[fl
 
 
 def figure_row(
-    figure: Figure, real_runs: Sequence[dict[Figure, float]], simulated_runs: Sequence[dict[Figure, float]]
+    figure: Figure,
+    real_runs: Sequence[dict[Figure, float]],
+    simulated_runs: Sequence[dict[Figure, float]],
+    strict: bool,
 ) -> FigureRow | None:
     real = [run[figure] for run in real_runs if figure in run]
     simulated = [run[figure] for run in simulated_runs if figure in run]
     if not real and not simulated or figure == OVERLAP and not any(real + simulated):
         return None
-    problems = value_problems(figure, real, simulated) if real and simulated else []
+    problems = value_problems(figure, real, simulated, strict) if real and simulated else []
     # The request count is absent exactly when a handover is, which has its own row.
     if figure != REQUESTS:
         if not simulated:
@@ -109,5 +115,6 @@ def compare(scenario: Scenario, real: Sequence[History], simulated: Sequence[His
             problems.append(f"at another rate: {verdict_text(verdict)}")
     real_figures = [figures_of(run, scenario) for run in real]
     simulated_figures = [figures_of(run, scenario) for run in simulated]
-    rows = [row for figure in FIGURES if (row := figure_row(figure, real_figures, simulated_figures))]
+    strict = SYSTEMS[scenario.protocol].strict_medians
+    rows = [row for each in FIGURES if (row := figure_row(each, real_figures, simulated_figures, strict))]
     return Agreement(len(real), len(simulated), real_verdicts, simulated_verdicts, problems, rows)

@@ -7,11 +7,12 @@ The process holds the library's lock and answers one command at a time:
     acquire           granted REQUESTS [TOKEN] | failed REQUESTS [WHY]
     check             checked true|false        (does the library still call the lock held?)
     release           released
+    close             (it shuts the library down in good order, and exits)
 
-At any time it may also say `lost`, `server ADDRESS` (where its session is) or `note TEXT`. Each read and
-write of the resource follows a `check`, so a frozen or dead process makes none. A grant is stamped after the
-library returned, and a section's end before the release is sent, so the harness's own delay cannot make an
-orderly handover look like an overlap.
+At any time it may also say `lost`, `server ADDRESS` (where its session is), `claim NAME` (what an operator
+would delete) or `note TEXT`. Each read and write of the resource follows a `check`, so a frozen or dead
+process makes none. A grant is stamped after the library returned, and a section's end before the release is
+sent, so the harness's own delay cannot make an orderly handover look like an overlap.
 """
 
 import asyncio
@@ -34,6 +35,8 @@ class ClientDriver:
         self.on_step: Callable[[str, str], None] = lambda step, client: None
         self.replies: asyncio.Queue[list[str]] = asyncio.Queue()
         self.lost = asyncio.Event()
+        self.stopping = asyncio.Event()
+        self.on_stopped: Callable[[], None] | None = None
         self.hung = False
         self.rounds_done = 0
         self.server: str | None = None
@@ -56,6 +59,8 @@ class ClientDriver:
                 server for server, port in self.stage.system.client_port.items() if rest.endswith(f":{port}")
             )
             self.stage.log(self.name, f"via {self.server}")
+        elif word == "claim":
+            self.stage.claims[self.name] = rest
         elif word == "note":
             self.stage.log(self.name, rest)
 
@@ -87,7 +92,13 @@ class ClientDriver:
             self.stage.log(self.name, f"via {self.server}")
         self.task = self.stage.spawn(self.rounds())
 
+    def stop(self, on_stopped: Callable[[], None]) -> None:
+        """It finishes the round that is under way first."""
+        self.on_stopped = on_stopped
+        self.stopping.set()
+
     def kill(self) -> None:
+        self.stopping.clear()
         if self.task:
             self.task.cancel()
         if grant := self.open_round():
@@ -103,9 +114,14 @@ class ClientDriver:
 
         self.task = self.stage.spawn(again())
 
+    async def idle(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.stopping.wait()
+
     async def rounds(self) -> None:
-        await asyncio.sleep(self.first_request_s - self.stage.now())
-        while self.rounds_done != self.spec.rounds:
+        await self.idle(self.first_request_s - self.stage.now())
+        while self.rounds_done != self.spec.rounds and not self.stopping.is_set():
             grant = await self.acquire()
             await self.critical_section(grant["token"])
             self.on_step("release", self.name)
@@ -113,7 +129,10 @@ class ClientDriver:
             grant["ended_s"] = self.stage.now()
             await self.call("release")
             self.rounds_done += 1
-            await asyncio.sleep(self.spec.think(self.random))
+            await self.idle(self.spec.think(self.random))
+        await self.stopping.wait()
+        self.process.on_stopped = self.on_stopped
+        self.process.write("close")
 
     async def acquire(self) -> Grant:
         grant = Grant(

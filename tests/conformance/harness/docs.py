@@ -1,5 +1,6 @@
 """Rewrites the generated parts of docs/fidelity.md and docs/fidelity-cases.md, and the plot."""
 
+import math
 import re
 from collections.abc import Sequence
 from statistics import median
@@ -8,15 +9,17 @@ from matplotlib import pyplot, rc_context
 
 from .agreement import MEDIAN_TOLERANCE, TIME_SLACK_S, VERDICTS, FigureRow, verdict_text
 from .figures import REQUESTS, TTL
-from .record import known_misses
+from .record import known_misses, suite
 from .report import Outcome, spread
-from .scenario import PROTOCOLS
+from .systems import SYSTEMS
 from .tools import ROOT
 
 PAGES = (ROOT / "docs" / "fidelity.md", ROOT / "docs" / "fidelity-cases.md")
 PLOT = ROOT / "docs" / "images" / "fidelity.svg"
-TITLES = {"redlock": "Redlock", "zookeeper": "ZooKeeper", "etcd": "etcd"}
-# These only time the run and its faults; cases.toml has them.
+PROTOCOLS = list(dict.fromkeys(case.protocol for case in suite()))
+TITLES = {protocol: system.title for protocol, system in SYSTEMS.items()}
+PANELS_IN_A_ROW = 3
+# These only time the run and its faults; the files of cases have them.
 STAGING = re.compile(r"duration=|faults\.\d\.at=|clients\.\d\.start=")
 
 
@@ -162,7 +165,9 @@ def method(outcomes: Sequence[Outcome]) -> str:
 
 
 def draw(outcomes: Sequence[Outcome]) -> None:
-    figure, panels = pyplot.subplots(1, len(PROTOCOLS), figsize=(12, 4.6), layout="constrained")
+    height = math.ceil(len(PROTOCOLS) / PANELS_IN_A_ROW)
+    figure = pyplot.figure(figsize=(12, 0.4 + 4.2 * height), layout="constrained")
+    panels = [figure.add_subplot(height, PANELS_IN_A_ROW, number + 1) for number in range(len(PROTOCOLS))]
     for panel, protocol in zip(panels, PROTOCOLS):
         rows = [
             row
@@ -214,7 +219,9 @@ def write_docs(outcomes: Sequence[Outcome]) -> None:
         "summary": summary(outcomes),
         "misses": misses(outcomes),
         "method": method(outcomes),
-        **{protocol: details(of_protocol(outcomes, protocol)) for protocol in PROTOCOLS},
+        "cases": "\n\n".join(
+            f"## {TITLES[protocol]}\n\n{details(of_protocol(outcomes, protocol))}" for protocol in PROTOCOLS
+        ),
     }
     for page in PAGES:
         page.write_text(

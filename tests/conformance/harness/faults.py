@@ -1,4 +1,4 @@
-"""Fires a scenario's faults at real processes: signals, the relay and the preloaded clock."""
+"""Fires a scenario's faults at real processes: signals, the relay, the preloaded clock and an operator."""
 
 import asyncio
 from collections import Counter
@@ -8,12 +8,13 @@ from functools import partial
 from itertools import product
 
 from .client import ClientDriver
+from .errors import Refused
 from .history import FiredFault
 from .network import Impairment
 from .scenario import Fault
 from .stage import Stage
+from .system import System, Undo
 
-Undo = Callable[[], None]
 SHORTEST_GAP_S = 0.001
 
 
@@ -23,6 +24,7 @@ class Faults:
         self.clients = {client.name: client for client in clients}
         self.fired: list[FiredFault] = []
         self.active: Counter[tuple[str, str]] = Counter()  # By kind and node.
+        self.stopping: dict[str, list[object]] = {}  # By node, the stops that it has yet to obey.
         self.steps: Counter[str] = Counter()
         self.plan: list[Fault] = []
         each: dict[tuple[str, ...], Sequence[str]] = {
@@ -53,10 +55,6 @@ class Faults:
     def fire_at(self, fault: Fault, due: float) -> None:
         """A fault that is due fires before this returns, and so before the client's next step."""
 
-        async def later(wait: float) -> None:
-            await asyncio.sleep(wait)
-            fire_and_repeat()
-
         def fire_and_repeat() -> None:
             self.fire(fault)
             if fault.every:
@@ -65,7 +63,7 @@ class Faults:
         if fault.until is not None and due > fault.until:
             return
         if (wait := due - self.stage.now()) > 0:
-            self.stage.spawn(later(wait))
+            self.later(wait, fire_and_repeat)
         else:
             fire_and_repeat()
 
@@ -85,7 +83,8 @@ class Faults:
             free = [node for node in nodes if node not in taken]
             return sorted(self.random.sample(free, count)) if count <= len(free) else []
 
-        servers, clients = list(self.stage.scenario.servers), list(self.clients)
+        scenario = self.stage.scenario
+        servers, voters, clients = list(scenario.servers), scenario.voters, list(self.clients)
         rounds = [grant for client in self.clients.values() if (grant := client.open_round())]
         holders = sorted(
             (each["granted_s"], each["client"]) for each in rounds if each["granted_s"] is not None
@@ -105,8 +104,8 @@ class Faults:
             "clients": clients,
             "any-server": draw(1, servers),
             "any-client": draw(1, clients),
-            "minority": draw((len(servers) - 1) // 2, servers),
-            "majority": draw(len(servers) // 2 + 1, servers),
+            "minority": draw((len(voters) - 1) // 2, voters),
+            "majority": draw(len(voters) // 2 + 1, voters),
         }[role]
 
     def fire(self, fault: Fault) -> None:
@@ -119,24 +118,59 @@ class Faults:
         if not targets or (fault.other_side and (not others or others == targets == targets[:1])):
             self.stage.log("fault", f"{fault.kind} skipped: nobody has the role")
             return
-        fired = FiredFault(kind=fault.kind, targets=targets, at_s=self.stage.now(), until_s=None)
-        self.fired.append(fired)
-        undo = self.apply(fault, targets, others)
+        lasts = fault.lasts(self.random) if fault.lasts else None
 
-        async def end_after(seconds: float) -> None:
-            await asyncio.sleep(seconds)
-            fired["until_s"] = self.stage.now()
-            for step in undo:
-                step()
+        def ended() -> None:
             for other in self.plan:
                 if other.after_end == fault.name:
                     self.set_off(other, targets)
 
-        if fault.lasts:
-            self.stage.spawn(end_after(fault.lasts(self.random)))
+        if fault.kind == "rolling-restart":
+            self.roll(fault, targets, lasts, ended)
+        else:
+            self.commence(fault, targets, others, lasts, ended)
         for other in self.plan:
             if other.after == fault.name:
                 self.set_off(other, targets)
+
+    def later(self, seconds: float, action: Callable[[], None]) -> None:
+        async def wait() -> None:
+            await asyncio.sleep(seconds)
+            action()
+
+        self.stage.spawn(wait())
+
+    def commence(
+        self, fault: Fault, targets: list[str], others: list[str], lasts: float | None, ended: Undo | None
+    ) -> None:
+        fired = FiredFault(kind=fault.kind, targets=targets, at_s=self.stage.now(), until_s=None)
+        self.fired.append(fired)
+        undo = self.apply(fault, targets, others)
+
+        def end() -> None:
+            fired["until_s"] = self.stage.now()
+            for step in undo:
+                step()
+            if ended:
+                ended()
+
+        if lasts is not None:
+            self.later(lasts, end)
+
+    def roll(self, fault: Fault, servers: list[str], lasts: float | None, ended: Undo) -> None:
+        """The stops are evenly spaced, and the last server starts again as the fault ends."""
+        assert fault.by
+        down = fault.by(self.random)
+        if lasts is None:
+            gap = fault.gap(self.random) if fault.gap else down
+            lasts = len(servers) * (down + gap) - gap
+        down = min(down, lasts)
+        leader = self.stage.leader() if self.stage.system.has_leader else []
+        in_turn = sorted(servers, key=lambda server: (server in leader) != fault.leader_first)
+        for turn, server in enumerate(in_turn):
+            stop = partial(self.commence, replace(fault, kind="stop"), [server], [], down, None)
+            self.later(turn * (lasts - down) / max(len(servers) - 1, 1), stop)
+        self.later(lasts, ended)
 
     def apply(self, fault: Fault, targets: list[str], others: list[str]) -> list[Undo]:
         relay, processes = self.stage.relay, self.stage.processes
@@ -157,9 +191,43 @@ class Faults:
             for node in targets:
                 processes[node].step_wall_clock(by)
             return [partial(processes[node].step_wall_clock, -by) for node in targets]
+        if fault.kind == "stop":
+            return [self.stop(node) for node in targets]
+        if fault.kind == "power-loss":
+            if not set(targets) <= set(self.clients):
+                raise Refused(f"power-loss of a server cannot be made real: {System.why_not[fault.kind]}")
+            undo = [self.stage.system.silence(self.stage, node) for node in targets]
+            return undo + self.apply(replace(fault, kind="crash"), targets, others)
+        if fault.kind not in ("pause", "hang", "crash"):
+            for node in targets:
+                self.stage.spawn(self.stage.system.operate(self.stage, fault.kind, node))
+            return []
         for node in targets:
             self.count(fault.kind, node, +1)
         return [partial(self.count, fault.kind, node, -1) for node in targets]
+
+    def stop(self, node: str) -> Undo:
+        """Once the process has gone, this is a crash. One that is still there at the end is killed first."""
+        order = object()
+        self.stopping.setdefault(node, []).append(order)
+        if self.active["crash", node]:
+            self.stopped(node)
+        elif node in self.clients:
+            self.clients[node].stop(partial(self.stopped, node))
+        else:
+            self.stage.stop_server(node, partial(self.stopped, node))
+
+        def restart() -> None:
+            if order in self.stopping.get(node, []):
+                self.stopped(node)
+            self.count("crash", node, -1)
+
+        return restart
+
+    def stopped(self, node: str) -> None:
+        if orders := self.stopping.pop(node, []):
+            self.stage.log(node, "has gone")
+            self.count("crash", node, len(orders))
 
     def count(self, kind: str, node: str, change: int) -> None:
         """A node recovers when the last of its faults of a kind ends."""
@@ -177,3 +245,5 @@ class Faults:
             (client.kill if on else client.restart)()
         else:
             (self.stage.kill_server if on else self.stage.start_server)(node)
+        if kind == "crash" and on:
+            self.stopped(node)

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -16,6 +17,8 @@ from . import tools
 from .errors import Broken
 from .history import History
 from .record import Case, Recording
+from .scenario import Scenario
+from .systems import SYSTEMS
 from .trial import run_trial
 
 # A trial in which the harness itself ran later than this was not timed well enough, whatever its outcome.
@@ -26,15 +29,18 @@ ATTEMPTS = 5
 class Player:
     """Each trial has a thread and an event loop to itself, so that none waits while another cleans up."""
 
-    def __init__(self, etcd_program: str | None) -> None:
-        self.etcd_program = etcd_program
-        self.start_up = threading.Semaphore(max(1, (os.cpu_count() or 1) // 2))
+    def __init__(self) -> None:
+        pairs_of_cores = max(1, (os.cpu_count() or 1) // 2)
+        self.start_ups = {
+            protocol: threading.Semaphore(pairs_of_cores * system.starts_at_once)
+            for protocol, system in SYSTEMS.items()
+        }
         self.stop = threading.Event()
 
-    def trial(self, case: Case) -> History:
+    def trial(self, case: Case, scenario: Scenario) -> History:
         for _ in range(ATTEMPTS):
             try:
-                history = asyncio.run(run_trial(case.scenario(), self.etcd_program, self.start_up, self.stop))
+                history = asyncio.run(run_trial(scenario, self.start_ups[case.protocol], self.stop))
             except Broken as error:
                 raise Broken(f"{case.name}: {error}") from error
             if history["harness_lag_s"] <= MAX_HARNESS_LAG_S:
@@ -47,10 +53,15 @@ def play(
     cases: Sequence[Case],
     trials: int,
     jobs: int,
-    etcd_program: str | None,
+    programs: dict[str, str],
     on_recorded: Callable[[Case, Recording], None],
 ) -> None:
-    versions = {case: tools.versions(case.scenario().system, etcd_program) for case in cases}
+    """`programs` has the user's own servers, by protocol."""
+    tools.install(["gcc", "libc6-dev", "util-linux"])
+    for protocol in dict.fromkeys(case.protocol for case in cases):
+        tools.install(SYSTEMS[protocol].packages, SYSTEMS[protocol].units)
+    scenarios = {case: replace(case.scenario(), program=programs.get(case.protocol)) for case in cases}
+    versions = {case: SYSTEMS[case.protocol].versions(scenarios[case]) for case in cases}
     tools.wall_clock_library()
     conditions: dict[str, Any] = {
         "date": str(date.today()),
@@ -58,7 +69,7 @@ def play(
         "data_on": tools.output_of(["stat", "--file-system", "--format=%T", tempfile.gettempdir()]).strip(),
         "trials_at_once": jobs,
     }
-    player, pool = Player(etcd_program), ThreadPoolExecutor(jobs)
+    player, pool = Player(), ThreadPoolExecutor(jobs)
 
     def interrupt(*_: object) -> None:
         if not player.stop.is_set():  # A second Ctrl-C must not cut the cleaning up short.
@@ -67,7 +78,9 @@ def play(
     signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     handlers = {number: signal.signal(number, interrupt) for number in signals}
     try:
-        pending = {case: [pool.submit(player.trial, case) for _ in range(trials)] for case in cases}
+        pending = {
+            case: [pool.submit(player.trial, case, scenarios[case]) for _ in range(trials)] for case in cases
+        }
         for case, futures in pending.items():
             header = {"scenario": case.document(), "versions": versions[case], **conditions}
             on_recorded(case, Recording(header, [future.result() for future in futures]))

@@ -12,13 +12,10 @@ from .agreement import Agreement, compare
 from .errors import Broken, Refused
 from .history import PROPERTIES, History
 from .record import Case, Recording
+from .systems import SYSTEMS
 
 BAD_INPUT = 2
 SEEDS = 100
-
-
-def etcd_model_for(version: str) -> str:
-    return "3.4" if version.startswith("3.4.") else "3.5"
 
 
 class Model:
@@ -59,10 +56,7 @@ class Model:
 
     def histories(self, case: Case, versions: dict[str, str], seeds: int) -> list[History]:
         """Seeds 1 to `seeds`, modelling the releases in `versions`."""
-        keys = {"etcd": "etcd.version", "clientv3": "etcd.client_version"}
-        settings = [
-            f"{key}={etcd_model_for(versions[name])}" for name, key in keys.items() if name in versions
-        ]
+        settings = SYSTEMS[case.protocol].model_settings(versions)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(partial(self.history, case, settings), range(1, seeds + 1)))
 

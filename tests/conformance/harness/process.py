@@ -1,4 +1,4 @@
-"""One node's operating-system process: started, frozen and killed by its pid."""
+"""One node's operating-system process: started, frozen and killed by its pid, with all that it has forked."""
 
 import asyncio
 import os
@@ -8,9 +8,18 @@ import subprocess
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from . import tools
+
+
+def descendants(pid: int) -> list[int]:
+    children: list[int] = []
+    with suppress(OSError):  # It has gone meanwhile.
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            children += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
+    return [each for child in children for each in (child, *descendants(child))]
 
 
 class Process:
@@ -25,6 +34,7 @@ class Process:
         self.last_lines: deque[str] = deque(maxlen=15)
         self.unread = b""
         self.frozen = False
+        self.on_stopped: Callable[[], None] | None = None  # Set while it is expected to end.
         self.clock_offset_s = 0.0
         self.env = {key: os.environ[key] for key in ("PATH", "JAVA_HOME") if key in os.environ}
         folder.mkdir()
@@ -51,8 +61,12 @@ class Process:
     def read(self, pipe: int) -> None:
         data = os.read(pipe, 65536)
         if not data:
+            on_stopped = self.on_stopped
             self.kill()
-            self.on_exit("\n".join([f"{self.name} ended by itself, after:", *self.last_lines]))
+            if on_stopped:
+                on_stopped()
+            else:
+                self.on_exit("\n".join([f"{self.name} ended by itself, after:", *self.last_lines]))
             return
         *lines, self.unread = (self.unread + data).split(b"\n")
         for line in lines:
@@ -72,15 +86,22 @@ class Process:
 
     def freeze(self, frozen: bool) -> None:
         self.frozen = frozen
-        if self.child:
-            self.child.send_signal(signal.SIGSTOP if frozen else signal.SIGCONT)
+        self.signal_all(signal.SIGSTOP if frozen else signal.SIGCONT)
+
+    def pids(self) -> list[int]:
+        return [self.child.pid, *descendants(self.child.pid)] if self.child else []
+
+    def signal_all(self, number: int) -> None:
+        for pid in self.pids():
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def kill(self) -> None:
-        child, self.child = self.child, None
+        self.signal_all(signal.SIGKILL)
+        child, self.child, self.on_stopped = self.child, None, None
         if child:
             assert child.stdout
             asyncio.get_running_loop().remove_reader(child.stdout)
-            child.kill()
             self.dying.append(child)
 
     def reap(self) -> None:
@@ -92,7 +113,7 @@ class Process:
     def sockets(self) -> set[str]:
         """The links of its open files, among them `socket:[INODE]`."""
         links = set()
-        for descriptor in Path(f"/proc/{self.child.pid}/fd").iterdir() if self.child else ():
+        for descriptor in (each for pid in self.pids() for each in glob(f"/proc/{pid}/fd/*")):
             with suppress(FileNotFoundError):
                 links.add(os.readlink(descriptor))
         return links

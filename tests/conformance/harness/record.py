@@ -3,12 +3,15 @@
 import json
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from .errors import Refused
 from .history import History
-from .scenario import Document, Scenario, read_scenario, with_settings
+from .reading import read_scenario, with_settings
+from .scenario import Document, Scenario
+from .systems import SYSTEMS
 from .tools import HERE
 
 RECORD = HERE / "record"
@@ -40,16 +43,28 @@ class Recording:
         )
 
 
-def suite() -> list[Case]:
+def listed(part: str) -> list[tuple[str, str, Any]]:
+    """The protocol, key and value of each entry under `part` in the systems' files of cases."""
+    files = {protocol: HERE / "cases" / f"{protocol}.toml" for protocol in SYSTEMS}
     return [
-        Case(
-            f"{protocol}/{scenario}-{number}",
-            protocol,
-            HERE / "scenarios" / f"{scenario}.toml",
-            tuple(settings),
-        )
-        for protocol, scenarios in tomllib.loads((HERE / "cases.toml").read_text()).items()
-        for scenario, variants in scenarios.items()
+        (protocol, key, value)
+        for protocol, file in files.items()
+        if file.exists()
+        for key, value in tomllib.loads(file.read_text()).get(part, {}).items()
+    ]
+
+
+def scenario_file(protocol: str, name: str) -> Path:
+    own = HERE / "scenarios" / protocol / f"{name}.toml"
+    return own if own.exists() else HERE / "scenarios" / f"{name}.toml"
+
+
+@cache
+def suite() -> list[Case]:
+    """Each list of --set arguments under a scenario is a case: the second is PROTOCOL/SCENARIO-2."""
+    return [
+        Case(f"{protocol}/{scenario}-{number}", protocol, scenario_file(protocol, scenario), tuple(settings))
+        for protocol, scenario, variants in listed("cases")
         for number, settings in enumerate(variants, 1)
     ]
 
@@ -68,7 +83,11 @@ def recorded(case: Case) -> Recording:
     return Recording(header, trials)
 
 
+@cache
 def known_misses() -> dict[tuple[str, str], str]:
-    """The cause of each, by case and figure."""
-    listed = tomllib.loads((HERE / "known-misses.toml").read_text())
-    return {(case, figure): cause for case, figures in listed.items() for figure, cause in figures.items()}
+    """The cause of each, by case and figure. The tests accept these misses and no others."""
+    return {
+        (f"{protocol}/{case}", figure): cause
+        for protocol, case, figures in listed("misses")
+        for figure, cause in figures.items()
+    }

@@ -17,7 +17,7 @@ from pathlib import Path
 from .network import free_ports
 from .record import suite
 from .stage import Stage
-from .systems import system_for
+from .systems.zookeeper import ZooKeeper
 
 CASE = "zookeeper/holder-then-leader-killed-2"
 LIMIT_S = 60
@@ -108,7 +108,7 @@ def main() -> None:
     logs = []
     for trial in range(int(sys.argv[1])):
         with free_ports() as ports, tempfile.TemporaryDirectory(prefix="locksim-conformance-") as folder:
-            stage = Stage(scenario, system_for(scenario, ports, ""), Path(folder))
+            stage = Stage(scenario, ZooKeeper(scenario, ports), Path(folder))
             logs.append(asyncio.run(election_log(stage)))
         for kept in sys.argv[2:]:
             Path(kept, f"{trial}.log").write_text("".join(f"{x.server} {x.text}\n" for x in logs[-1]))

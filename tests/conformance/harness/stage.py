@@ -1,6 +1,7 @@
 """What the nodes of one real trial share: the clock, the servers, the relay and the log."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -13,7 +14,9 @@ from .network import Address, Relay, socket_at
 from .process import Process
 from .properties import Resource
 from .scenario import Scenario
-from .systems import System
+from .system import System
+
+POLL_S = 0.1
 
 
 class Stage:
@@ -23,6 +26,7 @@ class Stage:
         self.resource = Resource(scenario.guard)
         self.processes: dict[str, Process] = {}
         self.states: dict[str, str] = {}  # Of the running servers, in the order in which they last changed.
+        self.claims: dict[str, str] = {}  # By client: the key, node or value that it last said is its own.
         self.leaders_s: list[float] = []
         self.events: list[str] = []
         self.zero: float | None = None
@@ -66,20 +70,33 @@ class Stage:
 
     def owner_of(self, caller: Address, called: Address) -> str | None:
         link = socket_at(caller, called)
-        return next((name for name in self.scenario.servers if link in self.processes[name].sockets()), None)
+        return next((name for name, process in self.processes.items() if link in process.sockets()), None)
 
     def on_server_line(self, server: str, line: str) -> None:
-        if state := self.system.state_in(line):
-            self.states.pop(server, None)
-            self.states[server] = state
-            self.log(server, state)
-            if state == "leader" and self.zero is not None:
-                self.leaders_s.append(self.now())
+        if state := self.system.state_in(server, line):
+            self.set_state(server, state)
+
+    def set_state(self, server: str, state: str) -> None:
+        self.states.pop(server, None)
+        self.states[server] = state
+        self.log(server, state)
+        if state == "leader" and self.zero is not None:
+            self.leaders_s.append(self.now())
+
+    async def until(self, ready: Callable[[], object]) -> None:
+        while not ready():
+            await asyncio.sleep(POLL_S)
 
     def start_server(self, name: str) -> None:
         process = self.processes[name]
         process.start(self.system.server_command(name, process.folder))
         self.spawn(self.relay.listen_for(name))
+
+    def stop_server(self, name: str, on_stopped: Callable[[], None]) -> None:
+        process = self.processes[name]
+        assert process.child
+        process.on_stopped = on_stopped
+        os.kill(process.child.pid, self.system.stop_signal(name))
 
     def kill_server(self, name: str) -> None:
         self.relay.refuse_for(name)
@@ -99,10 +116,8 @@ class Stage:
     def follower(self) -> list[str]:
         """The first running server that does not lead; or nobody."""
         if not self.system.has_leader:
-            return list(self.scenario.servers[1:2])
-        return [server for server in self.scenario.servers if self.states.get(server, "leader") != "leader"][
-            :1
-        ]
+            return list(self.scenario.voters[1:2])
+        return [voter for voter in self.scenario.voters if self.states.get(voter, "leader") != "leader"][:1]
 
     async def close(self) -> None:
         for task in self.tasks:
@@ -113,3 +128,4 @@ class Stage:
             process.reap()
         await asyncio.gather(*self.tasks, return_exceptions=True)
         await self.relay.close()
+        self.system.close()

@@ -1,19 +1,16 @@
-"""Builds the client programs and the clock library, and says how each program is started."""
+"""Installs packages, and builds the client programs and the clock library."""
 
 import hashlib
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from . import scenario as sc
 from .errors import Broken
 
 HERE = Path(__file__).resolve().parent.parent
@@ -24,31 +21,8 @@ BUILD = ROOT / "build" / "conformance"
 DEBIAN_13 = (
     "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian trixie main"
 )
-ETCD_3_5_IMPORTS = {"clientv3": "client/v3", "etcdserver/": "api/", "version": "api/version"}
-JARS = [
-    Path("/usr/share/java", f"{name}.jar")
-    for name in (
-        "slf4j-simple",
-        "slf4j-api",
-        "zookeeper",
-        "zookeeper-jute",
-        "metrics-core",
-        "snappy-java",
-        "curator-client",
-        "curator-framework",
-        "curator-recipes",
-        "guava",
-    )
-]
-# Small and quick to start, since a trial starts one JVM per node; and nothing left in /tmp by a kill.
-JVM_FLAGS = [
-    "-Xmx96m",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:-UsePerfData",
-    "-XX:+DisableAttachMechanism",
-    "-Djava.net.preferIPv4Stack=true",
-]
+GO_1_24 = "usr/lib/go-1.24/bin/go"  # Under debian_13().
+DEBIAN_PYTHON = "/usr/bin/python3"
 
 
 def output_of(command: Sequence[str | Path], folder: Path | None = None, **env: str) -> str:
@@ -68,6 +42,42 @@ def output_of(command: Sequence[str | Path], folder: Path | None = None, **env: 
     if done.returncode != 0:
         raise Broken(f"{command[0]} failed:\n{done.stdout[-2000:]}")
     return done.stdout
+
+
+def install(packages: Sequence[str], units: Sequence[str] = ()) -> None:
+    """Debian starts a server that it installs. The harness starts its own, so `units` are stopped again."""
+
+    def installed(package: str) -> bool:
+        query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}", package]
+        return subprocess.run(query, capture_output=True, text=True).stdout == "installed"
+
+    if not shutil.which("apt-get"):
+        raise Broken(f"the real run needs Debian 12's packages: {' '.join(packages)}")
+    missing = [package for package in packages if not installed(package)]
+    if not missing:
+        return
+    print("Installing", *missing, file=sys.stderr)
+    as_root = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive"]
+    has_systemd = Path("/run/systemd/system").is_dir()
+    new_units = [unit for unit in units if not Path("/lib/systemd/system", f"{unit}.service").exists()]
+    output_of([*as_root, "apt-get", "update", "-qq"])
+    output_of([*as_root, "apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing])
+    if has_systemd and new_units:
+        output_of([*as_root, "systemctl", "disable", "--now", *new_units])
+
+
+@cache
+def conda_forge(*specs: str) -> Path:
+    """The folder of programs of an environment with these packages, such as "kubernetes-server=1.34"."""
+    prefix = BUILD / re.sub(r"[^\w.]+", "-", "-".join(["conda", *specs]))
+    if not (prefix / "complete").exists():
+        if not shutil.which("micromamba"):
+            raise Broken(f"the real run needs micromamba, to install {' '.join(specs)} from conda-forge")
+        print("Installing", *specs, file=sys.stderr)
+        shutil.rmtree(prefix, ignore_errors=True)
+        output_of(["micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", *specs])
+        (prefix / "complete").touch()
+    return prefix / "bin"
 
 
 def built(name: str, sources: Sequence[Path], build: Callable[[Path], object]) -> Path:
@@ -91,21 +101,9 @@ def wall_clock_library() -> Path:
 
 
 @cache
-def redlock_client() -> Path:
-    sources = [CLIENTS / "redlock" / name for name in ("client.js", "package.json", "package-lock.json")]
-
-    def build(folder: Path) -> None:
-        for source in sources:
-            shutil.copy(source, folder)
-        output_of(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], folder)
-
-    return built("redlock-client", sources, build) / "client.js"
-
-
-@cache
-def debian_13() -> Path:
-    """Holds etcd 3.5, its Go client and their compiler: Debian 13's packages, unpacked and not installed."""
-    packages = CLIENTS / "etcd" / "debian-13-packages"
+def debian_13(client: str = "etcd") -> Path:
+    """The packages of Debian 13 that this client lists, unpacked and not installed. etcd's has Go 1.24."""
+    packages = CLIENTS / client / "debian-13-packages"
 
     def build(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
@@ -124,72 +122,7 @@ def debian_13() -> Path:
             for package in Path(scratch).glob("*.deb"):
                 output_of(["dpkg-deb", "--extract", package, folder])
 
-    return built("debian-13-root", [packages], build)
-
-
-def etcd_server(release: str | None) -> str:
-    return str(debian_13() / "usr/bin/etcd") if release == "3.5" else "etcd"
-
-
-@cache
-def etcd_client(release: str) -> Path:
-    source = CLIENTS / "etcd" / "main.go"
-
-    def build(folder: Path) -> None:
-        text, root, go = source.read_text(), Path("/"), "go"
-        if release == "3.5":  # It moved its packages, and left what the program calls as it was.
-            for old, new in ETCD_3_5_IMPORTS.items():
-                text = text.replace(f"go.etcd.io/etcd/{old}", f"go.etcd.io/etcd/{new}")
-            root = debian_13()
-            go = str(root / "usr/lib/go-1.24/bin/go")
-        (folder / "main.go").write_text(text)
-        output_of(
-            [go, "build", "-o", "etcd-client", "main.go"],
-            folder,
-            GO111MODULE="off",
-            GOPATH=str(root / "usr/share/gocode"),
-            GOCACHE=str(folder / "cache"),
-            CGO_ENABLED="0",
-        )
-
-    return built(f"etcd-{release}-client", [source], build) / "etcd-client"
-
-
-@cache
-def java() -> list[str]:
-    """The command that starts a JVM with ZooKeeper, Curator and CuratorClient on its class path."""
-    source = CLIENTS / "curator" / "CuratorClient.java"
-
-    def class_path(folder: Path) -> str:
-        return ":".join(map(str, [*JARS, folder / "client.jar"]))
-
-    def build(folder: Path) -> None:
-        output_of(["javac", "-cp", class_path(folder), "-d", "classes", source], folder)
-        output_of(["jar", "cf", "client.jar", "-C", "classes", "."], folder)
-        # A shared archive of parsed classes shortens every start.
-        home = Path(shutil.which("java") or "java").resolve().parent.parent
-        classes = [(home / "lib" / "classlist").read_text()]
-        for jar in JARS:
-            with zipfile.ZipFile(jar) as archive:
-                classes += [
-                    name.removesuffix(".class") for name in archive.namelist() if name.endswith(".class")
-                ]
-        (folder / "classes.txt").write_text("\n".join(classes))
-        output_of(
-            [
-                "java",
-                *JVM_FLAGS,
-                "-Xshare:dump",
-                "-XX:SharedClassListFile=classes.txt",
-                "-XX:SharedArchiveFile=classes.jsa",
-                "-cp",
-                class_path(folder),
-            ],
-            folder,
-        )
-
-    folder = built("curator-client", [source, *JARS], build)
-    return ["java", *JVM_FLAGS, f"-XX:SharedArchiveFile={folder / 'classes.jsa'}", "-cp", class_path(folder)]
+    return built(f"debian-13-root-for-{client}", [packages], build)
 
 
 def version_of(*command: str | Path) -> str:
@@ -201,25 +134,3 @@ def version_of(*command: str | Path) -> str:
 
 def package_version(package: str) -> str:
     return version_of("dpkg-query", "--show", "--showformat=${Version}", package)
-
-
-def versions(system: sc.Redlock | sc.ZooKeeper | sc.Etcd, etcd: str | None) -> dict[str, str]:
-    """Of the server and the client libraries. Builds the client, so that no trial waits for that."""
-    if isinstance(system, sc.Redlock):
-        libraries = json.loads(redlock_client().with_name("package.json").read_text())["dependencies"]
-        return {
-            "redis": version_of("redis-server", "--version"),
-            **{name: version.rpartition("@")[2] for name, version in libraries.items()},
-            "node": version_of("node", "--version"),
-        }
-    if isinstance(system, sc.ZooKeeper):
-        java()
-        return {
-            "zookeeper": package_version("libzookeeper-java"),
-            "curator": package_version("libcurator-recipes-java"),
-            "java": version_of("java", "-version"),
-        }
-    return {
-        "etcd": version_of(etcd or etcd_server(system.version), "--version"),
-        "clientv3": version_of(etcd_client(system.client_version), "--version"),
-    }

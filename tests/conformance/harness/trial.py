@@ -16,11 +16,10 @@ from .history import History
 from .network import free_ports
 from .properties import longest_overlap, longest_stall
 from .scenario import Scenario
-from .stage import Stage
-from .systems import system_for
+from .stage import POLL_S, Stage
+from .systems import SYSTEMS
 
 SET_UP_LIMIT_S = 120
-POLL_S = 0.1
 
 
 @asynccontextmanager
@@ -40,10 +39,6 @@ class Trial:
         self.faults = Faults(stage, self.clients)
         self.lag_s = 0.0
 
-    async def until_settled(self) -> None:
-        while not self.stage.settled():
-            await asyncio.sleep(POLL_S)
-
     async def set_up(self, start_up: threading.Semaphore) -> None:
         """To locksim's time zero: a leader elected, the sessions open, and every timer at a random phase."""
         stage, random = self.stage, self.stage.random
@@ -55,15 +50,14 @@ class Trial:
 
         try:
             async with turn_at(start_up), asyncio.timeout(SET_UP_LIMIT_S):
-                for server in stage.scenario.servers:
-                    stage.start_server(server)
-                await asyncio.gather(self.until_settled(), *(client.launch() for client in self.clients))
+                await asyncio.gather(stage.system.boot(stage), *(client.launch() for client in self.clients))
+                await stage.until(stage.settled)
             for process in stage.processes.values():
                 process.hurry()
             async with asyncio.timeout(SET_UP_LIMIT_S + 3 * period):
                 await asyncio.gather(*map(open_session, self.clients))
                 await asyncio.sleep(random.uniform(period, 2 * period))
-                await self.until_settled()
+                await stage.until(stage.settled)
         except TimeoutError:
             raise Broken(f"the cluster and its clients were not ready in {SET_UP_LIMIT_S} s") from None
 
@@ -107,12 +101,10 @@ class Trial:
         )
 
 
-async def run_trial(
-    scenario: Scenario, etcd_program: str | None, start_up: threading.Semaphore, stop: threading.Event
-) -> History:
+async def run_trial(scenario: Scenario, start_up: threading.Semaphore, stop: threading.Event) -> History:
     """`start_up` keeps several clusters from starting at once, which would upset the timing of the rest."""
     with free_ports() as ports, tempfile.TemporaryDirectory(prefix="locksim-conformance-") as folder:
-        stage = Stage(scenario, system_for(scenario, ports, etcd_program), Path(folder))
+        stage = Stage(scenario, SYSTEMS[scenario.protocol](scenario, ports), Path(folder))
         try:
             trial = Trial(stage)
             playing = stage.spawn(trial.play(start_up))

@@ -137,6 +137,7 @@ public final class CuratorClient {
     }
     held = true;
     int requests = requestsSent() - before;
+    System.out.println("claim " + mutex.node());
     // The recipe does not return the node's czxid: it costs one more request.
     Stat stat = wantsToken ? curator.checkExists().forPath(mutex.node()) : null;
     return "granted " + requests + (stat == null ? "" : " " + stat.getCzxid());
@@ -163,6 +164,10 @@ public final class CuratorClient {
         case "acquire" -> System.out.println(client.acquire());
         case "check" -> System.out.println("checked " + client.held);
         case "release" -> System.out.println(client.release());
+        case "close" -> {
+          client.curator.close();
+          System.exit(0);
+        }
         default -> throw new IllegalArgumentException(line);
       }
     }

@@ -2,7 +2,7 @@
 //
 // Usage: etcd-client TTL_SECONDS ENDPOINT...
 //
-// The imports are those of 3.4. harness/tools.py rewrites them for 3.5.
+// The imports are those of 3.4. harness/systems/etcd.py rewrites them for 3.5.
 package main
 
 import (
@@ -152,6 +152,7 @@ func (l *locker) acquire() string {
 	if err != nil {
 		return fmt.Sprint("failed ", requests, " ", err)
 	}
+	fmt.Println("claim", l.mutex.Key())
 	// The key's create revision, which Mutex keeps to itself.
 	token := reflect.ValueOf(l.mutex).Elem().FieldByName("myRev").Int()
 	return fmt.Sprint("granted ", requests, " ", token)
@@ -202,6 +203,10 @@ func main() {
 				fmt.Println("note unlock:", err)
 			}
 			fmt.Println("released")
+		case "close":
+			l.session.Close()
+			l.client.Close()
+			return
 		}
 	}
 }

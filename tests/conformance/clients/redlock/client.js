@@ -130,6 +130,7 @@ const commands = {
   async acquire() {
     requests = 0;
     const lock = await library.acquire().catch(() => null);
+    if (lock) console.log("claim", lock.value);
     console.log(lock ? "granted" : "failed", requests);
     if (!lock) return;
     holding = { lock, lost: false, timers: [] };
@@ -145,6 +146,10 @@ const commands = {
     stopCounting(holding);
     await library.release(holding.lock).catch(() => console.log("note release found no majority"));
     console.log("released");
+  },
+
+  async close() {
+    process.exit(0);
   },
 };
 
