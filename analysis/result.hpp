@@ -54,6 +54,7 @@ struct Violation {
   // The second Granted, the WriteAccepted, the waiter's Requested, or the fact that broke the invariant or
   // showed the loss.
   sim::EventId event = sim::EventId::none;
+  std::int64_t job = 0;  // For a duplicate or missed job.
 };
 
 struct GrantRecord {

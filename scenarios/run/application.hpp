@@ -34,6 +34,7 @@ class Application : public sim::Copyable<Application> {
     Duration delay{};
     std::int64_t rounds_done = 0;
     std::uint64_t restarts = 0;
+    Duration since_zero{};
   };
   struct Hang {
     static constexpr std::string_view kind = "Hang";

@@ -351,7 +351,8 @@ void FaultDriver::act(sim::World& world, const StartWork& start) {
   sim::Random random = random_.named("start").named(node.name);
   const Duration delay = std::max<Duration>(TrueTime(node.workload->start.draw(random)) - world.now(), 0s);
   if (client.hangs > 0) world.signal(start.client, Application::Hang{true});
-  world.signal(start.client, Application::Begin{delay, client.rounds_done, client.restarts});
+  world.signal(start.client, Application::Begin{delay, client.rounds_done, client.restarts,
+                                                world.now().time_since_epoch()});
 }
 
 void FaultDriver::apply(sim::World& world, const facts::Firing& firing) {

@@ -118,7 +118,7 @@ class FaultDriver {
   std::vector<std::size_t> first_copy_;  // By fault, and one past the last.
   std::vector<std::vector<std::size_t>> after_begin_, after_end_;
   std::multimap<std::pair<Step, std::int64_t>, std::size_t> on_step_;
-  std::array<std::int64_t, 6> steps_{};
+  std::array<std::int64_t, 7> steps_{};
   std::pair<TrueTime, sim::EventId> last_applied_;
   std::vector<Client> clients_;                                            // By node.
   std::map<std::size_t, std::vector<std::vector<sim::Payload>>> backups_;  // By fault, then by server.
