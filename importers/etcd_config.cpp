@@ -21,17 +21,23 @@ constexpr std::array<std::string_view, 10> etcd_names{
     "initial-cluster",    "data-dir",         "listen-client-urls", "advertise-client-urls",
     "listen-peer-urls",   "etcd image"};
 
-constexpr std::array<Risk, 4> etcd_risks{{
+constexpr std::array<Risk, 3> etcd_risks{{
     {"unsafe-no-fsync", "true",
      "A write is acknowledged before it is on disk, so a power loss can undo a grant and let a second client "
      "in."},
     {"force-new-cluster", "true",
      "At each restart this member drops the others and goes on alone, so two clusters can grant one lock."},
-    {"experimental-enable-lease-checkpoint", "true",
-     "A new leader then need not give a long lease its whole TTL again, as the model's does."},
     {"initial-election-tick-advance", "false",
      "A cluster that restarts waits a whole election timeout, and is down longer than the model's."},
 }};
+
+// What 3.6 calls a feature gate was a flag before, and still may be.
+struct Feature {
+  std::string_view gate, flag;
+};
+constexpr Feature lease_checkpoint{"LeaseCheckpoint", "experimental-enable-lease-checkpoint"};
+constexpr Feature lease_checkpoint_persist{"LeaseCheckpointPersist",
+                                           "experimental-enable-lease-checkpoint-persist"};
 
 // "heartbeat-interval" for ETCD_HEARTBEAT_INTERVAL, and empty for other words.
 std::string name_of_variable(std::string_view word) {
@@ -48,7 +54,7 @@ std::string name_of_flag(std::string_view word) {
 }
 
 bool is_switch(std::string_view name) {
-  return name == "pre-vote" ||
+  return name == "pre-vote" || name == lease_checkpoint.flag || name == lease_checkpoint_persist.flag ||
          std::any_of(etcd_risks.begin(), etcd_risks.end(), [name](const Risk& r) { return r.name == name; });
 }
 
@@ -101,12 +107,46 @@ void set_etcd_version(const Config& config, Draft& draft) {
   take(tag, "v");
   const std::optional<double> minor =
       take(tag, "3.") ? number_in(tag.substr(0, tag.find_first_of(".-"))) : std::nullopt;
-  if (!minor) return draft.guess("etcd.version", "3.5", "3.4 or 3.5, whichever is nearer to yours");
-  const std::string_view modelled = *minor <= 4 ? "3.4" : "3.5";
+  if (!minor) {
+    // Only 3.6 and later take feature gates.
+    return draft.guess("etcd.version", config.find("feature-gates") != nullptr ? "3.6" : "3.5",
+                       "3.4, 3.5 or 3.6, whichever is nearest to yours");
+  }
+  const std::string_view modelled = *minor <= 4 ? "3.4" : *minor == 5 ? "3.5" : "3.6";
   draft.set("etcd.version", modelled, image->place() + " image");
-  if (*minor != 4 && *minor != 5)
+  if (*minor < 4 || *minor > 6)
     draft.warn(fmt::format("{}: etcd 3.{} is not modelled, and {} stands in for it.", image->place(), *minor,
                            modelled));
+}
+
+// Where the files turn the feature on; empty if they do not.
+std::string origin_if_on(const Config& config, const Feature& feature, Draft& draft) {
+  std::string origin, value = "false";
+  if (const Entry* flag = config.find(feature.flag)) {
+    origin = fmt::format("{} {}", flag->place(), feature.flag);
+    value = lower_case(flag->value);
+  }
+  if (const Entry* gates = config.find("feature-gates")) {
+    for (const std::string_view gate : words_of(gates->value, ", ")) {
+      if (gate.substr(0, gate.find('=')) != feature.gate) continue;
+      origin = fmt::format("{} feature-gates {}", gates->place(), feature.gate);
+      value = lower_case(after(gate, "="));
+    }
+  }
+  const auto is = [&](std::string_view words) { return std::ranges::count(words_of(words), value) > 0; };
+  if (is("true t yes 1")) return origin;
+  if (!is("false f no 0")) draft.warn(origin + " is neither true nor false, and is taken for false.");
+  return "";
+}
+
+void set_lease_checkpoints(const Config& config, Draft& draft) {
+  const std::string on = origin_if_on(config, lease_checkpoint, draft);
+  const std::string persisted = origin_if_on(config, lease_checkpoint_persist, draft);
+  if (!on.empty()) {
+    draft.set("etcd.lease_checkpoints", persisted.empty() ? "on" : "persisted", on);
+  } else if (!persisted.empty()) {
+    draft.warn(persisted + " needs lease checkpoints to be enabled, or etcd refuses to start.");
+  }
 }
 
 }  // namespace
@@ -129,6 +169,7 @@ System apply_etcd(const Config& config, Draft& draft) {
   System system{.protocol = "etcd"};
   set_etcd_version(config, draft);
   config.copy_settings(system.protocol, draft);
+  set_lease_checkpoints(config, draft);
   const Entry* cluster = config.find("initial-cluster");
   if (cluster != nullptr) {
     // A member with two addresses is listed twice.

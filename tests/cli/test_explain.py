@@ -19,9 +19,9 @@ MECHANISMS = {
     "holder_cut_off": ["etcd-cut-off-holder", "leader-freeze", "partition", "zookeeper-loss-on-lost",
                        "zookeeper-outage"],
     "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],
-    "late_release": ["redlock-value-reuse"],
+    "late_release": ["etcd-retried-unlock", "redlock-value-reuse"],
     "late_write": ["late-write"],
-    "long_work": ["redlock-unchecked-release"],
+    "long_work": ["etcd-unrenewed-lease", "redlock-unchecked-release"],
     "lost_disk": ["lost-disk", "old-backup"],
     "no_lock": ["baseline", "no-lock"],
     "no_quorum": ["redlock-delayed-restart", "zookeeper-observers"],
@@ -29,13 +29,15 @@ MECHANISMS = {
                      "zookeeper-lost-create"],
     "out_of_turn": ["zookeeper-downgrade"],
     "paused_holder": ["fence-writes", "fencing", "gc-pause", "reentrant", "zookeeper-pause"],
-    "refreshed_lease": ["zookeeper-fresh-timeout"],
+    "refreshed_lease": ["etcd-lease-checkpoints", "zookeeper-fresh-timeout"],
     "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
+    "renewal_stopped": ["etcd-renewal-error"],
     "renewed_without_work": ["etcd-deleted-key", "redlock-endless-renewal"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
     "silent_server": ["etcd-silent-member"],
     "slow_server_clock": ["ntp-rollback"],
     "slow_service": ["redlock-budget", "redlock-node-timeout"],
+    "slow_to_stop": ["etcd-slow-stop"],
     "unreplicated_claim": ["redis-failover", "redis-split-brain"],
 }
 LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}
@@ -134,6 +136,13 @@ class ExplainTest(CommandTest):
     def remedies(self, *arguments):
         report = self.json("explain", *arguments, "--seeds", 10)
         return {" ".join(remedy["set"]): remedy for remedy in report["remedies"] if remedy["set"]}
+
+    def test_a_policy_that_is_to_blame_gets_its_remedy(self):
+        for name, change in [("etcd-retried-unlock", "clients.1.unlock=guarded"),
+                             ("etcd-unrenewed-lease", "clients.1.renew=true"),
+                             ("etcd-renewal-error", "clients.1.renew_after_error=true"),
+                             ("etcd-slow-stop", "clients.1.stop_takes=0s")]:
+            self.assertTrue(self.remedies(name)[change]["helps"], name)
 
     def test_a_longer_ttl_is_the_least_that_helps_and_only_moves_the_threshold(self):
         arguments = ("gc-pause", "--protocol", "etcd")

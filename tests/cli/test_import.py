@@ -177,6 +177,22 @@ class Configuration(ImportTest):
         for value in "${WAIT}", "{{ wait }}":
             self.assert_warns(self.imported("--etcd", f"election-timeout: {value}"), "is a placeholder")
 
+    def test_etcd_lease_checkpoints_as_flags_and_as_feature_gates(self):
+        flag = "experimental-enable-lease-checkpoint"
+        for text, version, checkpoints in [
+            (f"etcd --{flag} --data-dir d", "3.5", "on"),
+            (f"data-dir: d\n{flag}: true\n{flag}-persist: true\n", "3.5", "persisted"),
+            ("etcd --data-dir d --feature-gates=CompactHashCheck=false,LeaseCheckpoint=true", "3.6", "on"),
+            ("image: etcd:3.6.4\nfeature-gates: LeaseCheckpoint=true\n", "3.6", "on"),
+        ]:
+            with self.subTest(text=text):
+                self.assert_gives(self.imported("--etcd", text),
+                                  {"etcd.version": version, "etcd.lease_checkpoints": checkpoints})
+        alone = self.imported("--etcd", f"etcd --data-dir d --{flag}=false --{flag}-persist")
+        self.assertNotIn("etcd.lease_checkpoints", alone["settings"])
+        self.assert_warns(alone, "refuses to start")
+        self.assert_warns(self.imported("--etcd", "image: etcd:v3.7.1"), "3.6 stands in")
+
     def test_redis_persistence(self):
         for text, persistence in [('save ""\nappendfsync always', "none"), ("port 1", "rdb"),
                                   ('save ""\nsave 60 1', "rdb"),

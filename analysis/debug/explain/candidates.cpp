@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "analysis/debug/diagnosis/remedies.hpp"
@@ -21,6 +22,17 @@ class Candidates {
       push({fmt::format("{}={}", setting.key, value)});
   }
   void add_for_clients(const Setting& setting, std::string_view value) { push(for_clients(setting, value)); }
+
+  void add_where_set(const Setting& setting, std::string_view value) {
+    push(for_clients(setting, value, true));
+  }
+  // A holder that acts on a deadline of its own, which is before the service's.
+  void add_deadline(Duration deadline) {
+    std::vector<std::string> changes = for_clients(keys::client::give_up_after, exact_text(deadline));
+    if (changes.empty()) return;
+    std::ranges::move(for_clients(keys::client::on_loss, "stop"), std::back_inserter(changes));
+    push(std::move(changes));
+  }
 
   void add_ttl(Duration ttl) { remedies_.push_back(ttl_remedy(failure_, ttl)); }
 
@@ -66,10 +78,12 @@ class Candidates {
            value_text(table.values().find(setting.key)->second) == value_text(parse_value(setting, value));
   }
 
-  std::vector<std::string> for_clients(const Setting& setting, std::string_view value) const {
+  std::vector<std::string> for_clients(const Setting& setting, std::string_view value,
+                                       bool only_where_set = false) const {
     std::vector<std::string> changes;
     for (std::size_t i = 0; i < failure_.scenario.clients.size(); ++i) {
-      if (!already(failure_.scenario.clients[i], setting, value)) {
+      const Table& client = failure_.scenario.clients[i];
+      if (!already(client, setting, value) && (client.has(setting) || !only_where_set)) {
         changes.push_back(fmt::format("clients.{}.{}={}", i + 1, setting.key, value));
       }
     }
@@ -100,6 +114,34 @@ Duration longer_ttl(const Failure& failure) {
   return std::min(ttl * std::max<std::int64_t>(2, (longest_hold + longest_hold / 3) / ttl + 1), max_duration);
 }
 
+void add_for_policy(Candidates& candidates, const Failure& failure) {
+  const std::vector<std::string_view> followed = failure.plan.service->follows();
+  const auto follows = [&](const Setting& setting) { return std::ranges::count(followed, setting.key) > 0; };
+  const auto any_client = [&](const auto& test) {
+    return std::ranges::any_of(failure.plan.nodes,
+                               [&](const NodePlan& node) { return node.workload && test(*node.workload); });
+  };
+  using Unlock = protocols::Policy::Unlock;
+  if (any_client([](const Workload& work) { return !work.policy.renew; }))
+    candidates.add_for_clients(keys::client::renew, "true");
+  if (any_client([](const Workload& work) { return work.policy.renew_every.has_value(); }))
+    candidates.add_for_clients(keys::client::renew_every, "");
+  if (any_client([](const Workload& work) { return work.policy.renew_after_error == false; }))
+    candidates.add_where_set(keys::client::renew_after_error, "true");
+  if (any_client([](const Workload& work) { return work.stop_on_loss; }))
+    candidates.add_for_clients(keys::client::stop_takes, "0s");
+  if (any_client([](const Workload& work) { return work.policy.unlock == Unlock::retried; }))
+    candidates.add_where_set(keys::client::unlock, "guarded");
+  const bool repeats_unlock = any_client([](const Workload& work) {
+    return work.policy.unlock == Unlock::retried || work.policy.unlock == Unlock::guarded;
+  });
+  if (repeats_unlock && follows(keys::client::lease_per_acquire))
+    candidates.add_for_clients(keys::client::lease_per_acquire, "true");
+  const Duration deadline = std::chrono::floor<std::chrono::milliseconds>(failure.plan.effective_ttl / 4 * 3);
+  if (failure.violation.cause == "unaware_holder" && follows(keys::client::give_up_after) && deadline > 0s)
+    candidates.add_deadline(deadline);
+}
+
 void add_for_safety(Candidates& candidates, const Failure& failure) {
   if (failure.plan.guard != Guard::version && failure.plan.guard != Guard::owner) {
     for (const std::string_view guard : {"fence", "version"}) candidates.add(keys::guard, guard);
@@ -108,6 +150,7 @@ void add_for_safety(Candidates& candidates, const Failure& failure) {
   if (failure.plan.semantics.has_ttl()) candidates.add_ttl(longer_ttl(failure));
   candidates.add_for_clients(keys::client::on_loss, "stop");
   candidates.add_for_clients(keys::client::when_down, "wait");
+  add_for_policy(candidates, failure);
   candidates.add(keys::resource_timeout, "");
   if (failure.plan.semantics.by_quorum() && failure.violation.cause == "double_grant") {
     candidates.add(keys::quorum, "all");
@@ -120,6 +163,8 @@ void add_for_stalls(Candidates& candidates, const Failure& failure) {
   candidates.add_for_clients(keys::client::clean_up, "true");
   candidates.add_for_clients(keys::client::lock_order, "sorted");
   if (plan.server_count() == 0) return;
+  if (std::ranges::count(plan.service->follows(), keys::client::unlock.key) > 0)
+    candidates.add_for_clients(keys::client::unlock, "library");
   const Duration shorter =
       std::chrono::ceil<std::chrono::milliseconds>(std::min(plan.ttl, plan.max_stall) / 2);
   if (shorter > 0s && plan.semantics.has_ttl()) candidates.add_ttl(shorter);

@@ -30,6 +30,11 @@ struct Loss {
   std::optional<LeaseTimer> timer;
 };
 
+bool renews(const Explainer& explainer, const Claim& claim) {
+  return explainer.plan.service->features().renewal &&
+         explainer.plan.nodes[sim::index(claim.section.client())].workload->policy.renew;
+}
+
 Loss loss_of(const Explainer& explainer, const Claim& claim, const Claim::Copy& copy) {
   const auto* removed = copy.lost->payload.get_if<facts::ClaimRemoved>();
   if (removed == nullptr) return {Fate::forgotten, copy.lost, {copy.server}};
@@ -108,7 +113,7 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
       break;
   }
   if (!loss.timer) return fmt::format("{} expires {}", who, lease);
-  if (!explainer.plan.service->features().renewal) {
+  if (!renews(explainer, claim)) {
     return fmt::format("{} expires {}: its {} are up, and this library does not renew", who, lease,
                        rounded_text(loss.timer->ttl));
   }
@@ -139,7 +144,12 @@ Mechanism tell_overstay(Explainer& explainer, const Section& section, const Even
 }
 
 Mechanism tell_expiry(Explainer& explainer, const Claim& claim, const Loss& loss, const Event& moment) {
-  if (!explainer.plan.service->features().renewal) return tell_overstay(explainer, claim.section, moment);
+  if (!renews(explainer, claim)) {
+    // A session may be older than the grant.
+    if (loss.timer && explainer.semantics.sessions)
+      explainer.tell(*loss.timer->start, timer_start_text(explainer, *loss.timer->start), Rank::essential);
+    return tell_overstay(explainer, claim.section, moment);
+  }
   if (!loss.timer) return mechanisms::renewal_missed;
   const Event& start = *loss.timer->start;
   const bool renewed = start.as<facts::LeaseRenewed>().why == facts::LeaseRenewed::Why::renewed;
@@ -343,8 +353,8 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
   for (const Loss& loss : losses)
     without_early_losses -= loss.fate == Fate::expired ? std::ssize(loss.servers) : 0;
   const bool ran_out =
-      explainer.semantics.by_quorum() && (without_early_losses < explainer.plan.cluster.quorum ||
-                                          (overstayed && !explainer.plan.service->features().renewal));
+      explainer.semantics.by_quorum() &&
+      (without_early_losses < explainer.plan.cluster.quorum || (overstayed && !renews(explainer, claim)));
   std::ranges::stable_sort(losses, {}, [&](const Loss& loss) {
     return std::pair(ran_out && loss.fate != Fate::expired, loss.fate);
   });
@@ -355,8 +365,7 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
     if (!mechanism) mechanism = cause;
   }
   // Past its validity the client had no promise left, however its keys went.
-  if (overstayed && !explainer.plan.service->features().renewal)
-    mechanism = tell_overstay(explainer, claim.section, moment);
+  if (overstayed && !renews(explainer, claim)) mechanism = tell_overstay(explainer, claim.section, moment);
   const Event* decisive = losses.front().event;
   const bool gone_before_grant =
       explainer.semantics.by_quorum()

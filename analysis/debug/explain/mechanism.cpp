@@ -34,6 +34,8 @@ std::span<const explaining::Mechanism> all_mechanisms() {
                                   renewal_not_relayed,
                                   deposed_leader,
                                   renewal_missed,
+                                  renewal_stopped,
+                                  slow_to_stop,
                                   forgotten_claim,
                                   unreplicated_claim,
                                   foreign_release,

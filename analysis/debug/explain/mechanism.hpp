@@ -69,6 +69,12 @@ inline constexpr Mechanism deposed_leader{
 inline constexpr Mechanism renewal_missed{
     "renewal_missed", "A running holder's lease is renewed in time, or else the holder stops.",
     "The holder's lease was not renewed in time, though no message was held up."};
+inline constexpr Mechanism renewal_stopped{
+    "renewal_stopped", "A library renews for as long as its client holds the lock, also after an error.",
+    "The holder's library stopped renewing its lease after an error."};
+inline constexpr Mechanism slow_to_stop{
+    "slow_to_stop", "A holder that is told of a loss stops before its lease can end.",
+    "The holder was told that it had lost the lock, and had not yet stopped when another got it."};
 inline constexpr Mechanism forgotten_claim{
     "forgotten_claim", "A server remembers a lock for as long as it promised to, across restarts too.",
     "A server restarted without the holder's claim."};

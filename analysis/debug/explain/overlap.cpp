@@ -96,19 +96,29 @@ void tell_belief(Explainer& explainer, const Claim& claim, const Belief& belief,
   explainer.tell(moment, text, Rank::essential);
 }
 
-// Says whether the library reported the loss along with the grant itself.
-bool tell_warning(Explainer& explainer, const Section& section, const Event& moment) {
+enum class Warning : std::uint8_t {
+  other,
+  with_grant,  // The library reported the loss along with the grant itself.
+  in_time,     // A program that stops at once would have been out.
+};
+
+Warning tell_warning(Explainer& explainer, const Section& section, const Event& moment) {
   const Event* told = explainer.graph.first<facts::LossReported>(
       section.granted->id, moment.id, [&](const Event& event, const auto& fact) {
         return event.node == section.client() && fact.lock == explainer.violation.lock;
       });
-  if (told == nullptr) return false;
-  const bool heeds = explainer.plan.nodes[sim::index(section.client())].workload->stop_on_loss;
-  explainer.tell(*told,
-                 record_text(explainer.plan, *told) +
-                     (heeds ? ", but is already past its last check" : ", and carries on (on_loss = ignore)"),
-                 Rank::essential);
-  return told->at == section.granted->at;
+  if (told == nullptr) return Warning::other;
+  const Workload& work = *explainer.plan.nodes[sim::index(section.client())].workload;
+  const bool slow = work.stop_on_loss && work.stop_takes.highest() > 0s;
+  const char* reaction = slow                ? ", but its work takes time to stop (stop_takes)"
+                         : work.stop_on_loss ? ", but is already past its last check"
+                                             : ", and carries on (on_loss = ignore)";
+  explainer.tell(*told, record_text(explainer.plan, *told) + reaction, Rank::essential);
+  if (told->at == section.granted->at) return Warning::with_grant;
+  const bool held_up =
+      !explainer.faults_on(section.client(), {FaultKind::pause, FaultKind::hang}, moment.at, moment.at)
+           .empty();
+  return slow && !held_up ? Warning::in_time : Warning::other;
 }
 
 // How one of the two lost its claim, if it did, and what it knew of that.
@@ -124,14 +134,15 @@ std::optional<Mechanism> tell_holder(Explainer& explainer, const Claim& claim, c
   const std::optional<Mechanism> cause = tell_loss(explainer, claim, moment, belief && belief->left <= 0s);
   if (!cause) return std::nullopt;
   const auto is = [&](const Mechanism& other) { return cause->name == other.name; };
-  const bool lost_at_once = tell_warning(explainer, claim.section, moment);
+  const Warning warning = tell_warning(explainer, claim.section, moment);
   if (belief) tell_belief(explainer, claim, *belief, moment);
   if (is(mechanisms::late_grant) && claim.section.requested != nullptr)
     explainer.tell(*claim.section.requested, Rank::supporting);
   if (belief && belief->misled() &&
       (is(mechanisms::long_work) || is(mechanisms::late_grant) || is(mechanisms::renewal_missed)))
     return mechanisms::client_clock;
-  return lost_at_once && explainer.semantics.sessions && !is(mechanisms::late_grant)
+  if (warning == Warning::in_time) return mechanisms::slow_to_stop;
+  return warning == Warning::with_grant && explainer.semantics.sessions && !is(mechanisms::late_grant)
              ? mechanisms::dead_lease_grant
              : cause;
 }

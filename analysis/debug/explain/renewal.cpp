@@ -188,6 +188,15 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
     return is_renewal(event) &&
            ((event.node == client && serves(event.peer)) || (event.peer == client && serves(event.node)));
   });
+  const Event* stopped =
+      explainer.graph.last<facts::RenewalStopped>(expiry.id, [&](const Event& event, const auto& fact) {
+        return event.node == client && fact.lease == expiry.as<facts::LeaseExpired>().lease;
+      });
+  if (stopped != nullptr) {
+    explainer.tell(*stopped, Rank::essential);
+    if (relayed && !cut_off) tell_relays(explainer, client, contact.id, expiry);
+    return mechanisms::renewal_stopped;
+  }
   if (mostly_paused) return mechanisms::paused_holder;
   if (cut_off) return mechanisms::holder_cut_off;
   if (relayed && tell_relays(explainer, client, contact.id, expiry)) return mechanisms::renewal_not_relayed;

@@ -20,11 +20,17 @@ struct Trait {
   bool (*has)(const Plan&);
 };
 
+bool is_renewed(const Plan& plan) {
+  return plan.service->features().renewal && std::ranges::all_of(plan.nodes, [](const NodePlan& node) {
+           return !node.workload || node.workload->policy.renew;
+         });
+}
+
 constexpr std::array<Trait, 4> traits{{
     {"no leader", [](const Plan& plan) { return plan.semantics.leader; }},
     {"no consensus", [](const Plan& plan) { return plan.semantics.consensus; }},
     {"no fencing token", [](const Plan& plan) { return plan.service->features().tokens; }},
-    {"no renewal", [](const Plan& plan) { return plan.service->features().renewal; }},
+    {"no renewal", is_renewed},
 }};
 
 // Of the rows that were not refused; those of all protocols if none is named.
@@ -147,7 +153,7 @@ class SideBySide {
     });
     add("granted TTL", [&](const Row& row) {
       if (!row.plan->semantics.has_ttl()) return Cell("-");
-      return Cell(ttl_text(row) + (row.plan->service->features().renewal ? ", renewed" : ""),
+      return Cell(ttl_text(row) + (is_renewed(*row.plan) ? ", renewed" : ""),
                   row.ttl_s == row.effective_ttl_s ? Style::plain : Style::warning);
     });
   }

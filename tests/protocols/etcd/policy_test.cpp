@@ -45,10 +45,10 @@ TEST_CASE("a lease that is never renewed ends after its TTL, and its holder is n
 }
 
 TEST_CASE("a lease for each acquire is revoked by its release, and by an acquire that fails") {
-  const Trial trial(plan(long_holder, {"clients.1.lease_per_acquire=true", "clients.1.hold=2s",
-                                       "clients.1.rounds=3", "clients.2.lease_per_acquire=true",
-                                       "clients.2.acquire_timeout=300ms"}),
-                    1);
+  const Trial trial(
+      plan(long_holder, {"clients.1.lease_per_acquire=true", "clients.1.hold=2s", "clients.1.rounds=3",
+                         "clients.2.lease_per_acquire=true", "clients.2.acquire_timeout=300ms"}),
+      1);
   CHECK(trial.result.metrics.completed_rounds == 3);
   CHECK(trial.result.metrics.failed_acquires == 1);
   CHECK(timer_starts(trial, c1, facts::LeaseRenewed::Why::granted).size() == 3);
@@ -90,10 +90,10 @@ TEST_CASE("work that ends while the program is stopping still writes") {
 }
 
 TEST_CASE("the deadline counts from the sending of a renewal, however late its answer is") {
-  const Plan late = plan("etcd-slow-stop", {"clients.1.stop_takes=0s", "clients.1.give_up_after=9900ms",
-                                            "faults.1.at=12s", "faults.2.kind=delay", "faults.2.target=servers",
-                                            "faults.2.from=c1", "faults.2.one_way=true", "faults.2.by=2s",
-                                            "faults.2.at=1.5s", "clients.1.hold=1m"});
+  const Plan late = plan(
+      "etcd-slow-stop", {"clients.1.stop_takes=0s", "clients.1.give_up_after=9900ms", "faults.1.at=12s",
+                         "faults.2.kind=delay", "faults.2.target=servers", "faults.2.from=c1",
+                         "faults.2.one_way=true", "faults.2.by=2s", "faults.2.at=1.5s", "clients.1.hold=1m"});
   CHECK(count_trials(late, 20, [](const Trial& trial) {
           return trial.first<facts::Left>(c1) < trial.granted(c2) && trial.granted(c2) < never;
         }) == 20);

@@ -18,7 +18,8 @@ TEST_CASE("a new leader goes on from a lease's checkpoint, if there was time to 
 
 TEST_CASE("a restart forgets a checkpoint before 3.6, unless it is persisted") {
   const auto after_restart = [](std::string_view version, std::string_view checkpoints) {
-    return passes_on({"faults.2.kind=crash", "faults.2.target=servers", "faults.2.for=1s", version, checkpoints});
+    return passes_on(
+        {"faults.2.kind=crash", "faults.2.target=servers", "faults.2.for=1s", version, checkpoints});
   };
   CHECK(after_restart("etcd.version=3.5", "etcd.lease_checkpoints=on") == never);
   CHECK(after_restart("etcd.version=3.5", "etcd.lease_checkpoints=persisted") < 670);
