@@ -44,18 +44,18 @@ ConnectionId Network::connect(Timeline& time, NodeId from, NodeId to, Port port)
   return id_of(end);
 }
 
-void Network::send(Timeline& time, ConnectionId id, Payload&& message) {
+Payload* Network::post(Timeline& time, ConnectionId id, View message) {
   const std::uint32_t end = end_number(id);
-  if (!current(id) || !end_at(end).live) return;
+  if (!current(id) || !end_at(end).live) return nullptr;
   ++messages_;
-  note(time, RecordKind::send, end, time.current, message.view());
+  note(time, RecordKind::send, end, time.current, message);
   const std::uint32_t packet = new_packet(Segment::data, static_cast<EventId>(time.records));
-  packets_[packet].message = std::move(message);
   if (connection_of(end).established) {
-    transmit(time, end, packet);
+    transmit(time, end, packet, message);
   } else {
     append(connection_of(end).early, packet);
   }
+  return &packets_[packet].message;
 }
 
 void Network::close(Timeline& time, ConnectionId id) {
@@ -135,7 +135,7 @@ inline void Network::append(Queue& queue, std::uint32_t packet) {
   queue.tail = packet;
 }
 
-inline void Network::transmit(Timeline& time, std::uint32_t end, std::uint32_t packet) {
+inline void Network::transmit(Timeline& time, std::uint32_t end, std::uint32_t packet, View message) {
   End& sender = end_at(end);
   Packet& sent = packets_[packet];
   const bool handshake = sent.segment == Segment::syn || sent.segment == Segment::syn_ack;
@@ -146,7 +146,7 @@ inline void Network::transmit(Timeline& time, std::uint32_t end, std::uint32_t p
   if (idle) {
     schedule(time, end);
   } else if (sender.ticket == 0) {
-    note(time, RecordKind::stall, end, sent.cause, sent.message.view());
+    note(time, RecordKind::stall, end, sent.cause, message);
   }
 }
 
@@ -265,7 +265,8 @@ bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment
   connection.established = true;
   signal(time, end, Segment::ack, out.cause);
   while (connection.early.head != nil) {
-    transmit(time, end, std::exchange(connection.early.head, packets_[connection.early.head].next));
+    const std::uint32_t early = std::exchange(connection.early.head, packets_[connection.early.head].next);
+    transmit(time, end, early, packets_[early].message.view());
   }
   out.kind = RecordKind::connected;
   return true;

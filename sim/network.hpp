@@ -42,7 +42,8 @@ class Network {
   void add_host(std::string_view name, std::size_t site, Distribution service_time, Random random);
   void listen(NodeId node, Port port, bool on);
   ConnectionId connect(Timeline& time, NodeId from, NodeId to, Port port);
-  void send(Timeline& time, ConnectionId id, Payload&& message);
+  // As Context::post.
+  Payload* post(Timeline& time, ConnectionId id, View message);
   void close(Timeline& time, ConnectionId id);
   void set_user_timeout(ConnectionId id, Duration timeout);
   void set_keep_alive(Timeline& time, ConnectionId id, const KeepAlive& keep_alive);
@@ -134,7 +135,7 @@ class Network {
 
   std::uint32_t new_packet(Segment segment, EventId cause);
   void append(Queue& queue, std::uint32_t packet);
-  void transmit(Timeline& time, std::uint32_t end, std::uint32_t packet);
+  void transmit(Timeline& time, std::uint32_t end, std::uint32_t packet, View message = {});
   void signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason = {});
   void schedule(Timeline& time, std::uint32_t end);
   bool waits_for_service(Timeline& time, std::uint32_t end);

@@ -123,11 +123,10 @@ class Box {
  public:
   static constexpr std::size_t capacity = Size;
 
-  Box() = default;
+  Box() : bytes_{} {}
   template <Carried T>
-  Box(T value) : type_(&payload_type<T>) {
-    static_assert(sizeof(T) <= Size && alignof(T) <= 8, "too large to carry");
-    new (bytes_.data()) T(std::move(value));
+  Box(T value) {
+    fill(std::move(value));
   }
   // Copies what the view refers to, if anything.
   explicit Box(View view) : type_(view ? &view.type() : nullptr) {
@@ -139,8 +138,12 @@ class Box {
       std::memcpy(bytes_.data(), view.data(), type_->size);
     }
   }
-  Box(const Box& other) : type_(other.type_), bytes_(other.bytes_) {
-    if (type_ != nullptr && type_->copy != nullptr) type_->copy(bytes_.data(), other.bytes_.data());
+  Box(const Box& other) : type_(other.type_) {
+    if (type_ != nullptr && type_->copy != nullptr) {
+      type_->copy(bytes_.data(), other.bytes_.data());
+    } else {
+      copy_bytes(other);
+    }
   }
   Box(Box&& other) noexcept { take(other); }
   Box& operator=(const Box& other) {
@@ -156,6 +159,13 @@ class Box {
   }
   ~Box() { reset(); }
 
+  // The box must be empty.
+  template <Carried T>
+  void fill(T value) {
+    static_assert(sizeof(T) <= Size && alignof(T) <= 8, "too large to carry");
+    new (bytes_.data()) T(std::move(value));
+    type_ = &payload_type<T>;
+  }
   void reset() {
     if (type_ != nullptr && type_->destroy != nullptr) type_->destroy(bytes_.data());
     type_ = nullptr;
@@ -168,12 +178,20 @@ class Box {
     if (type_ != nullptr && type_->relocate != nullptr) {
       type_->relocate(bytes_.data(), other.bytes_.data());
     } else {
-      bytes_ = other.bytes_;
+      copy_bytes(other);
     }
   }
+  // It copies the bytes beyond the struct too, which are never read, because a fixed size needs no branch.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+  void copy_bytes(const Box& other) { __builtin_memcpy(&bytes_, &other.bytes_, Size); }
+#pragma GCC diagnostic pop
 
   const PayloadType* type_ = nullptr;
-  alignas(8) std::array<std::byte, Size> bytes_{};
+  alignas(8) std::array<std::byte, Size> bytes_;
 };
 
 // A message or a disk record.

@@ -55,7 +55,14 @@ class Context {
   // Takes one round trip, and ends in on_connected or on_closed, or in neither if the peer is silent.
   ConnectionId connect(NodeId peer, Port port);
   // Waits for the handshake if need be. Does nothing on a connection that is none or closed.
-  void send(ConnectionId connection, Payload message);
+  template <Carried T>
+  void send(ConnectionId connection, T message) {
+    if (Payload* packet = post(connection, View(message))) packet->fill(std::move(message));
+  }
+  void send(ConnectionId connection, Payload&& message) {
+    if (Payload* packet = post(connection, message.view())) *packet = std::move(message);
+  }
+  void send(ConnectionId connection, const Payload& message) { send(connection, Payload(message)); }
   // What was sent on an open connection still arrives. This end hears no more, not even on_closed.
   // Also clears `connection`.
   void close(ConnectionId& connection);
@@ -105,6 +112,8 @@ class Context {
 
  private:
   void emit(View fact, std::uint64_t fingerprint);
+  // Sends a packet, and returns its empty box for the caller to put the message in. Null if nothing is sent.
+  Payload* post(ConnectionId connection, View message);
 
   World* world_;
   NodeId self_, speaker_;

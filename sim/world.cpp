@@ -310,8 +310,8 @@ ConnectionId Context::connect(NodeId peer, Port port) {
   return world_->network_.connect(world_->time_, self_, peer, port);
 }
 
-[[gnu::flatten]] void Context::send(ConnectionId connection, Payload message) {
-  world_->network_.send(world_->time_, connection, std::move(message));
+[[gnu::flatten]] Payload* Context::post(ConnectionId connection, View message) {
+  return world_->network_.post(world_->time_, connection, message);
 }
 
 void Context::set_user_timeout(ConnectionId connection, Duration timeout) {
