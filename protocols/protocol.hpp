@@ -89,6 +89,9 @@ struct Semantics {
   bool relay_on_heartbeat = false;  // A follower passes renewals on only in answer to the leader's heartbeat.
   Words words;
   std::vector<Remedy> remedies;
+  // A claim belongs to a gateway's connection, which the gateway lends to other clients while the claim
+  // stands.
+  bool shared_connections = false;
 
   bool by_quorum() const { return servers && !leader; }
   bool by_primary() const { return leader && !consensus; }
