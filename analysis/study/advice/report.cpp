@@ -32,12 +32,18 @@ std::string caveats_text(const Contest& contest, const sweep::Replay& replay, co
     text += fmt::format("  It violates {} in {} of these {} runs:\n    {}\n", sweep::words_of(name(property)),
                         runs, row.summary.runs, printable(replay(row, *seed)));
   }
+  if (const auto [runs, seed] = row.summary.losses.violated; seed) {
+    text += fmt::format("  A healthy holder loses its lock in {} of these {} runs:\n    {}\n", runs,
+                        row.summary.runs, printable(replay(row, *seed)));
+  }
   const Metrics& metrics = row.summary.metrics;
   if (const std::uint64_t refused = metrics.refused_reads + metrics.refused_writes; refused > 0) {
     text += fmt::format("  The resource refused {} and accepted {}.\n", counted(refused, "request"),
                         counted(metrics.accepted_writes, "write"));
   }
   const std::optional<risk::Risk>& risk = contest.candidates[contest.pick->place].risk;
+  if (const auto losses = risk ? risk->figures[risk::measure::lost_locks]->estimate : std::nullopt)
+    text += fmt::format("  A healthy holder loses its lock about {}.\n", risk::how_often(*losses));
   for (const std::string& note : risk ? risk->notes : row.notes())
     text += wrap(note, screen.width, "  ", "  ");
   return text;

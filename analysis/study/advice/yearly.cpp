@@ -40,7 +40,7 @@ risk::Goal parse_goal(std::string_view name, std::string_view bound) {
     return {measure, count / years};
   }
   throw InputError(
-      fmt::format("{} has no yearly figure; a property, lost_updates and downtime have", in_quotes(name)));
+      fmt::format("{} has no yearly figure; a property, lost_locks, lost_updates and downtime have", in_quotes(name)));
 }
 
 std::vector<risk::Goal> goals_of(std::span<const Condition> conditions) {

@@ -9,7 +9,7 @@
 
 namespace locksim::audit {
 
-// An attack breaks a property.
+// An attack breaks a property, or takes the lock from a healthy holder.
 struct Finding {
   std::string attack;
   Property property = Property::mutual_exclusion;
@@ -53,6 +53,7 @@ struct Row {
   // Both with the most harmful first.
   std::vector<Finding> findings;
   std::vector<Group> groups;
+  std::vector<Finding> losses;  // The lost locks, the smallest margin first.
   std::vector<TriedRemedy> remedies;
   std::vector<Judged> requirements;
   std::optional<risk::Risk> risk;  // If the design has fault rates.

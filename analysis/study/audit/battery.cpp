@@ -7,6 +7,7 @@
 
 #include "scenarios/format/schema.hpp"
 #include "scenarios/format/toml.hpp"
+#include "scenarios/planning/plan.hpp"
 #include "values/words.hpp"
 
 namespace locksim::audit {
@@ -41,7 +42,8 @@ std::string battery_fault_text(const Table& fault) {
   if (fault.has(key::from)) text += " from " + nodes_text(fault.names(key::from));
   if (fault.has(key::rate)) text += fmt::format(" at a rate of {}", fault.number(key::rate));
   const std::string by = amount(key::by), length = amount(key::length);
-  if (!by.empty()) text += " by " + by;
+  const bool rolls = fault.choice<FaultKind>(key::kind) == FaultKind::rolling_restart;
+  if (!by.empty()) text += fmt::format(fmt::runtime(rolls ? " that stops each for {}" : " by {}"), by);
   if (!length.empty() && length != by) text += " for " + length;
   return text;
 }

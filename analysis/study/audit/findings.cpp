@@ -21,7 +21,7 @@ bool strikes_clients(const Plan& plan, const FaultPlan& fault, bool clients) {
 
 std::string consequence(Property property, const Plan& plan) {
   constexpr std::array texts{"lets a second client in", "loses an update", "stalls the lock for over {}",
-                             "makes the servers disagree"};
+                             "makes the servers disagree", "costs a healthy holder its lock"};
   return fmt::format(fmt::runtime(texts.at(index(property))), rounded_text(plan.max_stall));
 }
 
@@ -90,7 +90,11 @@ void explain_margins(Row& row, const Stage& stage, std::span<const Search> searc
       if (margins.of(property).broken()) broken.emplace_back(&margins, property);
     }
   }
+  for (const Margins& margins : row.attacks) {
+    if (margins.harm[needless_loss].broken()) broken.emplace_back(&margins, Property::lost_locks);
+  }
   row.findings.clear();
+  row.losses.clear();
   row.groups.clear();
   const auto work = [&](std::uint64_t i) {
     const auto [margins, property] = broken[i];
@@ -99,6 +103,10 @@ void explain_margins(Row& row, const Stage& stage, std::span<const Search> searc
     return finding;
   };
   in_parallel(broken.size(), {options.jobs}, work, [&](std::uint64_t i, Finding finding) {
+    if (finding.property == Property::lost_locks) {
+      row.losses.push_back(std::move(finding));
+      return true;
+    }
     const std::string_view mechanism = finding.explanation.mechanism;
     auto group = std::ranges::find(row.groups, mechanism, &Group::mechanism);
     if (group == row.groups.end()) group = row.groups.insert(group, {mechanism, {}});
@@ -106,6 +114,7 @@ void explain_margins(Row& row, const Stage& stage, std::span<const Search> searc
     row.findings.push_back(std::move(finding));
     return true;
   });
+  std::ranges::stable_sort(row.losses, {}, &Finding::shortest);
 }
 
 }  // namespace locksim::audit

@@ -16,7 +16,7 @@ struct OwnFault {
 };
 std::optional<OwnFault> own_fault_like(const Stage& stage, const Attack& attack);
 
-// Replays and explains each margin in `row.attacks`, and fills in the row's findings and groups.
+// Replays and explains each margin in `row.attacks`, and fills in the row's findings, groups and losses.
 void explain_margins(Row& row, const Stage& stage, std::span<const Search> searches, const Options& options);
 
 }  // namespace locksim::audit

@@ -74,9 +74,10 @@ Json audit_row_json(const Row& row) {
             {"runs", row.runs},
             {"events", row.events}};
   for (const char* list :
-       {"findings", "survived", "undecided", "not_played", "recovery", "remedies", "requirements"})
+       {"findings", "lost_locks", "survived", "undecided", "not_played", "recovery", "remedies", "requirements"})
     json[list] = Json::array();
   for (const Finding& finding : row.findings) json["findings"].push_back(finding_json(finding));
+  for (const Finding& loss : row.losses) json["lost_locks"].push_back(finding_json(loss));
   for (const Margins& margins : row.attacks) add_attack(json, margins);
   for (const TriedRemedy& remedy : row.remedies) json["remedies"].push_back(remedy_json(remedy));
   for (const Judged& judged : row.requirements)

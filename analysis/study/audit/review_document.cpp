@@ -48,6 +48,7 @@ class RowWriter {
     write_remedies();
     if (!row_.groups.empty()) document_.heading(3, "Findings");
     for (std::size_t i = 0; i < row_.groups.size(); ++i) write_group(i);
+    write_losses();
     write_margins();
     document_.heading(3, "What this leaves out");
     std::vector<std::string> limits = open_attacks(row_);
@@ -162,13 +163,27 @@ class RowWriter {
     document_.folded_code("The replay, for locksim run", write_scenario(scenario, registry_));
   }
 
+  void write_losses() {
+    if (row_.losses.empty()) return;
+    document_.heading(3, "Lost locks");
+    document_.paragraph(
+        "These attacks take the lock from a holder that is running well. That need break no property, but the "
+        "holder's work is cut short or goes on unprotected.");
+    std::vector<Cells> rows;
+    rows.reserve(row_.losses.size());
+    for (const Finding& loss : row_.losses) {
+      rows.push_back({loss.attack, margin_text(loss.shortest),
+                      fmt::format("{} ({})", loss.explanation.finding, loss.explanation.mechanism)});
+    }
+    document_.table({"Attack", "Margin", "What happens"}, rows);
+  }
+
   void write_margins() {
     document_.heading(3, "Every margin, and what survived");
     document_.paragraph(
         fmt::format("A figure is the smallest size of the attack that did the harm. After \">\" stands the "
                     "largest size tried, with "
-                    "no such harm in {} runs or more. A needless loss takes the lock from a holder that is "
-                    "running. The outage is "
+                    "no such harm in {} runs or more. The outage is "
                     "the longest time in which the lock was wanted and nobody worked under it.",
                     row_.phases));
     std::vector<std::size_t> columns;
@@ -179,7 +194,7 @@ class RowWriter {
       header.emplace_back(name(property));
     }
     columns.push_back(needless_loss);
-    header.insert(header.end(), {"Needless loss", "Outage"});
+    header.insert(header.end(), {"lost_locks", "Outage"});
     std::vector<Cells> rows;
     for (const Margins& margins : row_.attacks) {
       if (!margins.played) continue;

@@ -53,14 +53,11 @@ std::string remedies_table(const Row& row, const Screen& screen) {
 
 std::vector<std::string> closing_lines(const Row& row) {
   std::vector<std::string> lines;
-  const Margins *easiest = nullptr, *slowest = nullptr;
+  const Margins* slowest = nullptr;
   std::vector<std::string> endless;
   std::optional<Duration> tried;
   std::size_t safe = 0;
   for (const Margins& margins : row.attacks) {
-    const Margins::Harm& loss = margins.harm[needless_loss];
-    if (loss.broken() && (easiest == nullptr || loss.size < easiest->harm[needless_loss].size))
-      easiest = &margins;
     if (margins.outages.endless) {
       endless.push_back(margins.attack);
     } else if (margins.played &&
@@ -72,10 +69,13 @@ std::vector<std::string> closing_lines(const Row& row) {
     ++safe;
     if (margins.sized) tried = std::min(tried.value_or(max_duration), exclusion.size);
   }
-  if (easiest != nullptr) {
-    const Duration size = easiest->harm[needless_loss].size;
-    lines.push_back(fmt::format("A running holder loses the lock to {}{}.", easiest->attack,
-                                size == 0s ? ", however short" : " at " + rounded_text(size)));
+  if (!row.losses.empty()) {
+    const Finding& loss = row.losses.front();
+    lines.push_back(fmt::format(
+        "A healthy holder loses the lock to {}{} ({}){}.", loss.attack,
+        loss.shortest == 0s ? ", however short" : " at " + rounded_text(loss.shortest),
+        loss.explanation.mechanism,
+        row.losses.size() > 1 ? fmt::format(", and to {} more", row.losses.size() - 1) : ""));
   }
   if (!endless.empty()) {
     lines.push_back(fmt::format("The lock may not recover from {}.", list_text(endless, 3)));
@@ -93,6 +93,8 @@ std::vector<std::string> closing_lines(const Row& row) {
                                 row.risk->never_holds[data]
                                     ? "all the time"
                                     : risk::incidents_words(row.risk->figures[data].value())));
+    lines.push_back(fmt::format("Lost locks at those rates: {}.",
+                                risk::incidents_words(row.risk->figures[risk::measure::lost_locks].value())));
   }
   for (std::string& line : open_attacks(row)) lines.push_back(std::move(line));
   return lines;

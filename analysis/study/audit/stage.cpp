@@ -167,10 +167,15 @@ Scenario Stage::scenario(const Attack& attack, const Probe& probe) const {
   scenario.faults = fitted.faults_of(probe.size);
   Duration duration = (phase.nth + 8) * (hold_ + longest_think()) + 4 * ttl_ + 2 * plan_.max_stall + 60s;
   for (const Table& fault : scenario.faults) {
-    for (const Setting* key : {&keys::fault::at, &keys::fault::length, &keys::fault::by}) {
+    for (const Setting* key : {&keys::fault::at, &keys::fault::length, &keys::fault::by, &keys::fault::gap}) {
       if (!fault.has(*key)) continue;
       duration = std::min(duration + 4 * std::chrono::abs(fault.distribution(*key).median()), max_duration);
     }
+    if (fault.choice<FaultKind>(keys::fault::kind) != FaultKind::rolling_restart) continue;
+    // Each server may take a while to serve again.
+    const Duration down = fault.has(keys::fault::by) ? longest(fault.distribution(keys::fault::by)) : 0s;
+    const Duration gap = fault.has(keys::fault::gap) ? longest(fault.distribution(keys::fault::gap)) : down;
+    duration = std::min(duration + rolling_length(plan_.server_count(), down, gap + 30s), max_duration);
   }
   scenario.settings.set(keys::duration, std::min(duration, max_duration));
   if (scenario.faults.empty()) return scenario;

@@ -44,11 +44,10 @@ class Aftermath : public sim::Observer {
   // A TTL has passed since the last fault, the holders of that time have left, and a later round is complete.
   bool settled() const { return calm() && served_; }
   bool calm() const {
-    return fired() && open_ == 0 && std::ranges::none_of(clients_, [this](const Client& client) {
+    return fired() && open_ == 0 && !rolling_ && std::ranges::none_of(clients_, [this](const Client& client) {
              return client.holds > 0 && client.granted < last_fault_ + ttl_;
            });
   }
-  bool took_lock() const { return took_lock_; }
 
   Outages outages(TrueTime end) {
     outages_.endless = !settled() && outage_since_;
@@ -60,9 +59,7 @@ class Aftermath : public sim::Observer {
   struct Client {
     int holds = 0, frozen = 0;
     bool wants = false;  // It goes on wanting the lock after it gives up.
-    bool struck = false, ever_frozen = false;
     std::int64_t rounds = 0;
-    Mode mode = Mode::write;
     TrueTime granted;
   };
 
@@ -74,18 +71,14 @@ class Aftermath : public sim::Observer {
     const facts::Firing& firing = began != nullptr ? *began->firing : *ended->firing;
     const int change = began != nullptr ? 1 : -1;
     fired_[firing.fault] = true;
+    if (plan_.faults[firing.fault].kind == FaultKind::rolling_restart) rolling_ = firing.more_turns;
     // A delay is over when the last of what it delayed has arrived.
     const bool delays = firing.kind == FaultKind::delay;
     last_fault_ = std::max(last_fault_, record.at + (delays ? longest(plan_.faults[firing.fault].by) : 0s));
     served_ = false;
     if (firing.until) open_ += change;
     const bool freezes = firing.kind == FaultKind::pause || firing.kind == FaultKind::hang;
-    for (const NodeId target : firing.targets) {
-      Client& client = clients_[sim::index(target)];
-      client.struck = true;
-      client.ever_frozen = client.ever_frozen || freezes;
-      client.frozen += freezes ? change : 0;
-    }
+    for (const NodeId target : firing.targets) clients_[sim::index(target)].frozen += freezes ? change : 0;
   }
 
   void on_client(const sim::Record& record, Client& client) {
@@ -95,21 +88,12 @@ class Aftermath : public sim::Observer {
       client.wants = false;
     } else if (fact.is<facts::Requested>()) {
       client.wants = true;
-    } else if (const auto* granted = fact.get_if<facts::Granted>()) {
-      // A client that was struck may only believe that it has the lock.
-      for (const Client& other : clients_) {
-        if (&other != &client && !client.struck && other.holds > 0 && !other.ever_frozen &&
-            conflict(other.mode, granted->mode))
-          took_lock_ = true;
-      }
+    } else if (fact.is<facts::Granted>()) {
       ++client.holds;
       client.wants = false;
-      client.mode = granted->mode;
       client.granted = record.at;
     } else if (fact.is<facts::Left>()) {
       --client.holds;
-    } else if (fact.is<facts::LossReported>()) {
-      took_lock_ = took_lock_ || !client.ever_frozen;
     } else if (const auto* round = fact.get_if<facts::RoundEnded>()) {
       if (round->how != facts::RoundEnded::How::not_acquired && client.granted >= last_fault_ + ttl_)
         served_ = true;
@@ -134,7 +118,8 @@ class Aftermath : public sim::Observer {
   std::vector<Client> clients_;
   int open_ = 0;
 
-  bool skipped_ = false, served_ = false, took_lock_ = false;
+  bool skipped_ = false, served_ = false;
+  bool rolling_ = false;  // A rolling restart has turns to come.
   TrueTime last_fault_;
   std::optional<TrueTime> outage_since_;
   Outages outages_;
@@ -161,8 +146,7 @@ Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const s
   trial.events = result.metrics.events;
   trial.fired = aftermath.fired();
   if (!trial.fired) return trial;
-  for (const Property property : properties) trial.did[index(property)] = result.violated(property);
-  trial.did[needless_loss] = aftermath.took_lock();
+  for (const Property property : finding_kinds) trial.did[index(property)] = result.violated(property);
   trial.conclusive = result.exercised() && result.settled() &&
                      (attack.own_workload ? trial.length > plan.max_stall : aftermath.calm());
   trial.outages = aftermath.outages(TrueTime(trial.length));

@@ -7,10 +7,9 @@
 
 namespace locksim::audit {
 
-// What an attack can do is indexed as the properties are, with one more: it can take the lock from a holder
-// that is running.
-inline constexpr std::size_t needless_loss = properties.size();
-inline constexpr std::size_t harms = needless_loss + 1;
+// What an attack can do is indexed as the kinds of finding are.
+inline constexpr std::size_t needless_loss = index(Property::lost_locks);
+inline constexpr std::size_t harms = finding_kinds.size();
 
 // Of stretches in which the lock is wanted and nobody works under it.
 struct Outages {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/debug/explain/explanation.hpp"
+#include "analysis/debug/hunt/goal.hpp"
 #include "analysis/parallel.hpp"
 #include "analysis/study/risk/estimate/sampling.hpp"
 #include "analysis/study/risk/findings.hpp"
@@ -89,10 +90,7 @@ std::optional<Cause::Example> example_of(const Study& study, const Episode& epis
                                          const Violation& violation) {
   const Plan plan = make_plan(episode.scenario, *study.model.plan.protocol);
   Result result = evaluate(plan, episode.seed, {.limits = study.model.limits});
-  const auto same = [&](const Violation& other) {
-    return other.property == violation.property && other.cause == violation.cause;
-  };
-  if (std::ranges::none_of(result.violations, same)) return std::nullopt;
+  if (locksim::Goal{violation.property, violation.cause}.find(result) == nullptr) return std::nullopt;
   return Cause::Example{episode.scenario, std::move(result)};
 }
 
@@ -132,7 +130,7 @@ Cause hear(const Study& study, const Witness& witness) {
 
 std::vector<Cause> find_causes(const Study& study, const Estimator& estimator) {
   std::vector<Witness> witnesses;
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     if (estimator.figure(index(property)).estimate) choose_witnesses(study, estimator, property, witnesses);
   }
   std::vector<Cause> causes;
@@ -160,6 +158,7 @@ std::vector<Cause> find_causes(const Study& study, const Estimator& estimator) {
       return hits.contains(&hit) ? hit.rate(study.model) * hit.harm.amounts[measure] : 0;
     });
     cause.share = *cause.incidents.estimate / *whole.estimate;
+    if (!study.options.examples) continue;
     std::ranges::stable_sort(backers[i], {},
                              [](const Witness* witness) { return witness->hit->classes.size(); });
     for (const Witness* witness : backers[i]) {

@@ -32,4 +32,7 @@ struct BeyondSamples {
 };
 BeyondSamples look_beyond_samples(const Study& study);
 
+// notes.cpp
+void add_notes(Risk& risk, const Study& study, const Estimator& estimator, const BeyondSamples& beyond);
+
 }  // namespace locksim::risk

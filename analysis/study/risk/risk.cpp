@@ -1,18 +1,14 @@
 #include "analysis/study/risk/risk.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "analysis/parallel.hpp"
-#include "analysis/report/text.hpp"
 #include "analysis/study/risk/estimate/allocation.hpp"
 #include "analysis/study/risk/estimate/sampling.hpp"
 #include "analysis/study/risk/findings.hpp"
-#include "analysis/study/risk/wording.hpp"
 #include "scenarios/format/keys.hpp"
 
 namespace locksim::risk {
@@ -85,7 +81,7 @@ class Assessor {
       risk_.sensitivities = find_sensitivities(study_, estimator);
     }
     risk_.runs = evidence.episodes + beyond_.runs;
-    write_notes(estimator);
+    add_notes(risk_, study_, estimator, beyond_);
     return std::move(risk_);
   }
 
@@ -234,48 +230,6 @@ class Assessor {
     return needs;
   }
 
-  void write_notes(const Estimator& estimator) {
-    const Model& model = study_.model;
-    std::vector<std::string>& notes = risk_.notes;
-    for (const auto* more : {&model.plan.notes, &model.notes, &std::as_const(beyond_).notes})
-      notes.insert(notes.end(), more->begin(), more->end());
-    if (model.plan.faults.empty())
-      notes.emplace_back(
-          "The scenario has no faults, so these figures are only for a world in which nothing fails.");
-    if (!risk_.precise) {
-      notes.push_back(fmt::format(
-          "The budget of {} ran out before {}. --budget allows more.", counted(options_.budget, "episode"),
-          options_.goals.empty() ? "every interval was narrow enough" : "the conditions were decided"));
-    }
-    for (const Property property : properties) {
-      if (!risk_.never_holds[index(property)]) continue;
-      notes.push_back(fmt::format(
-          "{} is violated all the time, with no rare event, so its incidents run together into one.",
-          name(property)));
-    }
-    if (const auto stuck = risk_.figures[measure::unrecovered]->estimate) {
-      notes.push_back(
-          fmt::format("The lock was still stuck {} after the last fault ended, {}. The downtime counts no "
-                      "more than that of each, "
-                      "and the true one depends on who repairs it.",
-                      rounded_text(to_duration(patience * model.timing.recovery)), how_often(*stuck)));
-    }
-    note_assumption(estimator);
-  }
-
-  void note_assumption(const Estimator& estimator) {
-    if (!estimator.spares_brief() || !study_.model.background_is_brief) return;
-    std::uint64_t brief = 0;
-    for (std::size_t i = 0; i < study_.strata.all.size(); ++i)
-      brief += study_.strata.all[i].brief ? study_.evidence.tallies[i].played : 0;
-    risk_.notes.push_back(
-        fmt::format("Bounds assume that uneventful time, and delays under {} by themselves, do only the harm "
-                    "that {} of them "
-                    "showed. They are too common to rule out a freak among them {}.",
-                    rounded_text(to_duration(study_.model.timing.brief)), counted(brief, "episode"),
-                    how_often(estimator.bound(index(Property::mutual_exclusion), true))));
-  }
-
   const Options& options_;
   Study study_;
   BeyondSamples beyond_;
@@ -284,7 +238,7 @@ class Assessor {
   bool with_brief_ = false;
   int searches_ = 0;
   // Two holders and both counts of lost updates mostly gain from the same episodes.
-  Amounts attention_{0.3, 0.3, 1, 1, 0.3, 1, 0};
+  Amounts attention_{0.3, 0.3, 1, 1, 0.3, 0.3, 1, 0};
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Options {
   // With these it plays until one is missed or all are met, and the precision plays no part.
   std::vector<Goal> goals;
   bool figures_only = false;  // No causes and no sensitivities.
+  bool examples = false;      // A run of each cause.
   sim::Limits limits;
   unsigned jobs = 0;
   // Told how many episodes are done, and how many seem to be needed.
@@ -37,7 +38,7 @@ struct Cause {
   std::string finding;              // A sentence.
   std::vector<std::string> faults;  // Their names, or the keys whose long draws it takes.
   Figure incidents;
-  double share = 0;  // Of the property's incidents.
+  double share = 0;  // Of the property's incidents, or of the lost locks.
   // An ordinary scenario that shows it, and the result of that on its seed.
   struct Example {
     Scenario scenario;
@@ -60,7 +61,7 @@ struct Sensitivity {
 struct Risk {
   std::array<std::optional<Figure>, measure::count> figures;  // Absent for a property that does not apply.
   std::array<bool, properties.size()> never_holds{};
-  std::vector<Cause> causes;  // By property, the largest share first.
+  std::vector<Cause> causes;  // By property and then of lost locks, the largest share first.
   std::vector<Sensitivity> sensitivities;
   std::vector<std::string> notes;
   std::uint64_t runs = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/study/sweep/data.hpp"
 #include "analysis/study/sweep/report.hpp"
 #include "analysis/study/sweep/wording.hpp"
 
@@ -67,13 +68,18 @@ Cell verdict_cell(const Row& row, Property property) {
                                                     : Cell("held", Style::good);
 }
 
-std::string commonest_cause(const Row& row, Property property) {
-  const auto& causes = row.summary.outcome(property).causes;
-  const auto most = std::max_element(causes.begin(), causes.end(), [](const auto& a, const auto& b) {
-    return a.second.runs < b.second.runs;
-  });
-  if (most == causes.end()) return "";
-  return causes.size() == 1 ? most->first : fmt::format("{} +{}", most->first, causes.size() - 1);
+std::string cause_cell(const Row& row, Property property) {
+  const std::size_t causes = row.summary.outcome(property).causes.size();
+  return commonest_cause(row, property) + (causes > 1 ? fmt::format(" +{}", causes - 1) : "");
+}
+
+Cell loss_cell(const Row& row) {
+  const Summary& summary = row.summary;
+  if (summary.losses.violated.runs > 0)
+    return {fmt::format("LOST {}/{}", summary.losses.violated.runs, summary.runs), Style::warning};
+  if (summary.losses.unsettled.runs > 0)
+    return {fmt::format("unsettled {}/{}", summary.losses.unsettled.runs, summary.runs), Style::warning};
+  return "none";
 }
 
 // A column for each row of the sweep.
@@ -116,8 +122,12 @@ class SideBySide {
           {"no figures", Style::warning});
       if (causes(property).size() > 1 &&
           any([&](const Summary& summary) { return !summary.outcome(property).causes.empty(); })) {
-        add("  cause", [&](const Row& row) { return commonest_cause(row, property); });
+        add("  cause", [&](const Row& row) { return cause_cell(row, property); });
       }
+    }
+    if (any([](const Summary& summary) { return summary.losses.violated.runs > 0; })) {
+      add("lost locks", loss_cell);
+      add("  cause", [](const Row& row) { return cause_cell(row, Property::lost_locks); });
     }
     if (any([](const Summary& summary) { return summary.without_grant.runs > 0; })) {
       add("runs without a grant", [](const Row& row) { return with_commas(row.summary.without_grant.runs); });
@@ -130,9 +140,9 @@ class SideBySide {
   // Counts other than the grants are shown only if they are not all zero.
   void add_figures() {
     for (const std::string_view figure :
-         {"grants", "overlaps", "lost_updates", "refused_writes", "refused_reads", "failed_acquires",
+         {"grants", "overlaps", "lost_updates", "lost_locks", "refused_writes", "refused_reads", "failed_acquires",
           "overtakes", "unfinished_waits", "skipped_faults"}) {
-      const auto total = [&](const Summary& summary) { return *metric(figure).value(summary.metrics); };
+      const auto total = [&](const Summary& summary) { return metric(figure).value(summary.metrics).value_or(0); };
       if (figure != "grants" && !any([&](const Summary& summary) { return total(summary) > 0; })) continue;
       add(words_of(figure) + " a run", [&](const Row& row) {
         return number_text(total(row.summary) / static_cast<double>(row.summary.runs));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "analysis/report/csv.hpp"
@@ -47,6 +48,7 @@ void add_figures(Json& json, const Row& row, double alpha, const Replay& replay)
   for (const Property property : properties) {
     json["properties"][std::string(name(property))] = property_json(row, property, alpha, replay);
   }
+  if (counts_losses(row)) json["lost_locks"] = property_json(row, Property::lost_locks, alpha, replay);
   json["metrics"] = metrics_json(row.summary.metrics);
   for (const std::string_view rate : rate_names) {
     Json& cell = json["intervals"][std::string(rate)];
@@ -85,6 +87,8 @@ CsvColumns csv_columns(const Design& design, const Row& row) {
     const std::string key(name(property));
     columns.emplace_back(key + "_unsettled", json["properties"][key]["unsettled"]);
   }
+  const std::string cause = counts_losses(row) ? commonest_cause(row, Property::lost_locks) : "";
+  columns.emplace_back("lost_locks_cause", cause.empty() ? Json() : Json(cause));
   std::string notes;
   for (const std::string& note : row.notes()) notes += (notes.empty() ? "" : " ") + note;
   columns.emplace_back("notes", notes);
@@ -97,6 +101,14 @@ std::optional<std::uint64_t> failing_seed(const Row& row) {
   Tally any{0, row.problem_seed};
   for (const Summary::Outcome& outcome : row.summary.outcomes) any.merge(outcome.violated);
   return any.seed;
+}
+
+bool counts_losses(const Row& row) { return row.ok() && row.summary.metrics.uncounted_runs == 0; }
+
+std::string commonest_cause(const Row& row, Property property) {
+  const auto& causes = row.summary.outcome(property).causes;
+  const auto most = std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second.runs; });
+  return most == causes.end() ? "" : most->first;
 }
 
 double steady(double number) { return Json::parse(fmt::format("{:.8e}", number)).get<double>(); }
@@ -116,7 +128,7 @@ Json row_head_json(const Design& design, const Row& row) {
 Json row_json(const Design& design, const Row& row, const Replay& replay) {
   Json json = row_head_json(design, row);
   for (const char* key :
-       {"runs", "runs_without_grant", "runs_unsettled", "properties", "metrics", "intervals"})
+       {"runs", "runs_without_grant", "runs_unsettled", "properties", "lost_locks", "metrics", "intervals"})
     json[key] = nullptr;
   if (row.ok()) add_figures(json, row, alpha_of(design), replay);
   json["never_fired"] = Json::array();

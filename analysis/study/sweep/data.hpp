@@ -21,4 +21,9 @@ std::string sweep_csv(const Sweep& sweep);
 // The lowest seed that violates any property, or on which a limit was hit.
 std::optional<std::uint64_t> failing_seed(const Row& row);
 
+// False for a row without figures, and for one with runs from a file that has none for lost locks.
+bool counts_losses(const Row& row);
+// Empty if there is none.
+std::string commonest_cause(const Row& row, Property property);
+
 }  // namespace locksim::sweep

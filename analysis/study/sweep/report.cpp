@@ -20,17 +20,29 @@ std::string rate_text(const Row& row, std::string_view rate, double alpha) {
   return estimate_text(metric(rate).unit, *metric(rate).value(row.summary.metrics), *interval);
 }
 
+// "12 #3": their number in all the runs, and the lowest seed.
+TextTable::Cell losses_cell(const Row& row) {
+  const std::optional<std::uint64_t> seed = row.summary.losses.violated.seed;
+  const std::string count = metric_text(row, "lost_locks");
+  if (!seed) return count;
+  return {fmt::format("{} #{}", count, *seed), Style::warning};
+}
+
 std::string rates_text(const Sweep& sweep, const Screen& screen) {
   const RowHeads heads(sweep, false);
   const double alpha = alpha_of(sweep.design);
+  const bool losses = any_row(sweep, [](const Row& row) { return row.summary.losses.violated.runs > 0; });
+  std::vector<std::string> titles{"overlaps a grant", "lost updates a grant", "availability", "exposure"};
+  if (losses) titles.insert(titles.end() - 1, "lost locks");
   TextTable table;
-  table.add_header(heads.titles({"overlaps a grant", "lost updates a grant", "availability", "exposure"}));
+  table.add_header(heads.titles(titles));
   for (const Row& row : sweep.rows) {
     if (!row.ok()) continue;
     Cells cells = heads.cells(row);
     for (const char* rate : {"overlaps_per_acquire", "lost_updates_per_acquire", "availability"}) {
       cells.emplace_back(rate_text(row, rate, alpha));
     }
+    if (losses) cells.push_back(losses_cell(row));
     cells.emplace_back(metric_text(row, "simulated_s") + ", " + counted(row.summary.metrics.grants, "grant"));
     table.add_row(std::move(cells));
   }

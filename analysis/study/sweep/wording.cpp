@@ -158,6 +158,11 @@ std::string replays_text(const Sweep& sweep, const Replay& replay, const Screen&
     for (const auto& [seed, violated] : by_seed) commands[violated].push_back(replay(row, seed));
     count += by_seed.size();
   }
+  const auto loses = [](const Row& row) { return row.summary.losses.violated.seed.has_value(); };
+  if (const auto row = std::ranges::find_if(sweep.rows, loses); count == 0 && row != sweep.rows.end()) {
+    return fmt::format("\n{}\n  {}\n", screen.paint("To see a lost lock", Style::bold),
+                       printable(replay(*row, *row->summary.losses.violated.seed)));
+  }
   if (count > most_replays) {
     return '\n' +
            wrap(

@@ -184,7 +184,16 @@ class Stager {
       if (fault.kind == FaultKind::clock_step) table.set(keys::fault::by, to_duration(event.size));
     }
     table.set(keys::fault::at, played_.at(event.start + part.begin) - from);
-    if (fault.length) table.set(keys::fault::length, length_of(event, part));
+    if (fault.gap) {
+      // A size other than the usual one is asked for only to see what a longer or shorter fault would do.
+      const double factor = seconds(length_of(event, part)) / seconds(fault.length->median() + 1ns);
+      if (std::abs(factor - 1) > 0.01) {
+        table.set(keys::fault::by, fault.by.scaled(factor));
+        table.set(keys::fault::gap, fault.gap->scaled(factor));
+      }
+    } else if (fault.length) {
+      table.set(keys::fault::length, length_of(event, part));
+    }
     add_table(event, std::move(table));
   }
 

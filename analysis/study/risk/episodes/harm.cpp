@@ -12,9 +12,10 @@ namespace {
 // Whether the clients get through their rounds.
 class Health : public sim::Observer {
  public:
-  explicit Health(const Plan& plan) : round_since_(plan.nodes.size(), TrueTime::max()) {}
+  explicit Health(const Plan& plan) : plan_(plan), round_since_(plan.nodes.size(), TrueTime::max()) {}
 
   void on_record(const sim::Record& record) override {
+    if (const auto* began = record.payload.get_if<facts::FaultBegan>()) note_turn(*began->firing);
     if (record.node == NodeId::none) return;
     TrueTime& since = round_since_[sim::index(record.node)];
     if (record.payload.is<facts::Requested>()) {
@@ -33,7 +34,21 @@ class Health : public sim::Observer {
            failed_ <= completed_ + longest_round && std::ranges::none_of(run.so_far().violations, open);
   }
 
+  // A rolling restart that waits for health, or draws its gap, may outlast the length that it was staged with.
+  bool rolls_after(TrueTime time) const { return !unfinished_rolls_.empty() || last_turn_ > time; }
+
  private:
+  void note_turn(const facts::Firing& firing) {
+    const FaultPlan& fault = plan_.faults[firing.fault];
+    if (fault.kind != FaultKind::rolling_restart || fault.every) return;
+    last_turn_ = std::max(last_turn_, firing.until.value());
+    std::erase(unfinished_rolls_, firing.fault);
+    if (firing.more_turns) unfinished_rolls_.push_back(firing.fault);
+  }
+
+  const Plan& plan_;
+  std::vector<std::size_t> unfinished_rolls_;
+  TrueTime last_turn_ = TrueTime::min();
   std::vector<TrueTime> round_since_;
   TrueTime completed_, failed_;
 };
@@ -105,8 +120,10 @@ Harm play(const Model& model, const Episode& episode) {
            .observers = {&health},
            .play_on = false});
   // A lease that a fault left behind has run out by then, and a round that it holds up shows as long.
-  run.advance_to(episode.last_change + to_duration(model.timing.lease) + round + 1s);
-  while (run.now() < latest && !health.works(run, round)) run.advance_to(run.now() + 1s);
+  const Duration settling = to_duration(model.timing.lease) + round + 1s;
+  run.advance_to(episode.last_change + settling);
+  while (run.now() < latest && (health.rolls_after(run.now() - settling) || !health.works(run, round)))
+    run.advance_to(run.now() + 1s);
 
   Harm harm{.end = run.now()};
   harm.interrupted = harm.end == episode.next_event;
@@ -118,6 +135,11 @@ Harm play(const Model& model, const Episode& episode) {
   for (const Violation& violation : result.violations) {
     if (violation.property == Property::data_integrity)
       harm.amounts[measure::lost_updates] += times_over(episode, violation.at, violation.at);
+  }
+  for (const Violation& loss : result.losses) {
+    double& count = harm.amounts[measure::lost_locks];
+    if (count == 0 && loss.at >= episode.counts_from) harm.first[measure::lost_locks] = loss;
+    count += times_over(episode, loss.at, loss.at);
   }
   for (const Outage& outage : result.outages)
     harm.amounts[measure::downtime_s] += outage.weight * own_seconds(episode, outage.since, outage.until);

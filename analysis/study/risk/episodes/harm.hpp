@@ -15,7 +15,8 @@ inline constexpr Duration incident_gap = 1min;
 
 // What is counted: the incidents of each property, by its index, and then these.
 namespace measure {
-inline constexpr std::size_t lost_updates = properties.size();
+inline constexpr std::size_t lost_locks = index(Property::lost_locks);
+inline constexpr std::size_t lost_updates = finding_kinds.size();
 inline constexpr std::size_t downtime_s = lost_updates + 1;
 inline constexpr std::size_t unrecovered =
     lost_updates + 2;  // Episodes that ended with the lock still broken.
@@ -27,7 +28,8 @@ using Amounts = std::array<double, measure::count>;
 struct Harm {
   Amounts amounts{};
   // By property: the violation that began the first incident. Without one, any that went on from before.
-  std::array<std::optional<Violation>, properties.size()> first;
+  // Then the first lost lock.
+  std::array<std::optional<Violation>, finding_kinds.size()> first;
   double own_time_s = 0;     // In real life.
   bool interrupted = false;  // The next rare event ended it.
   TrueTime end;

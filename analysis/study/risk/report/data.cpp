@@ -47,7 +47,7 @@ Json sensitivity_json(const Sensitivity& sensitivity) {
 
 std::string_view measure_name(std::size_t measure) {
   constexpr std::array others{"lost_updates", "downtime_s", "unrecovered"};
-  return measure < properties.size() ? name(properties[measure]) : others.at(measure - properties.size());
+  return measure < finding_kinds.size() ? name(finding_kinds[measure]) : others.at(measure - finding_kinds.size());
 }
 
 Json study_json(const sweep::Sweep& sweep, const Options& options, const std::string& command) {
@@ -73,12 +73,14 @@ Json risk_json(const Risk* risk, std::span<const std::string> files) {
     json[place_of(m)] = figure_json(figure);
     if (figure) json[place_of(m)]["unseen"] = figure->estimate ? Json(sweep::steady(figure->unseen)) : Json();
   }
-  for (const char* list : {"never_holds", "causes", "sensitivity"}) json[list] = Json::array();
+  for (const char* list : {"never_holds", "causes", "lost_lock_causes", "sensitivity"}) json[list] = Json::array();
   for (const Property property : properties) {
     if (known.never_holds[index(property)]) json["never_holds"].push_back(name(property));
   }
-  for (std::size_t i = 0; i < known.causes.size(); ++i)
-    json["causes"].push_back(cause_json(known.causes[i], i < files.size() ? files[i] : ""));
+  for (std::size_t i = 0; i < known.causes.size(); ++i) {
+    const char* list = known.causes[i].property == Property::lost_locks ? "lost_lock_causes" : "causes";
+    json[list].push_back(cause_json(known.causes[i], i < files.size() ? files[i] : ""));
+  }
   for (const Sensitivity& sensitivity : known.sensitivities)
     json["sensitivity"].push_back(sensitivity_json(sensitivity));
   json["notes"] = known.notes;
@@ -119,6 +121,8 @@ Figure figure_from(const Json& json) {
 }
 
 std::optional<Figure> figure_in(const Json& object, std::size_t measure) {
+  // An older shard has no figure for lost locks.
+  if (measure == measure::lost_locks && !object.contains(place_of(measure))) return std::nullopt;
   const Json& json = object.at(place_of(measure));
   return json.is_null() ? std::nullopt : std::optional(figure_from(json));
 }

@@ -32,15 +32,18 @@ Style style_of(const Figure& figure, std::size_t measure) {
 }  // namespace
 
 Listing overview_of(const Json& study) {
+  constexpr std::array shown{index(Property::mutual_exclusion), index(Property::data_integrity),
+                             index(Property::progress), measure::lost_locks, measure::downtime_s};
   Listing listing{{"a year"}};
-  for (const std::size_t measure : briefly) listing.header.push_back(title_of(measure));
+  for (const std::size_t measure : shown) listing.header.push_back(title_of(measure));
   for (const Json& row : study.at("rows")) {
     if (row.at("status") != "ok") continue;
     std::vector<Cell>& cells = listing.rows.emplace_back(1, label_of(row));
-    for (const std::size_t measure : briefly) {
-      const Figure figure = *figure_in(row, measure);
-      cells.emplace_back(never_holds(row, measure) ? "all the time" : figure_text(figure),
-                         style_of(figure, measure));
+    for (const std::size_t measure : shown) {
+      const std::optional<Figure> figure = figure_in(row, measure);
+      cells.push_back(!figure ? Cell("-")
+                              : Cell(never_holds(row, measure) ? "all the time" : figure_text(*figure),
+                                     style_of(*figure, measure)));
     }
   }
   return listing;
@@ -64,7 +67,9 @@ Listing figures_of(const Json& row) {
 
 Listing causes_of(const Json& row, double least_share) {
   Listing listing{{"cause of", "share", "a year", "what happens"}};
-  for (const Json& cause : row.at("causes")) {
+  Json causes = row.at("causes");
+  for (const Json& cause : row.value("lost_lock_causes", Json::array())) causes.push_back(cause);
+  for (const Json& cause : causes) {
     const double share = cause.at("share");
     if (share < least_share) continue;
     const std::vector<std::string> faults = cause.at("faults");
