@@ -57,14 +57,15 @@ Failure play(const Source& source, const Arguments& arguments) {
 std::string nothing_found(const Failure& run, const Goal& goal) {
   std::string text =
       fmt::format("Seed {} on {} has no {}.", run.result.seed, run.plan.protocol->name, goal.text());
-  if (!run.result.violations.empty()) {
-    const Violation& other = run.result.violations.front();
-    return text + fmt::format(" It has a {}.", Goal{other.property, other.cause}.text());
+  if (!run.result.worst().empty()) {
+    const Violation& other = run.result.worst().front();
+    return text + fmt::format(" It has a {}{}.", Goal{other.property, other.cause}.text(),
+                              other.property == Property::lost_locks ? ", for --property lost_locks" : "");
   }
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     if (!run.result.unsettled(property) || goal.property.value_or(property) != property) continue;
     return text + fmt::format(" But it ends too soon to settle {}: {}. Raise `duration`.", name(property),
-                              run.result.ending.why[index(property)]);
+                              run.result.ending.why_of(property));
   }
   if (!run.result.exercised()) text += " Nobody ever got the lock, so the run shows nothing.";
   return text + " `locksim hunt` searches other seeds.";

@@ -11,9 +11,10 @@ namespace locksim::cli {
 
 namespace flags {
 
-inline constexpr Flag property{.name = "--property",
-                               .value = "NAME",
-                               .help = "Only this: mutual_exclusion, data_integrity, progress or consensus."};
+inline constexpr Flag property{
+    .name = "--property",
+    .value = "NAME",
+    .help = "Only this: mutual_exclusion, data_integrity, progress, consensus or lost_locks."};
 inline constexpr Flag cause{
     .name = "--cause", .value = "NAME", .help = "Only this cause, such as double_grant."};
 inline constexpr Flag save_shrunk{.name = "--save",

@@ -92,9 +92,10 @@ Json result_json(const Plan& plan, const Result& result) {
     if (result.unsettled(property))
       json["unsettled"][std::string(name(property))] = result.ending.why[index(property)];
   }
-  for (const char* list : {"violations", "faults", "grants"}) json[list] = Json::array();
+  for (const char* list : {"violations", "lost_locks", "faults", "grants"}) json[list] = Json::array();
   for (const Violation& violation : result.violations)
     json["violations"].push_back(violation_json(plan, violation));
+  for (const Violation& loss : result.losses) json["lost_locks"].push_back(violation_json(plan, loss));
   for (const facts::Firing& firing : result.faults) json["faults"].push_back(fault_json(plan, firing));
   for (const GrantRecord& grant : result.grants) json["grants"].push_back(grant_json(plan, grant));
   json["metrics"] = metrics_json(result.metrics);

@@ -24,15 +24,16 @@ struct TopicStyle {
   char sign;
   Style tone;
 };
-constexpr std::array<TopicStyle, 9> topic_styles{{{"violation", "violations", 38, 'X', Style::bad},
-                                                  {"fault", "faults", 50, '!', Style::warning},
-                                                  {"election", "elections", 45, ' ', Style::plain},
-                                                  {"expiry", "expiries", 40, ' ', Style::plain},
-                                                  {"refusal", "refusals", 42, ' ', Style::plain},
-                                                  {"", "", 35, ' ', Style::plain},
-                                                  {"", "", 30, ' ', Style::plain},
-                                                  {"grant", "grants", 10, ' ', Style::plain},
-                                                  {"", "", 10, ' ', Style::plain}}};
+constexpr std::array<TopicStyle, 10> topic_styles{{{"violation", "violations", 38, 'X', Style::bad},
+                                                   {"fault", "faults", 50, '!', Style::warning},
+                                                   {"election", "elections", 45, ' ', Style::plain},
+                                                   {"expiry", "expiries", 40, ' ', Style::plain},
+                                                   {"refusal", "refusals", 42, ' ', Style::plain},
+                                                   {"", "", 35, ' ', Style::plain},
+                                                   {"", "", 30, ' ', Style::plain},
+                                                   {"grant", "grants", 10, ' ', Style::plain},
+                                                   {"", "", 10, ' ', Style::plain},
+                                                   {"lost lock", "lost locks", 38, 'X', Style::warning}}};
 
 constexpr std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
@@ -169,17 +170,17 @@ void Chronicle::add(Entry entry) {
 // With the violations put in their places, and each entry's importance settled.
 std::vector<Entry> Chronicle::ranked(const Result& result) const {
   std::vector<Entry> entries(entries_.begin(), entries_.end());
-  std::array<bool, properties.size()> seen{};
-  for (const Violation& violation : result.violations) {
+  std::array<bool, finding_kinds.size()> seen{};
+  for (const Violation& violation : result.worst()) {
     const bool first = !std::exchange(seen[index(violation.property)], true);
-    if (first) raise_around(entries, *plan_, violation, &violation == &result.violations.front() ? 45 : 25);
+    if (first) raise_around(entries, *plan_, violation, &violation == &result.worst().front() ? 45 : 25);
     if (!first && !covers(violation.at)) continue;
     std::string text = violation_text(*plan_, violation);
     if (violation.property == Property::progress)
       text = fmt::format("from {} on, {}", time_text(violation.since), text);
     entries.insert(std::ranges::upper_bound(entries, violation.at, {}, &Entry::at),
                    {.at = violation.at,
-                    .topic = Topic::violation,
+                    .topic = violation.property == Property::lost_locks ? Topic::loss : Topic::violation,
                     .text = std::move(text),
                     .importance = first ? 200 : topic_styles[index(Topic::violation)].importance});
   }
@@ -209,7 +210,9 @@ std::string Chronicle::text(const Result& result, std::size_t most_lines, const 
 
   // Among equals, those nearest to the first violation or else the first fault.
   const auto first_of = [&](Topic topic) { return std::ranges::find(entries, topic, &Entry::topic); };
-  auto anchor = first_of(result.violations.empty() ? Topic::fault : Topic::violation);
+  auto anchor = first_of(!result.violations.empty() ? Topic::violation
+                         : result.losses.empty()    ? Topic::fault
+                                                    : Topic::loss);
   const TrueTime centre = anchor == entries.end() ? TrueTime() : anchor->at;
   std::vector<std::size_t> order(entries.size());
   std::iota(order.begin(), order.end(), 0);

@@ -21,7 +21,8 @@ class Chronicle {
     recovery,
     other,
     grant,
-    release
+    release,
+    loss
   };
   struct Entry {
     TrueTime at;

@@ -184,6 +184,14 @@ std::string stall_reason(const Plan& plan, const Violation& violation) {
                                 : fmt::format(fmt::runtime(found->second), others);
 }
 
+std::string loss_reason(const Plan& plan, std::string_view cause) {
+  const protocols::Semantics::Words& words = plan.semantics.words;
+  if (cause == "given_up") return "its library gives it up";
+  if (cause == "claim_removed") return fmt::format("its {} is removed", words.claim);
+  if (cause == "claim_forgotten") return fmt::format("the service has forgotten its {}", words.claim);
+  return fmt::format("its {} has ended", words.lease);
+}
+
 }  // namespace
 
 std::string time_text(TrueTime at) { return fmt::format("{:.3f} s", seconds(at)); }
@@ -302,7 +310,8 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
       return fmt::format("{} waits {} while nobody works under {}: {}", client(0), length, lock,
                          stall_reason(plan, violation));
     case Property::lost_locks:
-      return fmt::format("{} is healthy, and loses {}", client(0), lock);
+      return fmt::format("{} loses {} while it is running well: {}", client(0), lock,
+                         loss_reason(plan, violation.cause));
     case Property::consensus:
       break;
   }
@@ -320,8 +329,11 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
 }
 
 std::string headline_text(const Plan& plan, const Violation& violation) {
-  return fmt::format("{} is violated at {} ({}): {}.", name(violation.property), time_text(violation.at),
-                     violation.cause, violation_text(plan, violation));
+  const std::string what = violation.property == Property::lost_locks
+                               ? "A lock is lost"
+                               : fmt::format("{} is violated", name(violation.property));
+  return fmt::format("{} at {} ({}): {}.", what, time_text(violation.at), violation.cause,
+                     violation_text(plan, violation));
 }
 
 std::string time_column(const Plan& plan, std::string_view time, char sign) {

@@ -42,7 +42,7 @@ std::string heading(const Plan& plan, const Result& result, const Screen& screen
 std::string verdict_detail(const Result& result, Property property) {
   const Metrics& metrics = result.metrics;
   std::vector<std::string> found;
-  for (const Violation& violation : result.violations) {
+  for (const Violation& violation : result.list_of(property)) {
     if (violation.property == property && std::ranges::count(found, violation.cause) == 0) {
       found.emplace_back(violation.cause);
     }
@@ -68,8 +68,9 @@ std::string verdict_detail(const Result& result, Property property) {
       return fmt::format("{}{} {} {}", counted(metrics.stalls, "stall"),
                          metrics.stalls == 1 ? " of" : ", the longest", rounded_text(metrics.longest_stall),
                          why);
-    case Property::consensus:
     case Property::lost_locks:
+      return fmt::format("{} taken from a healthy holder {}", counted(metrics.lost_locks, "grant"), why);
+    case Property::consensus:
       break;
   }
   return violated ? why : "";
@@ -91,6 +92,10 @@ std::string verdicts(const Result& result, const Screen& screen) {
         fmt::format("{:{}}", violated ? "VIOLATED" : name(verdict), detail.empty() ? 1 : 10);
     out += fmt::format("{:<18}{}{}\n", name(property), screen.paint(word, tone), detail);
   }
+  if (!result.losses.empty()) {
+    out += hanging(screen, fmt::format("{:<18}{:<10}", name(Property::lost_locks), "FOUND"),
+                   verdict_detail(result, Property::lost_locks), Style::warning);
+  }
   return out;
 }
 
@@ -111,7 +116,7 @@ std::string footer(const Result& result, const StoryOptions& options) {
   std::string out;
   for (const std::string& note : result.notes) out += hanging(options.screen, "Note: ", note);
   if (!options.reproduce.empty()) out += "Reproduce: " + options.reproduce + '\n';
-  if (!options.explain.empty() && !result.violations.empty()) out += "See why:   " + options.explain + '\n';
+  if (!options.explain.empty() && !result.worst().empty()) out += "See why:   " + options.explain + '\n';
   return out;
 }
 
@@ -137,8 +142,8 @@ void Story::on_end(TrueTime end) { watchers_->timeline.on_end(end); }
 
 std::string Story::text(const Result& result, const StoryOptions& options) const {
   Chronicle chronicle = watchers_->chronicle;
-  if (!result.violations.empty() && !chronicle.covers(result.violations.front().at)) {
-    chronicle = Chronicle(*plan_, result.violations.front().at);
+  if (!result.worst().empty() && !chronicle.covers(result.worst().front().at)) {
+    chronicle = Chronicle(*plan_, result.worst().front().at);
     Rewatcher rewatcher(chronicle);
     run(*plan_, result.seed, rewatcher, options.limits);
   }

@@ -89,10 +89,12 @@ std::string command_of(const Arguments& arguments, const Source& source) {
 }
 
 void save_replays(audit::Row& row, RunFolder& folder) {
-  for (audit::Finding& finding : row.findings) {
-    finding.file =
-        folder.save(fmt::format("{}-{}-{}", row.protocol->name, finding.attack, name(finding.property)),
-                    finding.replay.scenario, *row.protocol, finding.replay.result);
+  for (auto* list : {&row.findings, &row.losses}) {
+    for (audit::Finding& finding : *list) {
+      finding.file =
+          folder.save(fmt::format("{}-{}-{}", row.protocol->name, finding.attack, name(finding.property)),
+                      finding.replay.scenario, *row.protocol, finding.replay.result);
+    }
   }
 }
 

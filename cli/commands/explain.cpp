@@ -17,7 +17,9 @@ constexpr Flag no_reruns_flag{
 Exit run_explain(const Arguments& arguments) {
   const Source source = load_scenario(arguments);
   const std::optional<std::uint64_t> other_seeds = arguments.integer(other_seeds_flag, 0, 1'000'000);
-  const Failure failure = play(source, arguments);
+  Failure failure = play(source, arguments);
+  if (!chosen_goal(arguments).property && !failure.result.worst().empty())
+    failure.violation = failure.result.worst().front();
   const std::uint64_t seed = failure.result.seed;
   const std::string reproduce = reproduce_command(arguments, source, failure.plan.protocol->name, seed);
   nlohmann::ordered_json json{
@@ -47,7 +49,8 @@ Command explain_command() {
       .name = "explain",
       .summary = "Say why a run failed, and try remedies.",
       .details =
-          "It explains the run's first violation, or the first of the given property or cause. The chain of "
+          "It explains the run's first violation or else its first lost lock, or the first of the given "
+          "property or cause. The chain of "
           "events comes from the run's causal graph; the necessary faults and the remedies come from "
           "running it again with changes.",
       .example =

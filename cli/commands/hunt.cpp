@@ -83,6 +83,10 @@ void report_nothing(HuntReport& report, const Hunt& outcome, const Plan& plan, c
     notes.push_back(
         fmt::format("{} had a violation of another kind.", counted(outcome.runs_failing_otherwise, "run")));
   }
+  if (outcome.runs_with_loss > 0 && chosen_goal(arguments).property != Property::lost_locks) {
+    notes.push_back(fmt::format("In {} a healthy holder lost its lock. --property lost_locks hunts for that.",
+                                counted(outcome.runs_with_loss, "run")));
+  }
   if (arguments.has(flags::save_shrunk)) notes.emplace_back("There was nothing to save.");
   report.json.update(
       {{"chance_high", bound}, {"runs_without_grant", outcome.runs_without_grant}, {"notes", notes}});

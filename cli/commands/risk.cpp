@@ -71,6 +71,7 @@ risk::Json assess_row(const sweep::Base& base, const sweep::Design& design, swee
                       risk::Options options, RunFolder* folder = nullptr, std::size_t place = 0) {
   std::optional<risk::Risk> risk;
   try {
+    options.examples = folder != nullptr;
     ProgressBar bar(1, "episodes of " + label_of(row));
     options.progress = [&bar](std::uint64_t done, std::uint64_t total) { bar.update(done, total); };
     if (row.ok()) risk = risk::assess(scenario_of(base, row), *row.plan->protocol, options);

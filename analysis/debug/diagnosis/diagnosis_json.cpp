@@ -38,7 +38,7 @@ Json remedy_json(const Remedy& remedy, const Remedies& remedies) {
     return json;
   }
   json["other_seeds"] = remedy.other_seeds.runs;
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     json[std::string(name(property))] = {
         {"this_seed", name(remedy.same_seed.verdict(property))},
         {"other_seeds_violated", remedy.other_seeds.outcome(property).violated.runs},

@@ -14,7 +14,8 @@ namespace locksim {
 namespace {
 
 // By property.
-constexpr std::array<std::string_view, 4> symptoms{"overlap", "lost update", "stall", "broken invariant"};
+constexpr std::array<std::string_view, finding_kinds.size()> symptoms{"overlap", "lost update", "stall",
+                                                                      "broken invariant", "lost lock"};
 
 std::string chain_text(const Plan& plan, const Explanation& explanation, const Screen& screen) {
   std::string out;
@@ -140,6 +141,12 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
                    fmt::format("The upper end of a range counts the runs that end too soon to tell ({}). A "
                                "longer `duration` settles them.",
                                why_unsettled));
+  }
+  if (property == Property::lost_locks) {
+    out +=
+        hanging(screen, "  ",
+                "A holder that is slower to let go may, under other faults, overlap with the next or keep it "
+                "waiting. `locksim audit` tries a design against those.");
   }
   if (others > 0 && remedies.unchanged.failures(property) < 10) {
     out += hanging(screen, "  ",

@@ -26,7 +26,8 @@ Necessity find_necessity(const Failure& failure, const sim::Limits& limits) {
   };
   const auto enough = [&](const std::vector<std::size_t>& places) {
     const Duration duration = std::min(failure.plan.duration, violation.at.time_since_epoch() + slack);
-    return std::ranges::any_of(run_with(places, duration, false).violations, [&](const Violation& other) {
+    const Result result = run_with(places, duration, false);
+    return std::ranges::any_of(result.list_of(violation.property), [&](const Violation& other) {
       return other.cause == violation.cause && std::chrono::abs(other.at - violation.at) <= slack &&
              std::ranges::is_permutation(other.clients, violation.clients);
     });

@@ -53,7 +53,7 @@ class Trials {
       if (i == 0) remedy.same_seed = result;
       if (i > 0) remedy.other_seeds.add(result);
       for (const Property property : watched) {
-        if (remedy.why_unsettled.empty()) remedy.why_unsettled = result.ending.why[index(property)];
+        if (remedy.why_unsettled.empty()) remedy.why_unsettled = result.ending.why_of(property);
       }
       if (result.settled() && result.ending.inside_fault.empty() &&
           result.ending.played_out.longest_wait < max_duration) {

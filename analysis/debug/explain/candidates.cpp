@@ -44,7 +44,9 @@ class Candidates {
     const bool evicts = std::ranges::count(plan_.faults, FaultKind::evict, &FaultPlan::kind) > 0;
     for (const protocols::Semantics::Remedy& declared : plan_.semantics.remedies) {
       const auto fits = [&](std::string_view name) {
-        return find_mechanism(name).stall == stall &&
+        const explaining::Mechanism& mechanism = find_mechanism(name);
+        return mechanism.stall == stall &&
+               (!mechanism.loss_only || failure_.violation.property == Property::lost_locks) &&
                (evicts || name != explaining::mechanisms::evicted_claim.name);
       };
       if (std::ranges::none_of(declared.against, fits)) continue;
@@ -157,6 +159,12 @@ void add_for_safety(Candidates& candidates, const Failure& failure) {
   }
 }
 
+void add_for_losses(Candidates& candidates, const Failure& failure) {
+  if (failure.plan.semantics.has_ttl()) candidates.add_ttl(longer_ttl(failure));
+  add_for_policy(candidates, failure);
+  candidates.add_where_set(keys::client::give_up_after, "");
+}
+
 void add_for_stalls(Candidates& candidates, const Failure& failure) {
   const Plan& plan = failure.plan;
   const std::string_view cause = failure.violation.cause;
@@ -193,6 +201,8 @@ std::vector<Remedy> candidate_remedies(const Failure& failure, const protocols::
   Candidates candidates(failure);
   if (property == Property::progress) {
     add_for_stalls(candidates, failure);
+  } else if (property == Property::lost_locks) {
+    add_for_losses(candidates, failure);
   } else if (property != Property::consensus) {
     add_for_safety(candidates, failure);
   }

@@ -30,11 +30,6 @@ struct Loss {
   std::optional<LeaseTimer> timer;
 };
 
-bool renews(const Explainer& explainer, const Claim& claim) {
-  return explainer.plan.service->features().renewal &&
-         explainer.plan.nodes[sim::index(claim.section.client())].workload->policy.renew;
-}
-
 Loss loss_of(const Explainer& explainer, const Claim& claim, const Claim::Copy& copy) {
   const auto* removed = copy.lost->payload.get_if<facts::ClaimRemoved>();
   if (removed == nullptr) return {Fate::forgotten, copy.lost, {copy.server}};
@@ -113,7 +108,7 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
       break;
   }
   if (!loss.timer) return fmt::format("{} expires {}", who, lease);
-  if (!renews(explainer, claim)) {
+  if (!renews(explainer, claim.section.client())) {
     return fmt::format("{} expires {}: its {} are up, and this library does not renew", who, lease,
                        rounded_text(loss.timer->ttl));
   }
@@ -122,29 +117,8 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
                      rounded_text(loss.timer->elapsed));
 }
 
-// With no renewal, whatever kept the client in its critical section for a whole TTL.
-Mechanism tell_overstay(Explainer& explainer, const Section& section, const Event& moment) {
-  const NodeId client = section.client();
-  const TrueTime first = (section.requested != nullptr ? section.requested : section.granted)->at;
-  const TrueTime began =
-      std::max(first, std::min(section.granted->at, moment.at - explainer.plan.effective_ttl));
-  for (const Fault* fault :
-       explainer.faults_on(client, {FaultKind::pause, FaultKind::hang}, began, moment.at)) {
-    explainer.tell(*fault, Rank::essential);
-  }
-  for (const Event& event : explainer.graph.between(section.granted->id, moment.id)) {
-    if (std::minmax(event.node, event.peer) != std::minmax(client, explainer.plan.resource)) continue;
-    if (const auto obstacle = explainer.obstacle(event, moment))
-      explainer.tell(event, *obstacle, Rank::supporting);
-  }
-  const Duration paused = explainer.time_under(client, FaultKind::pause, began, moment.at);
-  const bool pause_decides = paused > 0s && moment.at - began - paused < explainer.plan.effective_ttl &&
-                             paused >= explainer.time_under(client, FaultKind::hang, began, moment.at);
-  return pause_decides ? mechanisms::paused_holder : mechanisms::long_work;
-}
-
 Mechanism tell_expiry(Explainer& explainer, const Claim& claim, const Loss& loss, const Event& moment) {
-  if (!renews(explainer, claim)) {
+  if (!renews(explainer, claim.section.client())) {
     // A session may be older than the grant.
     if (loss.timer && explainer.semantics.sessions)
       explainer.tell(*loss.timer->start, timer_start_text(explainer, *loss.timer->start), Rank::essential);
@@ -218,8 +192,8 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
 
 // The latest leader never had the claim, or has lost it without a removal.
 std::optional<Mechanism> tell_failover(Explainer& explainer, const Claim& claim, const Event& moment) {
-  const Event* election =
-      explainer.graph.last<facts::LeaderElected>(moment.id, [](const Event&, const auto&) { return true; });
+  const Event* election = explainer.graph.last<facts::LeaderElected>(
+      next(moment.id), [](const Event&, const auto&) { return true; });
   const std::vector<NodeId> having = claim.servers_at(moment.id);
   if (election == nullptr || claim.copies.empty() || std::ranges::count(having, election->node) > 0)
     return std::nullopt;
@@ -266,8 +240,8 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
                : std::vector<Claim::Copy>();
   }
   // Followers remove what the leader has, and one that forgets a claim is told of it again.
-  const Event* election =
-      explainer.graph.last<facts::LeaderElected>(moment.id, [](const Event&, const auto&) { return true; });
+  const Event* election = explainer.graph.last<facts::LeaderElected>(
+      next(moment.id), [](const Event&, const auto&) { return true; });
   std::erase_if(lost, [&](const Claim::Copy& copy) {
     if (explainer.semantics.consensus) return !copy.lost->payload.is<facts::ClaimRemoved>();
     return election == nullptr || copy.server != election->node;
@@ -277,6 +251,31 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
 }
 
 }  // namespace
+
+bool renews(const Explainer& explainer, NodeId client) {
+  return explainer.plan.service->features().renewal &&
+         explainer.plan.nodes[sim::index(client)].workload->policy.renew;
+}
+
+Mechanism tell_overstay(Explainer& explainer, const Section& section, const Event& moment) {
+  const NodeId client = section.client();
+  const TrueTime first = (section.requested != nullptr ? section.requested : section.granted)->at;
+  const TrueTime began =
+      std::max(first, std::min(section.granted->at, moment.at - explainer.plan.effective_ttl));
+  for (const Fault* fault :
+       explainer.faults_on(client, {FaultKind::pause, FaultKind::hang}, began, moment.at)) {
+    explainer.tell(*fault, Rank::essential);
+  }
+  for (const Event& event : explainer.graph.between(section.granted->id, moment.id)) {
+    if (std::minmax(event.node, event.peer) != std::minmax(client, explainer.plan.resource)) continue;
+    if (const auto obstacle = explainer.obstacle(event, moment))
+      explainer.tell(event, *obstacle, Rank::supporting);
+  }
+  const Duration paused = explainer.time_under(client, FaultKind::pause, began, moment.at);
+  const bool pause_decides = paused > 0s && moment.at - began - paused < explainer.plan.effective_ttl &&
+                             paused >= explainer.time_under(client, FaultKind::hang, began, moment.at);
+  return pause_decides ? mechanisms::paused_holder : mechanisms::long_work;
+}
 
 Claim::Claim(const Explainer& explainer, const Section& of_section, EventId before)
     : section(of_section), lease(section.grant().grant.lease.value_or(0)) {
@@ -353,8 +352,8 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
   for (const Loss& loss : losses)
     without_early_losses -= loss.fate == Fate::expired ? std::ssize(loss.servers) : 0;
   const bool ran_out =
-      explainer.semantics.by_quorum() &&
-      (without_early_losses < explainer.plan.cluster.quorum || (overstayed && !renews(explainer, claim)));
+      explainer.semantics.by_quorum() && (without_early_losses < explainer.plan.cluster.quorum ||
+                                          (overstayed && !renews(explainer, claim.section.client())));
   std::ranges::stable_sort(losses, {}, [&](const Loss& loss) {
     return std::pair(ran_out && loss.fate != Fate::expired, loss.fate);
   });
@@ -365,7 +364,8 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
     if (!mechanism) mechanism = cause;
   }
   // Past its validity the client had no promise left, however its keys went.
-  if (overstayed && !renews(explainer, claim)) mechanism = tell_overstay(explainer, claim.section, moment);
+  if (overstayed && !renews(explainer, claim.section.client()))
+    mechanism = tell_overstay(explainer, claim.section, moment);
   const Event* decisive = losses.front().event;
   const bool gone_before_grant =
       explainer.semantics.by_quorum()

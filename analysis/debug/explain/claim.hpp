@@ -25,6 +25,10 @@ struct Claim {
   std::vector<Copy> copies;          // Of the servers that ever had it.
 };
 
+bool renews(const Explainer& explainer, NodeId client);
+// With no renewal, whatever kept the client in its critical section for a whole TTL.
+Mechanism tell_overstay(Explainer& explainer, const Section& section, const Event& moment);
+
 // Tells how the service let go of the claim while its client was in the critical section, and names the
 // cause. Absent if the service still honours it at `moment`. A client has `overstayed` if it is past its own
 // deadline by then.

@@ -2,6 +2,7 @@
 
 // One violation's evidence, and the lines that are drawn from it.
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -104,6 +105,11 @@ class Explainer {
   std::vector<const Event*> messages_;
 };
 
+// Tells the first event that each obstacle held up, among those that pass the test. Says whether there was
+// one. (renewal.cpp)
+bool tell_obstacles(Explainer& explainer, EventId since, const Event& by,
+                    const std::function<bool(const Event&)>& test);
+
 // Each of these tells the chain of one kind of violation, and names what failed.
 
 // `later` got the lock while `earlier` had it. (overlap.cpp)
@@ -119,5 +125,7 @@ Explanation explain_lost_update(Explainer& explainer);
 Explanation explain_stall(Explainer& explainer);
 // (invariant.cpp)
 Explanation explain_invariant(Explainer& explainer);
+// (lost_lock.cpp)
+Explanation explain_lost_lock(Explainer& explainer);
 
 }  // namespace locksim::explaining

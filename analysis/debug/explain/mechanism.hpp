@@ -17,6 +17,7 @@ struct Mechanism {
   // What went wrong. finding_text() puts the service's own words for "lease" and "claim".
   std::string_view finding;
   bool stall = false;
+  bool loss_only = false;  // It costs a holder its lock, and lets nobody else in.
 };
 
 namespace mechanisms {
@@ -124,6 +125,20 @@ inline constexpr Mechanism late_write{"late_write",
                                       "A write takes effect while its sender holds the lock. A lock cannot "
                                       "call back a request that is on its way.",
                                       "A write landed after its sender had left the critical section."};
+
+// ---- A lost lock that the holder is the first to know of ----
+
+inline constexpr Mechanism quick_to_give_up{
+    "quick_to_give_up", "A library gives a lock up only when its lease is nearly over.",
+    "The holder's library gave the lock up while most of its lease was left.", false, true};
+inline constexpr Mechanism renewal_unanswered{
+    "renewal_unanswered", "The service confirms a renewal before the holder's library stops waiting for it.",
+    "No renewal was confirmed in time, so the holder's library gave the lock up.", false, true};
+inline constexpr Mechanism dropped_connection{"dropped_connection",
+                                              "A holder's connection lasts as long as its work. A lock with "
+                                              "no deadline cannot be carried over to another.",
+                                              "The holder's connection broke, and the lock went with it.",
+                                              false, true};
 
 // ---- Stalls ----
 

@@ -16,21 +16,6 @@ bool is_renewal(const Event& event) {
   return event.payload && event.payload.type().traffic == sim::Traffic::renewal;
 }
 
-// Tells the first event that each obstacle held up, among those that pass the test. Says whether there was
-// one.
-template <class Test>
-bool tell_obstacles(Explainer& explainer, EventId since, const Event& expiry, const Test& test) {
-  std::set<const Fault*> told;
-  for (const Event& event : explainer.graph.between(since, expiry.id)) {
-    if (event.peer == NodeId::none || !test(event)) continue;
-    const std::optional<Obstacle> obstacle = explainer.obstacle(event, expiry);
-    if (!obstacle || (obstacle->fault == nullptr && !told.empty()) || !told.insert(obstacle->fault).second)
-      continue;
-    explainer.tell(event, *obstacle, told.size() <= most_obstacles ? Rank::essential : Rank::context);
-  }
-  return !told.empty();
-}
-
 // A server that got the client's renewals could not pass them on.
 bool tell_relays(Explainer& explainer, NodeId client, EventId since, const Event& expiry) {
   std::map<NodeId, std::vector<const Event*>> received;
@@ -160,6 +145,19 @@ bool tell_blocked_storage(Explainer& explainer, const Event& start, const Event&
 }
 
 }  // namespace
+
+bool tell_obstacles(Explainer& explainer, EventId since, const Event& by,
+                    const std::function<bool(const Event&)>& test) {
+  std::set<const Fault*> told;
+  for (const Event& event : explainer.graph.between(since, by.id)) {
+    if (event.peer == NodeId::none || !test(event)) continue;
+    const std::optional<Obstacle> obstacle = explainer.obstacle(event, by);
+    if (!obstacle || (obstacle->fault == nullptr && !told.empty()) || !told.insert(obstacle->fault).second)
+      continue;
+    explainer.tell(event, *obstacle, told.size() <= most_obstacles ? Rank::essential : Rank::context);
+  }
+  return !told.empty();
+}
 
 Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Event& expiry) {
   const NodeId client = expiry.as<facts::LeaseExpired>().client;

@@ -18,7 +18,7 @@ std::string spelling(std::string_view typed) {
 
 Property parse_property(std::string_view typed) {
   std::vector<std::string_view> names;
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     if (name(property) == spelling(typed)) return property;
     names.push_back(name(property));
   }
@@ -32,7 +32,7 @@ Goal Goal::parse(std::string_view property, std::string_view cause) {
   if (!property.empty()) goal.property = parse_property(property);
   if (cause.empty()) return goal;
   std::vector<std::string_view> names;
-  for (const Property candidate : properties) {
+  for (const Property candidate : finding_kinds) {
     if (goal.property && candidate != *goal.property) continue;
     for (const std::string_view known : causes(candidate)) {
       if (known == spelling(cause)) return {candidate, known};
@@ -48,14 +48,16 @@ bool Goal::matches(const Violation& violation) const {
 }
 
 const Violation* Goal::find(const Result& result) const {
-  const auto found =
-      std::ranges::find_if(result.violations, [this](const Violation& v) { return matches(v); });
-  return found == result.violations.end() ? nullptr : &*found;
+  const std::vector<Violation>& list = property ? result.list_of(*property) : result.violations;
+  const auto found = std::ranges::find_if(list, [this](const Violation& v) { return matches(v); });
+  return found == list.end() ? nullptr : &*found;
 }
 
 std::string Goal::text() const {
   if (!property) return "violation";
-  return fmt::format("violation of {}{}", name(*property), cause.empty() ? "" : fmt::format(" ({})", cause));
+  const std::string kind =
+      property == Property::lost_locks ? "lost lock" : fmt::format("violation of {}", name(*property));
+  return cause.empty() ? kind : fmt::format("{} ({})", kind, cause);
 }
 
 }  // namespace locksim

@@ -10,7 +10,7 @@ namespace locksim {
 
 // The kind of violation to look for.
 struct Goal {
-  std::optional<Property> property;  // Absent for any.
+  std::optional<Property> property;  // Absent for any but a lost lock.
   std::string_view cause;            // Empty for any.
 
   // Either may be empty; a cause implies its property. Throws InputError, which lists the names.

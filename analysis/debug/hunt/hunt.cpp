@@ -35,6 +35,7 @@ Hunt hunt(const Scenario& scenario, const protocols::Protocol& protocol, const H
     if (offset < most_played_on) ++outcome.runs_played_on;
     if (property ? result.unsettled(*property) : !result.settled()) ++outcome.runs_unsettled;
     if (!result.exercised()) ++outcome.runs_without_grant;
+    if (!result.losses.empty()) ++outcome.runs_with_loss;
     std::erase_if(outcome.never_fired, [&](std::size_t fault) { return result.fired[fault] > 0; });
     if (const Violation* violation = options.goal.find(result)) {
       outcome.find = Find{result.seed, variant_of(result.seed), *violation};

@@ -33,6 +33,7 @@ struct Hunt {
   std::vector<std::string> notes;        // The plan's.
   // Of the first few runs, which are played on past their end: those that leave the goal's property open.
   std::uint64_t runs_played_on = 0, runs_unsettled = 0;
+  std::uint64_t runs_with_loss = 0;
 };
 
 // Throws InputError if the goal's property does not apply to the protocol.

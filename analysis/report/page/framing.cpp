@@ -17,6 +17,11 @@ std::string headline(const Plan& plan, const Result& result) {
   const std::uint64_t refusals = metrics.refused_reads + metrics.refused_writes;
   if (result.violations.empty()) {
     if (!result.exercised()) return "Nobody ever gets the lock, so this run shows nothing.";
+    if (!result.losses.empty()) {
+      return fmt::format(
+          "{}. {}", violation_text(plan, result.losses.front()),
+          result.settled() ? "No property is violated." : "The run ends too soon to prove the rest.");
+    }
     if (!result.settled()) return "Nothing has broken yet, but the run ends too soon to prove anything.";
     return fmt::format("Nothing breaks: {}, and the longest stall is {}.", counted(metrics.grants, "grant"),
                        rounded_text(metrics.longest_stall));

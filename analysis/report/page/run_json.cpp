@@ -1,5 +1,7 @@
 // Writes the `Run` that page/src/data.ts declares.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +10,7 @@
 #include "analysis/report/page/page.hpp"
 #include "analysis/report/page/trail.hpp"
 #include "analysis/report/result_json.hpp"
+#include "analysis/story/narration.hpp"
 #include "scenarios/run/run.hpp"
 
 namespace locksim::page {
@@ -49,6 +52,13 @@ Json story_json(const Picture& picture) {
     add("The damage", {picture.explanation->damage});
     add("What went wrong", {lesson_of(picture, *picture.explanation)});
   }
+  constexpr std::size_t most_losses = 12;
+  std::vector<std::string> losses(std::min(picture.result.losses.size(), most_losses));
+  for (std::size_t i = 0; i < losses.size(); ++i)
+    losses[i] = headline_text(*picture.plan, picture.result.losses[i]);
+  if (const std::uint64_t all = picture.result.metrics.lost_locks; all > losses.size())
+    losses.push_back(fmt::format("The run has {} more.", all - losses.size()));
+  add("Lost locks", losses);
   std::vector<std::string> open;
   for (const std::string& why : picture.result.ending.why) {
     const std::string sentence = "The run ends too soon: " + why + '.';

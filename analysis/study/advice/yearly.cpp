@@ -39,8 +39,8 @@ risk::Goal parse_goal(std::string_view name, std::string_view bound) {
           "no number of runs can show that something never happens; allow a little, as in <1/100y");
     return {measure, count / years};
   }
-  throw InputError(
-      fmt::format("{} has no yearly figure; a property, lost_locks, lost_updates and downtime have", in_quotes(name)));
+  throw InputError(fmt::format(
+      "{} has no yearly figure; a property, lost_locks, lost_updates and downtime have", in_quotes(name)));
 }
 
 std::vector<risk::Goal> goals_of(std::span<const Condition> conditions) {

@@ -73,8 +73,8 @@ Json audit_row_json(const Row& row) {
             {"phases", row.phases},
             {"runs", row.runs},
             {"events", row.events}};
-  for (const char* list :
-       {"findings", "lost_locks", "survived", "undecided", "not_played", "recovery", "remedies", "requirements"})
+  for (const char* list : {"findings", "lost_locks", "survived", "undecided", "not_played", "recovery",
+                           "remedies", "requirements"})
     json[list] = Json::array();
   for (const Finding& finding : row.findings) json["findings"].push_back(finding_json(finding));
   for (const Finding& loss : row.losses) json["lost_locks"].push_back(finding_json(loss));

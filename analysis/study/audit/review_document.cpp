@@ -167,7 +167,8 @@ class RowWriter {
     if (row_.losses.empty()) return;
     document_.heading(3, "Lost locks");
     document_.paragraph(
-        "These attacks take the lock from a holder that is running well. That need break no property, but the "
+        "These attacks take the lock from a holder that is running well. That need break no property, but "
+        "the "
         "holder's work is cut short or goes on unprotected.");
     std::vector<Cells> rows;
     rows.reserve(row_.losses.size());

@@ -71,11 +71,11 @@ std::vector<std::string> closing_lines(const Row& row) {
   }
   if (!row.losses.empty()) {
     const Finding& loss = row.losses.front();
-    lines.push_back(fmt::format(
-        "A healthy holder loses the lock to {}{} ({}){}.", loss.attack,
-        loss.shortest == 0s ? ", however short" : " at " + rounded_text(loss.shortest),
-        loss.explanation.mechanism,
-        row.losses.size() > 1 ? fmt::format(", and to {} more", row.losses.size() - 1) : ""));
+    lines.push_back(
+        fmt::format("A healthy holder loses the lock to {}{} ({}){}.", loss.attack,
+                    loss.shortest == 0s ? ", however short" : " at " + rounded_text(loss.shortest),
+                    loss.explanation.mechanism,
+                    row.losses.size() > 1 ? fmt::format(", and to {} more", row.losses.size() - 1) : ""));
   }
   if (!endless.empty()) {
     lines.push_back(fmt::format("The lock may not recover from {}.", list_text(endless, 3)));

@@ -23,7 +23,8 @@ std::string verdict_text(const Row& row) {
   const auto survived = [](const Margins& margins) {
     return margins.of(Property::mutual_exclusion).survived();
   };
-  if (std::ranges::none_of(row.attacks, survived)) return "Nothing was shown: no attack was played to an end.";
+  if (std::ranges::none_of(row.attacks, survived))
+    return "Nothing was shown: no attack was played to an end.";
   return "No attack that was played broke a property." +
          (row.losses.empty() ? "" : " " + row.losses.front().sentence);
 }

@@ -140,9 +140,11 @@ class SideBySide {
   // Counts other than the grants are shown only if they are not all zero.
   void add_figures() {
     for (const std::string_view figure :
-         {"grants", "overlaps", "lost_updates", "lost_locks", "refused_writes", "refused_reads", "failed_acquires",
-          "overtakes", "unfinished_waits", "skipped_faults"}) {
-      const auto total = [&](const Summary& summary) { return metric(figure).value(summary.metrics).value_or(0); };
+         {"grants", "overlaps", "lost_updates", "lost_locks", "refused_writes", "refused_reads",
+          "failed_acquires", "overtakes", "unfinished_waits", "skipped_faults"}) {
+      const auto total = [&](const Summary& summary) {
+        return metric(figure).value(summary.metrics).value_or(0);
+      };
       if (figure != "grants" && !any([&](const Summary& summary) { return total(summary) > 0; })) continue;
       add(words_of(figure) + " a run", [&](const Row& row) {
         return number_text(total(row.summary) / static_cast<double>(row.summary.runs));

@@ -34,7 +34,8 @@ class Health : public sim::Observer {
            failed_ <= completed_ + longest_round && std::ranges::none_of(run.so_far().violations, open);
   }
 
-  // A rolling restart that waits for health, or draws its gap, may outlast the length that it was staged with.
+  // A rolling restart that waits for health, or draws its gap, may outlast the length that it was staged
+  // with.
   bool rolls_after(TrueTime time) const { return !unfinished_rolls_.empty() || last_turn_ > time; }
 
  private:

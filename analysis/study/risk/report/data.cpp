@@ -47,7 +47,8 @@ Json sensitivity_json(const Sensitivity& sensitivity) {
 
 std::string_view measure_name(std::size_t measure) {
   constexpr std::array others{"lost_updates", "downtime_s", "unrecovered"};
-  return measure < finding_kinds.size() ? name(finding_kinds[measure]) : others.at(measure - finding_kinds.size());
+  return measure < finding_kinds.size() ? name(finding_kinds[measure])
+                                        : others.at(measure - finding_kinds.size());
 }
 
 Json study_json(const sweep::Sweep& sweep, const Options& options, const std::string& command) {
@@ -73,7 +74,8 @@ Json risk_json(const Risk* risk, std::span<const std::string> files) {
     json[place_of(m)] = figure_json(figure);
     if (figure) json[place_of(m)]["unseen"] = figure->estimate ? Json(sweep::steady(figure->unseen)) : Json();
   }
-  for (const char* list : {"never_holds", "causes", "lost_lock_causes", "sensitivity"}) json[list] = Json::array();
+  for (const char* list : {"never_holds", "causes", "lost_lock_causes", "sensitivity"})
+    json[list] = Json::array();
   for (const Property property : properties) {
     if (known.never_holds[index(property)]) json["never_holds"].push_back(name(property));
   }
