@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Protocols = str | Iterable[str]
-Table = Literal["summary", "grants", "violations", "faults"]
+Table = Literal["summary", "grants", "violations", "lost_locks", "faults"]
 
 PROPERTIES = ("mutual_exclusion", "data_integrity", "progress", "consensus")
 
@@ -26,13 +26,14 @@ PROPERTIES = ("mutual_exclusion", "data_integrity", "progress", "consensus")
 _COLUMNS = {
     "grants": ["client", "lock", "mode", "requested_s", "granted_s", "ended_s", "token"],
     "violations": ["property", "cause", "at_s", "since_s", "until_s", "lock", "clients", "servers"],
+    "lost_locks": ["cause", "at_s", "lock", "clients", "servers"],
     "faults": ["name", "kind", "targets", "from", "at_s", "until_s", "by_s"],
 }
 
 
 def run(scenario: Path, *, protocol: str | None = None, seed: int | None = None,
         settings: Settings | None = None, table: Table = "summary") -> pd.DataFrame:
-    """One run: a row with its verdicts and metrics, or the table of its grants, violations or faults."""
+    """One run: a row with its verdicts and metrics, or the rows of one of its other tables."""
     if table != "summary" and table not in _COLUMNS:
         raise ValueError(f"table must be summary, {', '.join(_COLUMNS)}, not {table!r}")
     result = json.loads(call("run", operand(scenario), "--json",
@@ -119,7 +120,7 @@ def _read(csv: bytes) -> pd.DataFrame:
     # Only an empty cell is missing: "none" and "n/a" are values.
     whole = {f"{name}_{part}": "Int64" for name in PROPERTIES for part in ("violated", "seed", "unsettled")}
     frame = pd.read_csv(io.BytesIO(csv), keep_default_na=False, na_values=[""], float_precision="round_trip",
-                        dtype=whole | {"notes": str})
+                        dtype=whole | {"lost_locks_cause": str, "notes": str})
     return frame.fillna({"notes": ""})
 
 

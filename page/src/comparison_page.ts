@@ -5,7 +5,7 @@ import { element, paragraphs, unit, type Child } from "./dom";
 import { figureCell, replays } from "./figures";
 import { count, counted, duration } from "./format";
 import { header, notices, sourcePanel } from "./frame";
-import { aboutRates, doubts, measures, refusals, rowName, verdictOf } from "./measures";
+import { aboutRates, doubts, lostLocks, measures, refusals, rowName, verdictOf } from "./measures";
 import { showRun, side } from "./run_page";
 import { Stage } from "./stage";
 
@@ -22,16 +22,21 @@ function headline(rows: Outcome[], noun: string): string {
       : rows.length === 2
         ? `both ${noun}s`
         : `all ${rows.length} ${noun}s`;
+  const among = (some: Outcome[]): string => {
+    if (some.length === rows.length) return all;
+    if (noun === "protocol") return some.map(rowName).join(" and ");
+    return `${some.length} of ${rows.length} ${noun}s`;
+  };
   const broken = measures.flatMap((measure) => {
     const failing = rows.filter((row) => measure.property && verdictOf(row, measure).tone === "bad");
-    if (failing.length === 0) return [];
-    const some =
-      noun === "protocol"
-        ? failing.map(rowName).join(" and ")
-        : `${failing.length} of ${rows.length} ${noun}s`;
-    return [`${measure.name} breaks under ${failing.length === rows.length ? all : some}.`];
+    return failing.length === 0 ? [] : [`${measure.name} breaks under ${among(failing)}.`];
   });
-  return [...(broken.length > 0 ? broken : ["No violation is found."]), ...doubts(rows, measures)].join(" ");
+  const losing = rows.filter((row) => lostLocks.read(row)?.value);
+  const unbroken =
+    losing.length === 0
+      ? "No violation is found."
+      : `No violation is found, but a healthy holder loses its lock under ${among(losing)}.`;
+  return [...(broken.length > 0 ? broken : [unbroken]), ...doubts(rows, measures)].join(" ");
 }
 
 type Line = [name: string, cell: (column: Column) => HTMLElement];

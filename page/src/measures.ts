@@ -56,6 +56,21 @@ export const mutualExclusion = property("mutual_exclusion", "Mutual exclusion");
 export const dataIntegrity = property("data_integrity", "Data integrity");
 export const longestStall = metric("longest_stall_s", "Longest stall", "in any run", duration);
 
+const perRun = (value: number): string => d3.format(",.2~r")(value);
+
+export const lostLocks: Measure = {
+  id: "lost_locks",
+  name: "Lost locks a run",
+  meaning: "grants that a healthy holder lost",
+  property: false,
+  format: perRun,
+  read: ({ metrics, runs }) => {
+    const total = metrics?.lost_locks;
+    if (total === null || total === undefined || !runs) return undefined;
+    return { value: total / runs, text: perRun(total / runs) };
+  },
+};
+
 export const measures: Measure[] = [
   mutualExclusion,
   dataIntegrity,
@@ -69,6 +84,7 @@ export const measures: Measure[] = [
     higherIsBetter: true,
   },
   metric("lost_updates_per_acquire", "Stale writes per 1,000 grants", "under these faults", perThousand),
+  lostLocks,
 ];
 
 export const aboutRates =

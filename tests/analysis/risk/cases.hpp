@@ -110,6 +110,7 @@ inline std::array<Figure, measure::unrecovered> count_plainly(std::string_view t
       }
       before = std::max(before, violation.until.value_or(TrueTime(plan.duration)));
     }
+    for (const Violation& loss : result.losses) amounts[measure::lost_locks] += loss.at >= from ? 1 : 0;
     for (const Outage& outage : result.outages)
       amounts[measure::downtime_s] +=
           outage.weight * std::max(0.0, seconds(outage.until - std::max(outage.since, from)));
