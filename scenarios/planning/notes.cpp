@@ -26,7 +26,7 @@ void note_ttls(Plan& plan) {
 }
 
 void note_quorum(Plan& plan) {
-  const auto [servers, quorum, longest_ttl] = plan.cluster;
+  const int servers = plan.cluster.servers, quorum = plan.cluster.quorum;
   if (servers == 0 || quorum == servers / 2 + 1) return;
   if (plan.semantics.consensus) {
     plan.notes.push_back(fmt::format("A quorum of {} in {} is a what-if: the real {} always uses a majority.",
