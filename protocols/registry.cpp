@@ -6,6 +6,7 @@
 
 #include "protocols/etcd/etcd.hpp"
 #include "protocols/none/none.hpp"
+#include "protocols/postgres/postgres.hpp"
 #include "protocols/redis/redis.hpp"
 #include "protocols/redlock/redlock.hpp"
 #include "protocols/zookeeper/zookeeper.hpp"
@@ -14,7 +15,8 @@ namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
-      &redlock::protocol(), &zookeeper::protocol(), &etcd::protocol(), &redis::protocol(), &none::protocol(),
+      &redlock::protocol(), &zookeeper::protocol(), &etcd::protocol(),
+      &redis::protocol(),   &postgres::protocol(),  &none::protocol(),
   };
 }
 

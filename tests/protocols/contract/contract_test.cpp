@@ -43,7 +43,8 @@ void for_each_variant(const Body& body) {
     }
     for (const Variant& variant : variants) {
       INFO(fmt::format("{} with {}={}", protocol->name, variant.setting->key, variant.change));
-      body(variant);
+      // A lock on a connection that is lent to others keeps no contract, and is modelled to show that.
+      if (!variant.plan("baseline").semantics.shared_connections) body(variant);
     }
   }
 }
@@ -75,11 +76,12 @@ TEST_CASE("without faults a lock is safe, live, and its tokens rise") {
   });
 }
 
-TEST_CASE("a dead holder's lock passes on, but only after its lease") {
+TEST_CASE("a dead holder's lock passes on, but only after its lease if that has a TTL") {
   for_each_variant([](const Variant& variant) {
-    const Result result = test::play(variant.plan(pair, {"faults.1.kind=crash", "faults.1.on=read"}));
+    const Plan plan = variant.plan(pair, {"faults.1.kind=crash", "faults.1.on=read"});
+    const Result result = test::play(plan);
     REQUIRE(result.grants.size() == 2);
-    CHECK(result.grants[1].granted > TrueTime(4s));
+    CHECK((result.grants[1].granted > TrueTime(4s)) == plan.semantics.has_ttl());
     CHECK(result.grants[1].granted < TrueTime(10s));
   });
 }
@@ -108,11 +110,12 @@ TEST_CASE("a delay on `applied` holds up the reply, even one that leaves in the 
   });
 }
 
-TEST_CASE("a holder that is cut off is told, and an acquire outlasts an outage") {
+TEST_CASE("a holder that is cut off is told if it has a TTL, and an acquire outlasts an outage") {
   for_each_variant([](const Variant& variant) {
     const Result cut = test::play(variant.plan(pair, {"clients.1.hold=25s", "clients.1.on_loss=stop",
                                                       "faults.1.kind=partition", "faults.1.on=read"}));
-    CHECK(cut.grants.at(0).ended.value_or(TrueTime::max()) < TrueTime(15s));
+    const bool told = cut.grants.at(0).ended.value_or(TrueTime::max()) < TrueTime(15s);
+    CHECK(told == variant.plan(pair).semantics.has_ttl());
     const Result outage =
         test::play(variant.plan(pair, {"duration=60s", "faults.1.kind=crash", "faults.1.target=servers",
                                        "faults.1.at=0.5s", "faults.1.for=8s"}));
