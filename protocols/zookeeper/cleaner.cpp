@@ -10,7 +10,7 @@ void Cleaner::remove_if_created(const Path& path, SessionId owner, Xid create) {
 
 void Cleaner::remove_once(const Path& path, SessionId owner, Xid in_flight, bool creating) {
   const Step await = creating ? Step::await_create : Step::await_read;
-  jobs_.push_back({in_flight != 0 ? await : after_lost_create(path), path, owner, in_flight, true});
+  jobs_.push_back({in_flight != 0 ? await : after_lost_create(path), path, owner, in_flight, Unlock::once});
   forget_done();
 }
 
@@ -32,9 +32,9 @@ void Cleaner::on_reply(const Reply& reply) {
 
 void Cleaner::on_disconnected() {
   for (Job& job : jobs_) {
-    if (job.step == Step::await_create || job.step == Step::await_read || job.path.sequence == Path::fixed) {
+    if (job.step == Step::await_create || job.step == Step::await_read || job.guarded()) {
       job.step = after_lost_create(job.path);
-    } else if (job.once && job.xid != 0) {
+    } else if (job.unlock == Unlock::once && job.xid != 0) {
       job.step = Step::done;
     }
     job.xid = 0;
@@ -82,7 +82,7 @@ Cleaner::Step Cleaner::next(Job& job, const Reply& reply) {
 }
 
 void Cleaner::send(sim::Context& context, Handle& handle, Job& job) const {
-  if (job.path.sequence == Path::fixed && job.owner != handle.session()) {
+  if (job.guarded() && job.owner != handle.session()) {
     // It goes with its session, which could be at any moment.
     job.step = Step::done;
   } else if (job.step == Step::find_guid) {

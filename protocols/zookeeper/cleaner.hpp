@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "protocols/policy.hpp"
 #include "protocols/zookeeper/handle.hpp"
 
 namespace locksim::zookeeper {
@@ -12,7 +13,11 @@ class Cleaner {
  public:
   explicit Cleaner(const Config& config) : config_(&config) {}
 
-  void remove(const Path& path, SessionId owner) { jobs_.push_back({Step::remove, path, owner}); }
+  using Unlock = protocols::Policy::Unlock;
+
+  void remove(const Path& path, SessionId owner, Unlock unlock = Unlock::library) {
+    jobs_.push_back({Step::remove, path, owner, 0, unlock});
+  }
   // For a create that is on its way, or whose answer was lost (xid 0).
   void remove_if_created(const Path& path, SessionId owner, Xid create);
   // kazoo's clean-up after a failed acquire. Its calls block, so it begins when the request `in_flight`, if
@@ -42,7 +47,12 @@ class Cleaner {
     Path path;
     SessionId owner = 0;
     Xid xid = 0;  // Of the request in flight.
-    bool once = false;
+    Unlock unlock = Unlock::library;
+
+    // A queue's node has a name of its own, so its delete needs no guard.
+    bool guarded() const {
+      return path.sequence == Path::fixed && unlock != Unlock::once && unlock != Unlock::retried;
+    }
   };
 
   static Step after_lost_create(const Path& path);

@@ -21,6 +21,9 @@ inline constexpr Duration spin_delay = 1s;
 inline constexpr Duration early_ping_margin = 1s;
 inline constexpr Duration max_send_ping_interval = 10s;
 
+// Curator's. A call waits this long for a connection before its first try.
+inline constexpr Duration curator_connection_timeout = 15s;
+
 // kazoo's.
 inline constexpr Duration kazoo_max_ping_jitter = 400ms;
 inline constexpr Duration kazoo_retry_delay = 100ms;
@@ -31,7 +34,7 @@ inline constexpr int kazoo_retry_jitter_percent = 40;
 // Each is in the order of its setting's choices.
 enum class Library : std::uint8_t { curator, java, kazoo };
 enum class LossOn : std::uint8_t { suspended, lost };
-enum class RecipeKind : std::uint8_t { queue, herd };
+enum class RecipeKind : std::uint8_t { queue, herd, latch };
 enum class ReaderWatches : std::uint8_t { nearest, earliest, last };
 enum class Downgrade : std::uint8_t { in_place, requeue };
 enum class Parent : std::uint8_t { persistent, container };
@@ -57,6 +60,10 @@ struct Config {
   sim::Distribution leave_time{};
   sim::Distribution vote_time{};
   sim::Distribution lead_time{};
+
+  bool self_expiry = false;
+  int expiration_percent = 100;
+  std::int32_t first_sequence = 0;
 
   // The wire carries whole milliseconds.
   Duration negotiate(Duration asked) const {

@@ -1,5 +1,7 @@
 #include "protocols/zookeeper/data_tree.hpp"
 
+#include <algorithm>
+
 #include "protocols/shown_rows.hpp"
 
 namespace locksim::zookeeper {
@@ -16,7 +18,8 @@ void DataTree::prepare(Request& request) const {
       request.error = Error::no_node;
     } else if (path.sequence == Path::sequential) {
       const auto parent = parents_.find(path.lock);
-      path.sequence = parent == parents_.end() ? 0 : parent->second.creates;
+      path.sequence =
+          parent == parents_.end() ? first_sequence_ : static_cast<std::int32_t>(counter(parent->second));
     } else if (find(path) != nullptr) {
       request.error = Error::node_exists;
     }
@@ -42,11 +45,12 @@ void DataTree::apply(const Request& txn, Zxid zxid, Changes& changes) {
       set_data(txn, changes);
       break;
     case Op::create_container:
-      parents_.try_emplace(txn.path.lock);
+      parent_of(txn.path.lock);
       break;
     case Op::delete_container:
       if (const auto listing = children(txn.path.lock); listing && listing->empty()) {
         parents_.erase(txn.path.lock);
+        if (first_sequence_ != 0) swept_.insert(txn.path.lock);
       }
       break;
     case Op::create_session:
@@ -58,6 +62,11 @@ void DataTree::apply(const Request& txn, Zxid zxid, Changes& changes) {
     default:
       break;
   }
+}
+
+bool DataTree::has_overflowed(LockId lock) const {
+  const auto parent = parents_.find(lock);
+  return parent != parents_.end() && parent->second.creates > Path::highest;
 }
 
 const Znode* DataTree::find(const Path& path) const {
@@ -91,17 +100,37 @@ void DataTree::describe(Fields& out) const {
   out.add("ephemeral_nodes", count).add("open_sessions", sessions_.size());
 }
 
+DataTree::ParentNode& DataTree::parent_of(LockId lock) {
+  const auto [parent, is_new] = parents_.try_emplace(lock);
+  if (is_new && !swept_.contains(lock)) parent->second.creates = parent->second.counter = first_sequence_;
+  return parent->second;
+}
+
+// The stored count is only ever raised, so it sticks at its highest value. The leader's record of a change
+// that has yet to commit has no such rule, and wraps round.
+std::int64_t DataTree::counter(const ParentNode& parent) const {
+  return parent.changed > committed_ ? parent.counter : std::min<std::int64_t>(parent.counter, Path::highest);
+}
+
+Children& DataTree::change_children(ParentNode& parent) {
+  parent.counter = counter(parent);
+  parent.changed = last_zxid_;
+  return parent.edit();
+}
+
 void DataTree::create(const Request& txn, Changes& changes) {
   const auto session = sessions_.find(txn.session);
   if (session == sessions_.end() || find(txn.path) != nullptr) return;
-  ParentNode& parent = parents_[txn.path.lock];
-  Children& siblings = parent.edit();
+  ParentNode& parent = parent_of(txn.path.lock);
+  Children& siblings = change_children(parent);
   const auto at = lower_bound(siblings, txn.path);
-  const bool shares_place = at != siblings.begin() && std::prev(at)->path.sequence == txn.path.sequence;
+  const bool shares_place =
+      at != siblings.begin() && std::prev(at)->path.sequence == txn.path.sequence && !txn.path.out_of_order();
   const Zxid place = shares_place ? std::prev(at)->place : last_zxid_;
   changes.push_back({txn.path, {last_zxid_, txn.session}, last_zxid_, place, 0, txn.client});
   siblings.insert(at, changes.back());
   ++parent.creates;
+  ++parent.counter;
   session->second.ephemerals.push_back(txn.path);
 }
 
@@ -109,7 +138,7 @@ void DataTree::remove(const Path& path, Changes& changes) {
   const Znode* node = find(path);
   if (node == nullptr) return;
   changes.push_back(*node);
-  Children& siblings = parents_[path.lock].edit();
+  Children& siblings = change_children(parents_[path.lock]);
   siblings.erase(lower_bound(siblings, path));
   const auto owner = sessions_.find(changes.back().stat.ephemeral_owner);
   if (owner != sessions_.end()) std::erase(owner->second.ephemerals, path);

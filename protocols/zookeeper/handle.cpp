@@ -14,11 +14,20 @@ struct Wake {
 void Handle::open(sim::Context& context, std::optional<NodeId> first_host) {
   context.close(connection_);
   context.cancel(timer_);
-  *this = Handle(*config_, timeout_);
+  *this = Handle(*config_, timeout_, times_answers_);
   for (std::size_t host = 0; host < config_->ensemble.peers(); ++host) hosts_.push_back(sim::node_id(host));
   context.random().shuffle(hosts_);
   if (first_host) std::iter_swap(hosts_.begin(), std::find(hosts_.begin(), hosts_.end(), *first_host));
   connect(context);
+}
+
+void Handle::close(sim::Context& context) {
+  if (phase_ == Phase::connected) submit(context, Op::close_session, {});
+  context.close(connection_);
+  context.cancel(timer_);
+  phase_ = Phase::closed;
+  session_ = 0;
+  watches_.clear();
 }
 
 Xid Handle::submit(sim::Context& context, Op op, const Path& path, std::int32_t value) {
@@ -33,7 +42,8 @@ Xid Handle::submit(sim::Context& context, Op op, const Path& path, std::int32_t 
 void Handle::on_connected(sim::Context& context, ConnectionId connection) {
   if (connection != connection_) return;
   first_connect_ = false;
-  last_sent_ = context.monotonic();
+  last_opened_ = last_sent_ = context.monotonic();
+  if (times_answers_) unanswered_ = {last_sent_};
   context.send(connection_, ConnectRequest{session_, timeout_, last_zxid_seen_});
   wake_at(context, last_sent_ + timeout_ / static_cast<std::int64_t>(hosts_.size()));
 }
@@ -41,6 +51,10 @@ void Handle::on_connected(sim::Context& context, ConnectionId connection) {
 Handle::Event Handle::on_message(sim::Context& context, ConnectionId connection, sim::View message) {
   if (connection != connection_) return Event::none;
   last_heard_ = context.monotonic();
+  if (!unanswered_.empty() && !message.is<WatchEvent>()) {
+    last_answered_ = unanswered_.front();
+    unanswered_.erase(unanswered_.begin());
+  }
   if (message.is<PingReply>()) {
     ping_outstanding_ = false;
   } else if (const auto* reply = message.get_if<Reply>()) {
@@ -66,6 +80,8 @@ Handle::Event Handle::on_timer(sim::Context& context, sim::View tag) {
     wake_at(context, due_);
     return Event::none;
   }
+  if (expiring_) return Event::expired;
+  if (silent_too_long(context)) return expire(context);
   switch (phase_) {
     case Phase::sleeping:
       connect(context);
@@ -128,6 +144,22 @@ Handle::Event Handle::fail(sim::Context& context) {
   return Event::none;
 }
 
+// The Java client looks at this when its loop comes round, which is not while it cleans up. A server that
+// accepts a socket restarts the count, even if it cannot serve.
+bool Handle::silent_too_long(const sim::Context& context) const {
+  if (!config_->self_expiry || session_ == 0 || phase_ == Phase::dropping || phase_ == Phase::failing)
+    return false;
+  return context.monotonic() - std::max(last_heard_, last_opened_) >= timeout_ * 4 / 3;
+}
+
+// It cleans up once for the timeout, and again as its thread ends.
+Handle::Event Handle::expire(sim::Context& context) {
+  fail(context);
+  expiring_ = true;
+  wake_at(context, context.monotonic() + 2 * socket_cleanup_sleep);
+  return Event::none;
+}
+
 void Handle::try_next_host(sim::Context& context) {
   phase_ = Phase::sleeping;
   host_ = (host_ + 1) % hosts_.size();
@@ -175,6 +207,7 @@ void Handle::keep_alive(sim::Context& context) {
 
 void Handle::send(sim::Context& context, const Request& request) {
   last_sent_ = context.monotonic();
+  if (times_answers_) unanswered_.push_back(last_sent_);
   if (request.op == Op::ping) ping_outstanding_ = true;
   context.send(connection_, to_wire(request));
 }

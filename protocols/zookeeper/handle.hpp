@@ -23,10 +23,13 @@ class Handle {
     expired,
   };
 
-  Handle(const Config& config, Duration timeout) : config_(&config), timeout_(config.negotiate(timeout)) {}
+  Handle(const Config& config, Duration timeout, bool times_answers = false)
+      : config_(&config), timeout_(config.negotiate(timeout)), times_answers_(times_answers) {}
 
   // Asks for a new session, and leaves any old one to expire.
   void open(sim::Context& context, std::optional<NodeId> first_host = std::nullopt);
+  // Ends the session if it has a connection, and otherwise leaves it to expire.
+  void close(sim::Context& context);
   // Only while connected.
   Xid submit(sim::Context& context, Op op, const Path& path, std::int32_t value = 0);
 
@@ -37,10 +40,13 @@ class Handle {
 
   // As far as its user has been told.
   bool connected() const { return phase_ == Phase::connected || phase_ == Phase::dropping; }
+  bool closed() const { return phase_ == Phase::closed; }
   SessionId session() const { return session_; }
   Duration timeout() const { return timeout_; }
   NodeId server() const { return hosts_[host_]; }
   MonotonicTime deadline() const { return last_heard_ + timeout_; }
+  // With `times_answers`: when the latest request to be answered was sent.
+  MonotonicTime last_answered() const { return last_answered_; }
   // Whose node it watches under the lock; of several, the last in the queue.
   std::optional<NodeId> watched(LockId lock) const;
   void describe(Fields& out) const;
@@ -52,12 +58,15 @@ class Handle {
     connected,
     dropping,  // The socket of a connected session has failed, and the client is cleaning up.
     failing,   // The same after a try to connect.
+    closed,
   };
 
   bool is_kazoo() const { return config_->library == Library::kazoo; }
   void connect(sim::Context& context);
   Event on_response(sim::Context& context, const ConnectResponse& response);
   Event fail(sim::Context& context);
+  bool silent_too_long(const sim::Context& context) const;
+  Event expire(sim::Context& context);
   void try_next_host(sim::Context& context);
   Duration java_pause(sim::Context& context);
   Duration kazoo_pause(sim::Context& context);
@@ -68,11 +77,13 @@ class Handle {
 
   const Config* config_;
   Duration timeout_;
+  bool times_answers_;
   Phase phase_ = Phase::sleeping;
   std::vector<NodeId> hosts_;
   std::size_t host_ = 0;
   std::size_t last_good_host_ = 0;
   bool first_connect_ = true;  // No socket of this handle has opened yet.
+  bool expiring_ = false;      // It reports the session expired when it has cleaned up.
   KazooRetry retry_;
   ConnectionId connection_ = ConnectionId::none;
 
@@ -83,6 +94,9 @@ class Handle {
 
   MonotonicTime last_sent_;
   MonotonicTime last_heard_;
+  MonotonicTime last_opened_;
+  MonotonicTime last_answered_;
+  std::vector<MonotonicTime> unanswered_;  // A server answers in the order of sending.
   bool ping_outstanding_ = false;
   // The timer may be set for earlier than it is due: traffic moves only `due_`.
   MonotonicTime due_;

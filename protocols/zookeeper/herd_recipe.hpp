@@ -24,6 +24,8 @@ class HerdRecipe {
   void on_disconnected(const Tools& tools, bool session_ended);
   void clean_up(const Tools& tools) const;
 
+  bool awaits_reply() const { return xid_ != 0; }
+  bool awaits_watch() const { return std::holds_alternative<Wait>(step_); }
   const OwnNode& node() const { return node_; }
   void describe(Fields& out) const;
 

@@ -21,7 +21,7 @@ struct Wire {
 };
 
 using ClientCalls = Wire<Op::ping, Op::create, Op::get_children, Op::remove, Op::get_data, Op::set_data,
-                         Op::exists, Op::sync, Op::create_container>;
+                         Op::exists, Op::sync, Op::create_container, Op::close_session>;
 
 }  // namespace
 

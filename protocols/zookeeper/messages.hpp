@@ -76,7 +76,7 @@ struct Call : Request {
   static constexpr std::string_view kind = name(op_code);
   static constexpr sim::Traffic traffic = op_code == Op::ping ? sim::Traffic::renewal : sim::Traffic::request;
   void describe(Fields& out) const {
-    if constexpr (op_code != Op::ping) {
+    if constexpr (op_code != Op::ping && op_code != Op::close_session) {
       out.add("xid", xid);
       path.describe(out);
     }

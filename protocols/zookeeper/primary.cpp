@@ -17,6 +17,7 @@ struct ContainerCheck {
 
 Primary::Primary(sim::Context& context, const Config& config, DataTree tree)
     : proposed_(std::move(tree)), tracker_(config.ensemble.tick) {
+  proposed_.on_committed(proposed_.last_zxid());
   for (const auto& [id, session] : proposed_.sessions()) {
     tracker_.track(context, id, session.client, session.timeout, facts::LeaseRenewed::Why::new_leader);
   }
@@ -37,8 +38,15 @@ void Primary::write(zab::SimulatedHost& host, zab::Peer& peer, ConnectionId link
     tracker_.track(host.context(), request.session, request.client, timeout,
                    facts::LeaseRenewed::Why::granted);
   }
+  if (request.op == Op::close_session) {
+    tracker_.forget(request.session);
+    return propose(host, peer, request);
+  }
+  const bool sequential = request.path.sequence == Path::sequential;
   request.error = check_session(link, request.session);
   if (request.error == Error::ok) proposed_.prepare(request);
+  if (sequential && request.error == Error::ok && proposed_.has_overflowed(request.path.lock))
+    host.context().emit(facts::CounterOverflowed{request.path.lock, request.client, request.path.sequence});
   // A write that fails is a transaction too, and costs a quorum's fsync like any other.
   propose(host, peer, request);
 }
@@ -57,6 +65,7 @@ void Primary::sync(sim::Context& context, const zab::Peer& peer, ConnectionId li
 }
 
 void Primary::on_committed(sim::Context& context, Zxid zxid) {
+  proposed_.on_committed(zxid);
   for (; !syncs_.empty() && syncs_.front().after <= zxid; syncs_.pop_front()) {
     context.send(syncs_.front().link, syncs_.front().answer);
   }

@@ -1,6 +1,10 @@
 #include "protocols/zookeeper/queue_recipe.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <string>
+#include <utility>
 
 namespace locksim::zookeeper {
 
@@ -148,9 +152,9 @@ Progress QueueRecipe::on_listed(const Tools& tools, const Children& children) {
     start_over(tools, "its node is gone");
     return Progress::started_over;
   }
-  if (const Znode* ahead = write_node_ ? nullptr : blocker(tools.config, children)) {
+  if (const std::optional<Watch> ahead = write_node_ ? std::nullopt : blocker(tools.config, children)) {
     if (request_.try_only) return Progress::busy;
-    step_ = Watch{ahead->path, ahead->client};
+    step_ = *ahead;
   } else if (tools.config.check_owner) {
     step_ = CheckOwner{};
   } else {
@@ -162,18 +166,35 @@ Progress QueueRecipe::on_listed(const Tools& tools, const Children& children) {
   return Progress::pending;
 }
 
-const Znode* QueueRecipe::blocker(const Config& config, const Children& children) const {
-  const auto own = lower_bound(children, node_.path);
-  if (request_.mode == Mode::write) return own == children.begin() ? nullptr : &*std::prev(own);
+std::optional<QueueRecipe::Watch> QueueRecipe::blocker(const Config& config, const Children& children) const {
+  if (children.empty() || (!children.front().path.out_of_order() && !children.back().path.out_of_order()))
+    return blocker(config, children, lower_bound(children, node_.path));
 
-  const auto first_writer = [](const auto& from, const auto& to) -> const Znode* {
-    const auto found =
-        std::find_if(from, to, [](const Znode& node) { return node.path.mode == Mode::write; });
-    return found == to ? nullptr : &*found;
+  // The libraries compare numbers as text, which differs only after an overflow. Equal ones stay in the order
+  // of the server's hash set, which the GUID decides. kazoo passes over any that is equal to its own.
+  const auto rank = [](const Path& path) {
+    return std::pair(fmt::format("{:010}", path.sequence), path.guid);
   };
-  if (config.reader_watches == ReaderWatches::earliest) return first_writer(children.begin(), own);
-  const auto end = config.reader_watches == ReaderWatches::last ? children.end() : own;
-  return first_writer(std::make_reverse_iterator(end), children.rend());
+  const auto rank_of = [&rank](const Znode& node) { return rank(node.path); };
+  Children queue = children;
+  std::ranges::stable_sort(queue, {}, rank_of);
+  auto own = rank(node_.path);
+  if (config.library == Library::kazoo) own.second = 0;
+  return blocker(config, queue, std::ranges::lower_bound(queue, own, {}, rank_of));
+}
+
+std::optional<QueueRecipe::Watch> QueueRecipe::blocker(const Config& config, const Children& queue,
+                                                       Children::const_iterator own) const {
+  const auto first_conflict = [this](const auto& from, const auto& to) -> std::optional<Watch> {
+    const auto found =
+        std::find_if(from, to, [this](const Znode& node) { return conflict(node.path.mode, request_.mode); });
+    if (found == to) return std::nullopt;
+    return Watch{found->path, found->client};
+  };
+  const ReaderWatches watches = request_.mode == Mode::read ? config.reader_watches : ReaderWatches::nearest;
+  if (watches == ReaderWatches::earliest) return first_conflict(queue.begin(), own);
+  const auto end = watches == ReaderWatches::last ? queue.end() : own;
+  return first_conflict(std::make_reverse_iterator(end), queue.rend());
 }
 
 }  // namespace locksim::zookeeper

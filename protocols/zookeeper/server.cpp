@@ -100,7 +100,8 @@ class Turn final : public zab::SimulatedHost {
 
   void restore(const zab::Image& image) override {
     if (s_.tree.last_zxid() != 0) context().emit(facts::ClaimsCleared{});
-    s_.tree = image ? *static_cast<const DataTree*>(image.get()) : DataTree(s_.config->parent);
+    s_.tree = image ? *static_cast<const DataTree*>(image.get())
+                    : DataTree(s_.config->parent, s_.config->first_sequence);
     s_.tree.for_each_znode([this](const Znode& node) { context().emit(claim(node, true)); });
   }
 
@@ -170,7 +171,7 @@ class Turn final : public zab::SimulatedHost {
 class Server : public sim::Copyable<Server> {
  public:
   Server(const Config& config, NodeId id)
-      : state_{&config, zab::Peer(peer_config(config, id)), DataTree(config.parent)} {}
+      : state_{&config, zab::Peer(peer_config(config, id)), DataTree(config.parent, config.first_sequence)} {}
 
   void on_start(sim::Context& context) override {
     Turn turn(context, state_);

@@ -32,6 +32,7 @@ class SessionTracker {
   // Null if the session has expired.
   Session* touch(sim::Context& context, SessionId id);
   Session* find(SessionId id);
+  void forget(SessionId id) { sessions_.erase(id); }
   // Forgets the sessions that are due.
   std::vector<Expired> expire(MonotonicTime now);
 

@@ -22,6 +22,7 @@ struct Path {
   static constexpr std::int32_t parent = -1;      // The lock's parent node itself.
   static constexpr std::int32_t fixed = -2;       // The one child that the herd recipe fights over.
   static constexpr std::int32_t sequential = -3;  // In a create: the leader is to append the next number.
+  static constexpr std::int32_t highest = INT32_MAX;
 
   LockId lock = LockId::none;  // None for a persistent node that has nothing to do with locks.
   std::int32_t sequence = parent;
@@ -29,6 +30,8 @@ struct Path {
   std::uint64_t guid = 0;  // A protected create's prefix, or 0.
 
   auto operator<=>(const Path&) const = default;
+  // Whether its number may be another node's too, or has wrapped round.
+  bool out_of_order() const { return sequence == highest || sequence < sequential; }
   // The last part, as in "_c_1f3a9c2e-lock-0000000007".
   std::string name() const;
   void describe(Fields& out) const;

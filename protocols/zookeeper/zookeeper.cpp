@@ -62,17 +62,27 @@ constexpr Setting observers{
     ":observer"};
 constexpr Setting client{
     "zookeeper.client", Type::choice, "curator", "curator|java|kazoo",
-    "`curator` gives its session up after one timeout without a connection. `java` (before 3.9.3) and "
-    "`kazoo` keep it until a server says that it has expired. `kazoo` backs off between tries, for up to an "
-    "hour."};
+    "`curator` gives its session up after one timeout without a connection. `java` and `kazoo` keep it until "
+    "a server says that it has expired. `kazoo` backs off between tries, for up to an hour."};
+constexpr Setting self_expiry{"zookeeper.self_expiry", Type::boolean, "false", "",
+                              "The Java client of ZooKeeper 3.9.3 and later, alone or under Curator: it ends "
+                              "its own session once it has reached no server for 4/3 of the timeout."};
+constexpr Setting expiration_percent{"zookeeper.expiration_percent",
+                                     Type::integer,
+                                     "",
+                                     "1..100",
+                                     "Curator reports LOST, and gives its session up, this share of the "
+                                     "timeout after SUSPENDED. The default is 100.",
+                                     "simulatedSessionExpirationPercent"};
 constexpr Setting loss_on{
     "zookeeper.loss_on", Type::choice, "suspended", "suspended|lost",
     "When the client reports its locks lost: as soon as its connection fails, or only when its session ends. "
     "Whether the application then stops is `on_loss`."};
 constexpr Setting recipe{
-    "zookeeper.recipe", Type::choice, "queue", "queue|herd",
+    "zookeeper.recipe", Type::choice, "queue", "queue|herd|latch",
     "`queue`: each client creates a sequential node and watches the one before it. `herd`: all try to create "
-    "one node and watch it, so a release wakes them all. `herd` has no read locks."};
+    "one node and watch it, so a release wakes them all. `latch`: Curator's LeaderLatch, a queue in which a "
+    "leader that steps down keeps its node. Only `queue` has read locks."};
 constexpr Setting protected_create{
     "zookeeper.protected_create", Type::boolean, "true", "",
     "After losing the answer to a create, look for the node (by a GUID in its name, or for `herd` by its "
@@ -86,7 +96,7 @@ constexpr Setting check_own_node{"zookeeper.check_own_node", Type::boolean, "tru
                                  "as no earlier node is left."};
 constexpr Setting check_owner{"zookeeper.check_owner", Type::boolean, "false", "",
                               "Before taking the lock, read the queue node and check that the present "
-                              "session owns it. Curator does not."};
+                              "session owns it. Curator's locks do not, and its LeaderLatch does from 5.7."};
 constexpr Setting reader_watches{
     "zookeeper.reader_watches", Type::choice, "", "nearest|earliest|last",
     "The writer that a reader waits for: the `nearest` or the `earliest` of those ahead of it, or the `last` "
@@ -104,27 +114,16 @@ constexpr Setting token{"zookeeper.token", Type::choice, "czxid", "czxid|sequenc
                         "The fencing token: the zxid that created the lock node, or the node's sequence "
                         "number, which restarts at 0 "
                         "with a new parent."};
+constexpr Setting first_sequence{"zookeeper.first_sequence", Type::integer, "", "0..2147483647",
+                                 "How many nodes each lock's parent has numbered before the run. Its counter "
+                                 "overflows at the top of this range. The default is 0."};
 
-constexpr std::array all_settings{&tick,
-                                  &sync_limit,
-                                  &init_limit,
-                                  &leave_time,
-                                  &vote_time,
-                                  &lead_time,
-                                  &min_session_timeout,
-                                  &max_session_timeout,
-                                  &observers,
-                                  &client,
-                                  &loss_on,
-                                  &recipe,
-                                  &protected_create,
-                                  &sync_before_list,
-                                  &check_own_node,
-                                  &check_owner,
-                                  &reader_watches,
-                                  &downgrade,
-                                  &parent,
-                                  &token};
+constexpr std::array all_settings{&tick,           &sync_limit,  &init_limit,          &leave_time,
+                                  &vote_time,      &lead_time,   &min_session_timeout, &max_session_timeout,
+                                  &observers,      &client,      &self_expiry,         &expiration_percent,
+                                  &loss_on,        &recipe,      &protected_create,    &sync_before_list,
+                                  &check_own_node, &check_owner, &reader_watches,      &downgrade,
+                                  &parent,         &token,       &first_sequence};
 
 class Ensemble : public protocols::Service {
  public:
@@ -160,27 +159,47 @@ class Ensemble : public protocols::Service {
                        exact_text(config_.max_session_timeout));
   }
   void declare(protocols::Semantics& semantics) const override {
-    semantics.queue = config_.recipe == RecipeKind::queue;
+    semantics.queue = config_.recipe != RecipeKind::herd;
     semantics.relay_on_heartbeat = true;
     semantics.words = {.lease = "session", .claim = "znode", .validity = "session"};
     semantics.remedies = {{.set = {{&sync_before_list, "true"}}, .against = {"orphan_claim"}},
                           {.set = {{&check_owner, "true"}}, .against = {"abandoned_session"}}};
+    if (config_.first_sequence > 0)
+      semantics.remedies.push_back({.set = {{&first_sequence, "0"}}, .against = {"counter_overflow"}});
+    if (config_.loss_on == LossOn::suspended) {
+      semantics.remedies.push_back(
+          {.set = {{&loss_on, "lost"}}, .against = {"quick_to_give_up", "renewal_unanswered"}});
+      return;
+    }
+    semantics.remedies.push_back({.set = {{&loss_on, "suspended"}}, .against = {"holder_cut_off"}});
+    // SUSPENDED takes two thirds of the timeout, so LOST must take less than the rest.
+    if (config_.library == Library::curator && config_.expiration_percent > 30)
+      semantics.remedies.push_back({.set = {{&expiration_percent, "30"}}, .against = {"holder_cut_off"}});
   }
   std::vector<protocols::Ignored> ignored(const protocols::Usage& usage) const override {
     std::vector<protocols::Ignored> all;
-    for (const Setting* key : {&sync_before_list, &check_own_node, &check_owner}) {
+    for (const Setting* key : {&sync_before_list, &check_own_node, &check_owner, &first_sequence}) {
       if (config_.recipe == RecipeKind::herd) all.push_back({key->key, "the herd recipe has no queue"});
     }
+    if (config_.library == Library::kazoo)
+      all.push_back({self_expiry.key, "kazoo waits for a server's word"});
+    if (config_.library != Library::curator) all.push_back({expiration_percent.key, "only Curator has it"});
     if (!usage.reads) all.push_back({reader_watches.key, "no client takes a read lock"});
     if (!usage.downgrades) all.push_back({downgrade.key, "no client downgrades"});
     return all;
   }
   std::optional<std::vector<std::string_view>> compared() const override {
-    return std::vector<std::string_view>{};
+    return std::vector<std::string_view>{"zookeeper.expiration_percent=100", "zookeeper.first_sequence=0"};
   }
   // A server has no orderly way to stop, or to hand its leadership over.
   bool offers(protocols::Operation operation) const override {
     return operation == protocols::Operation::delete_lock;
+  }
+  // The libraries ping by themselves, at a period that the timeout fixes. A latch never fails.
+  std::vector<std::string_view> follows() const override {
+    std::vector<std::string_view> fields{"lease_per_acquire", "give_up_after", "unlock"};
+    if (config_.recipe != RecipeKind::latch) fields.emplace_back("retries");
+    return fields;
   }
 
  private:
@@ -198,6 +217,8 @@ void read_servers(const Table& settings, const protocols::Cluster& cluster, Conf
   config.leave_time = settings.distribution(leave_time);
   config.vote_time = settings.distribution(vote_time);
   config.lead_time = settings.distribution(lead_time);
+  if (settings.has(first_sequence))
+    config.first_sequence = static_cast<std::int32_t>(settings.integer(first_sequence));
 
   const auto bound = [&](const Setting& setting, int ticks) {
     return settings.has(setting) ? settings.duration(setting) : ticks * ensemble.tick;
@@ -213,6 +234,9 @@ void read_servers(const Table& settings, const protocols::Cluster& cluster, Conf
 
 void read_clients(const Table& settings, Config& config) {
   config.library = settings.choice<Library>(client);
+  config.self_expiry = settings.boolean(self_expiry) && config.library != Library::kazoo;
+  if (settings.has(expiration_percent))
+    config.expiration_percent = static_cast<int>(settings.integer(expiration_percent));
   config.loss_on = settings.choice<LossOn>(loss_on);
   config.recipe = settings.choice<RecipeKind>(recipe);
   config.downgrade = settings.choice<Downgrade>(downgrade);
@@ -227,6 +251,13 @@ void read_clients(const Table& settings, Config& config) {
   if (settings.has(reader_watches)) config.reader_watches = settings.choice<ReaderWatches>(reader_watches);
   if (config.recipe == RecipeKind::herd && config.token == TokenKind::sequence) {
     throw InputError("the herd recipe's node has no sequence number; use zookeeper.token = \"czxid\"");
+  }
+  if (config.recipe == RecipeKind::latch && config.library != Library::curator)
+    throw InputError("zookeeper.recipe: the latch is Curator's; use zookeeper.client = \"curator\"");
+  if (config.first_sequence > 0 && !config.protected_create && config.recipe != RecipeKind::herd) {
+    throw InputError(
+        "zookeeper.first_sequence needs zookeeper.protected_create: after an overflow only their GUIDs keep "
+        "the nodes' names apart");
   }
 }
 

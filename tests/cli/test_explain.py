@@ -6,18 +6,19 @@ from support import ROOT, CommandTest
 
 # What goes wrong in the built-in scenarios, model-labelled from their lessons.
 MECHANISMS = {
-    "abandoned_session": ["zookeeper-abandoned-session"],
+    "abandoned_session": ["zookeeper-abandoned-session", "zookeeper-leader-latch"],
     "blocked_storage": ["etcd-defrag"],
     "cached_grant": ["service-down"],
     "client_clock": ["ntp-rollback-client", "redlock-hidden-pause"],
+    "counter_overflow": ["zookeeper-sequence-overflow"],
     "deadlock": ["deadlock", "zookeeper-later-writer"],
     "deposed_leader": ["etcd-stalled-disk"],
     "disjoint_quorums": ["zookeeper-small-quorum"],
     "evicted_claim": ["redis-eviction"],
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
                         "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart"],
-    "holder_cut_off": ["etcd-cut-off-holder", "leader-freeze", "partition", "zookeeper-loss-on-lost",
-                       "zookeeper-outage"],
+    "holder_cut_off": ["etcd-cut-off-holder", "leader-freeze", "partition", "zookeeper-expiration-percent",
+                       "zookeeper-loss-on-lost", "zookeeper-outage"],
     "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],
     "late_release": ["etcd-retried-unlock", "redlock-value-reuse"],
     "late_write": ["late-write"],
@@ -141,7 +142,10 @@ class ExplainTest(CommandTest):
         for name, change in [("etcd-retried-unlock", "clients.1.unlock=guarded"),
                              ("etcd-unrenewed-lease", "clients.1.renew=true"),
                              ("etcd-renewal-error", "clients.1.renew_after_error=true"),
-                             ("etcd-slow-stop", "clients.1.stop_takes=0s")]:
+                             ("etcd-slow-stop", "clients.1.stop_takes=0s"),
+                             ("zookeeper-expiration-percent", "zookeeper.expiration_percent=30"),
+                             ("zookeeper-leader-latch", "zookeeper.check_owner=true"),
+                             ("zookeeper-sequence-overflow", "zookeeper.first_sequence=0")]:
             self.assertTrue(self.remedies(name)[change]["helps"], name)
 
     def test_a_longer_ttl_is_the_least_that_helps_and_only_moves_the_threshold(self):

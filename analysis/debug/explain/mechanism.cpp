@@ -46,6 +46,7 @@ std::span<const explaining::Mechanism> all_mechanisms() {
                                   disjoint_quorums,
                                   short_of_quorum,
                                   out_of_turn,
+                                  counter_overflow,
                                   rival_clock,
                                   connection_lost,
                                   late_write,

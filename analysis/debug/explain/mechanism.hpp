@@ -108,6 +108,9 @@ inline constexpr Mechanism short_of_quorum{
 inline constexpr Mechanism out_of_turn{
     "out_of_turn", "A client takes the lock only when no conflicting claim stands before its own.",
     "A client took the lock while another's claim stood before its own."};
+inline constexpr Mechanism counter_overflow{
+    "counter_overflow", "Each claim gets a higher number than those before it. A counter has an end.",
+    "The counter that numbers claims had overflowed, so a newcomer did not queue behind the holder."};
 inline constexpr Mechanism rival_clock{
     "rival_clock",
     "A waiting client's clock counts the holder's lease no faster than true time does, give or take a small "

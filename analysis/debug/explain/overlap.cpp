@@ -147,6 +147,18 @@ std::optional<Mechanism> tell_holder(Explainer& explainer, const Claim& claim, c
              : cause;
 }
 
+// Says whether an overflow gave the claim its number.
+bool tell_overflow(Explainer& explainer, const Section& section) {
+  const Event* numbered = explainer.graph.last<facts::CounterOverflowed>(
+      section.granted->id, [&](const Event&, const auto& fact) {
+        return fact.client == section.client() && fact.lock == explainer.violation.lock;
+      });
+  if (numbered == nullptr || (section.requested != nullptr && numbered->id < section.requested->id))
+    return false;
+  explainer.tell(*numbered, Rank::essential);
+  return true;
+}
+
 // The service honours both claims.
 Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const Claim& later,
                              const Event& moment) {
@@ -164,6 +176,8 @@ Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const C
       fmt::format("the service still has both {}s, and {}'s stands before {}'s", explainer.claim_noun(),
                   explainer.name(first.section.client()), explainer.name(second.section.client())),
       Rank::essential);
+  const bool first_overflowed = tell_overflow(explainer, first.section);
+  if (tell_overflow(explainer, second.section) || first_overflowed) return mechanisms::counter_overflow;
   return 2 * cluster.quorum <= cluster.servers && explainer.semantics.consensus ? mechanisms::disjoint_quorums
                                                                                 : mechanisms::out_of_turn;
 }

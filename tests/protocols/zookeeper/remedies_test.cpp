@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include "scenarios/format/keys.hpp"
 #include "tests/support/play.hpp"
 
 namespace locksim::zookeeper {
@@ -69,10 +68,25 @@ TEST_CASE("stopping on SUSPENDED comes before the expiry") {
   check_remedy("zookeeper-loss-on-lost", Property::mutual_exclusion, {"zookeeper.loss_on=suspended"});
 }
 
+TEST_CASE("so does LOST, at an expiration percent of 30") {
+  check_remedy("zookeeper-expiration-percent", Property::mutual_exclusion,
+               {"zookeeper.expiration_percent=30"});
+  check_remedy("zookeeper-expiration-percent", Property::mutual_exclusion, {"zookeeper.loss_on=suspended"});
+}
+
+TEST_CASE("a latch that checks the owner does not lead on its old node") {
+  check_remedy("zookeeper-leader-latch", Property::mutual_exclusion, {"zookeeper.check_owner=true"});
+}
+
+TEST_CASE("a new parent numbers its nodes in order") {
+  check_remedy("zookeeper-sequence-overflow", Property::mutual_exclusion, {"zookeeper.first_sequence=0"});
+}
+
 TEST_CASE("the plain Java client of 3.8 keeps its lock through an outage") {
   check_remedy("zookeeper-outage", Property::mutual_exclusion, {"zookeeper.client=java"});
-  // Later clients end the session themselves, so the lesson must not promise this of them.
-  CHECK(test::scenario("zookeeper-outage").settings.text(keys::lesson).find("3.9.3") != std::string::npos);
+  const Plan later =
+      test::plan("zookeeper-outage", "zookeeper", {"zookeeper.client=java", "zookeeper.self_expiry=true"});
+  CHECK(test::count_violated(later, 10, Property::mutual_exclusion) == 10);
 }
 
 TEST_CASE("a session shorter than the gap between elections expires") {

@@ -33,6 +33,9 @@ TEST_CASE("so do other ensembles, clients and recipes") {
   weather(15, {"cluster.quorum=all", "zookeeper.recipe=herd"});
   weather(15, {"network.latency=0s", "disk.fsync=0s", "zookeeper.parent=container"});
   weather(15, {"clients.1.mode=downgrade", "clients.1.read_chance=0.3", "zookeeper.check_owner=true"});
+  weather(10, {"zookeeper.recipe=latch", "zookeeper.self_expiry=true", "clients.1.on_loss=stop"});
+  weather(10, {"zookeeper.first_sequence=2147483630", "clients.1.read_chance=0.3"});
+  weather(10, {"clients.1.lease_per_acquire=true", "clients.1.retries=1", "clients.2.give_up_after=3s"});
 }
 
 }  // namespace
