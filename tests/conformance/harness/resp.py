@@ -4,11 +4,12 @@ import asyncio
 
 from .network import SERVER_HOST
 
+# Lines of redis.conf.
 PERSISTENCE: dict[str, list[str]] = {
-    "none": ["--save", ""],
+    "none": ['save ""'],
     "rdb": [],
-    "aof-everysec": ["--save", "", "--appendonly", "yes", "--appendfsync", "everysec"],
-    "aof-always": ["--save", "", "--appendonly", "yes", "--appendfsync", "always"],
+    "aof-everysec": ['save ""', "appendonly yes", "appendfsync everysec"],
+    "aof-always": ['save ""', "appendonly yes", "appendfsync always"],
 }
 DELETE_IF_EQUAL = "if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('del', KEYS[1]) end"
 

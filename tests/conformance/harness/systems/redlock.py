@@ -17,6 +17,8 @@ from ..stage import Stage
 from ..system import USUAL_FAULTS, System, milliseconds
 from ..tools import CLIENTS, built, output_of, version_of
 
+NODE_PACKAGES = () if shutil.which("npm") else ("nodejs", "npm")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -40,9 +42,15 @@ def redlock_client() -> Path:
     return built("redlock-client", sources, build) / "client.js"
 
 
+def library_versions(*names: str) -> dict[str, str]:
+    pinned = json.loads(redlock_client().with_name("package.json").read_text())["dependencies"]
+    versions = {name: pinned[name].rpartition("@")[2] for name in names}
+    return {**versions, "node": version_of("node", "--version")}
+
+
 class Redlock(System):
     title = "Redlock"
-    packages = ("redis-server", *(() if shutil.which("npm") else ("nodejs", "npm")))
+    packages = ("redis-server", *NODE_PACKAGES)
     units = ("redis-server",)
     default_servers = 5
     faults = (*USUAL_FAULTS, "clock-step", "delete-lock")
@@ -67,12 +75,8 @@ class Redlock(System):
 
     @classmethod
     def versions(cls, scenario: Scenario) -> dict[str, str]:
-        libraries = json.loads(redlock_client().with_name("package.json").read_text())["dependencies"]
-        return {
-            "redis": version_of("redis-server", "--version"),
-            **{name: version.rpartition("@")[2] for name, version in libraries.items()},
-            "node": version_of("node", "--version"),
-        }
+        libraries = library_versions("ioredis", "redlock4", "redlock5")
+        return {"redis": version_of("redis-server", "--version"), **libraries}
 
     def __init__(self, scenario: Scenario, ports: Iterator[int]) -> None:
         super().__init__(scenario, ports)
@@ -85,16 +89,10 @@ class Redlock(System):
         return 1.0  # The AOF's fsync.
 
     def server_command(self, name: str, folder: Path) -> list[str]:
-        return [
-            "redis-server",
-            "--bind",
-            SERVER_HOST,
-            "--port",
-            str(self.client_port[name]),
-            "--dir",
-            str(folder),
-            *PERSISTENCE[self.settings.persistence],
-        ]
+        lines = [f"bind {SERVER_HOST}", f"port {self.client_port[name]}", f"dir {folder}"]
+        config = folder / "redis.conf"
+        config.write_text("".join(f"{line}\n" for line in (*lines, *PERSISTENCE[self.settings.persistence])))
+        return ["redis-server", str(config)]
 
     def client_command(self, client: Client, folder: Path) -> list[str]:
         return [
