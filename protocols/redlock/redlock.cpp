@@ -203,6 +203,9 @@ class Redlock : public protocols::Service {
         "redlock.extend=true",           "redlock.persistence=rdb",       "redlock.persistence=aof-everysec",
         "redlock.persistence=aof-always"};
   }
+  std::vector<std::string_view> compared_faults() const override {
+    return {"pause", "crash", "partition", "delay", "clock-step", "stop of a server", "stop of a client", "rolling-restart", "delete-lock"};
+  }
   bool offers(protocols::Operation operation) const override {
     using protocols::Operation;
     if (operation == Operation::evict) return evicts_;

@@ -191,6 +191,7 @@ class Ensemble : public protocols::Service {
   std::optional<std::vector<std::string_view>> compared() const override {
     return std::vector<std::string_view>{"zookeeper.expiration_percent=100", "zookeeper.first_sequence=0"};
   }
+  std::vector<std::string_view> compared_faults() const override { return {"pause", "crash", "partition"}; }
   // A server has no orderly way to stop, or to hand its leadership over.
   bool offers(protocols::Operation operation) const override {
     return operation == protocols::Operation::delete_lock;

@@ -32,10 +32,6 @@ std::optional<sim::Distribution> optional_distribution(const Table& table, const
   return table.has(setting) ? std::optional(table.distribution(setting)) : std::nullopt;
 }
 
-bool client_role(Role role) {
-  return role == Role::holder || role == Role::waiter || role == Role::any_client;
-}
-
 class FaultPlanner {
  public:
   FaultPlanner(const Scenario& scenario, const Plan& plan) : plan_(plan), directory_(plan) {
@@ -208,6 +204,10 @@ class FaultPlanner {
 };
 
 }  // namespace
+
+bool client_role(Role role) {
+  return role == Role::holder || role == Role::waiter || role == Role::any_client;
+}
 
 bool is_role(std::string_view name) { return find_name(role_names, name) || find_name(group_names, name); }
 

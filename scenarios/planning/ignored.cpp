@@ -18,10 +18,6 @@ namespace {
 namespace client_key = keys::client;
 using protocols::Ignored;
 
-// The faults of the conformance cases, and one that only changes the work.
-constexpr std::array compared_faults{FaultKind::pause, FaultKind::crash,      FaultKind::partition,
-                                     FaultKind::delay, FaultKind::clock_step, FaultKind::long_hold};
-
 constexpr std::array policy_keys{&client_key::renew,
                                  &client_key::renew_every,
                                  &client_key::renew_after_error,
@@ -51,6 +47,28 @@ bool differs_from_default(const Table& table, const Setting& setting) {
 
 std::string joined(const std::vector<std::string>& words) {
   return listed(std::vector<std::string_view>(words.begin(), words.end()), "and");
+}
+
+// A fault without a target takes that of the fault that it follows, or the client whose step sets it off.
+bool may_strike(const Plan& plan, const FaultPlan& fault, bool server) {
+  const std::optional<std::size_t> earlier = fault.after ? fault.after : fault.after_end;
+  if (!fault.target.given) return earlier ? may_strike(plan, plan.faults[*earlier], server) : !server;
+  const auto is_node = [&](NodeId node) { return server ? plan.is_server(node) : plan.is_client(node); };
+  return std::ranges::any_of(fault.target.nodes, is_node) || std::ranges::any_of(fault.each, is_node) ||
+         std::ranges::any_of(fault.target.roles, [server](Role role) { return client_role(role) != server; });
+}
+
+// As Service::compared_faults names them. A long hold only changes the application's work.
+std::vector<std::string> parts_under(const Plan& plan, const FaultPlan& fault) {
+  if (fault.kind == FaultKind::long_hold || !plan.has_effect(fault.kind)) return {};
+  if (fault.kind != FaultKind::stop && fault.kind != FaultKind::power_loss)
+    return {std::string(name(fault.kind))};
+  std::vector<std::string> parts;
+  for (const bool server : {true, false}) {
+    if (may_strike(plan, fault, server))
+      parts.push_back(fmt::format("{} of a {}", name(fault.kind), server ? "server" : "client"));
+  }
+  return parts;
 }
 
 class IgnoredList {
@@ -186,18 +204,20 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
         fmt::format("The `{}` model was never compared with the real system.", plan.protocol->name));
     return;
   }
+  const std::vector<std::string_view> compared_faults = plan.service->compared_faults();
   std::vector<std::string> parts;
-  const auto add_if = [&parts](bool used, std::string part) {
-    if (used && std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
+  const auto add_if = [&](bool used, std::string part) {
+    const auto has_it = [&part](const auto& all) { return std::ranges::find(all, part) != all.end(); };
+    if (used && !has_it(*compared) && !has_it(compared_faults) && !has_it(parts))
+      parts.push_back(std::move(part));
   };
   // A choice, a switch or a key without a default picks other code, where the rest only tune the same.
   for (const Setting* setting : plan.protocol->settings) {
     const bool variant = setting->type == Setting::Type::choice || setting->type == Setting::Type::boolean ||
                          setting->fallback.empty();
     if (!variant || !differs_from_default(scenario.settings, *setting)) continue;
-    const std::string part =
-        fmt::format("{}={}", setting->key, value_text(scenario.settings.values().find(setting->key)->second));
-    add_if(std::ranges::find(*compared, part) == compared->end(), part);
+    const auto& value = scenario.settings.values().find(setting->key)->second;
+    add_if(true, fmt::format("{}={}", setting->key, value_text(value)));
   }
   for (const Table& client : scenario.clients) {
     for (const Setting* setting : policy_keys) {
@@ -205,11 +225,8 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
       add_if(followed && differs_from_default(client, *setting), fmt::format("clients.{}", setting->key));
     }
   }
-  const std::vector<std::string_view> further_faults = plan.service->compared_faults();
   for (const FaultPlan& fault : plan.faults) {
-    add_if(std::ranges::count(compared_faults, fault.kind) == 0 &&
-               std::ranges::count(further_faults, name(fault.kind)) == 0,
-           std::string(name(fault.kind)));
+    for (std::string& part : parts_under(plan, fault)) add_if(true, std::move(part));
   }
   add_if(plan.loss > 0, "packet loss");
   add_if(plan.service->observers() > 0, fmt::format("{}s", plan.semantics.words.observer));

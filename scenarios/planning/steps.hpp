@@ -29,6 +29,8 @@ std::string key_of(std::string_view array, std::size_t index, const Setting& set
 
 // Whether a fault's `target` would take the name for a role.
 bool is_role(std::string_view name);
+// Whether only a client can have the role. Only a server can have the others.
+bool client_role(Role role);
 
 void plan_sites(const Scenario& scenario, Plan& plan);
 // The sites that a `sites` key lists, or all of them.

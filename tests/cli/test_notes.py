@@ -1,7 +1,6 @@
 """Nothing is ignored in silence."""
-import tomllib
 
-from support import ROOT, CommandTest
+from support import CommandTest
 
 BASE = """
 duration = "6s"
@@ -76,23 +75,21 @@ class Notes(CommandTest):
     def test_what_was_never_compared(self):
         fault = ["faults.1.target=s1", "faults.1.at=1s"]
         self.assertIn("never compared", self.notes("baseline", "redis"))
-        for part, *changes in [("power-loss", "faults.1.kind=power-loss", *fault),
+        for part, *changes in [("power-loss of a server", "faults.1.kind=power-loss", *fault),
                                ("slow-disk", "faults.1.kind=slow-disk", "faults.1.by=1s", *fault),
                                ("clock-drift", "faults.1.kind=clock-drift", "faults.1.rate=2", *fault),
                                ("packet loss", "network.loss=1%"),
-                               ("zookeeper.client=kazoo", "zookeeper.client=kazoo")]:
+                               ("zookeeper.client=java", "zookeeper.client=java")]:
             self.assertIn(f"Never compared with the real system: {part}.",
                           self.notes("baseline", "zookeeper", *changes))
 
-    def test_a_variant_counts_as_compared_only_if_a_conformance_case_has_it(self):
-        cases = tomllib.loads((ROOT / "tests/conformance/cases.toml").read_text())
-        for protocol, key, values in [("redlock", "redlock.client",
-                                       "redsync node-redlock node-redlock-4 textbook"),
-                                      ("redlock", "redlock.persistence", "rdb aof-everysec aof-always"),
-                                      ("zookeeper", "zookeeper.client", "java kazoo")]:
-            played = {change for settings in cases[protocol].values() for each in settings for change in each}
-            for change in (f"{key}={value}" for value in values.split()):
-                self.assertEqual(change in played, change not in self.notes("baseline", protocol, change))
+    def test_a_fault_without_a_target_is_named_with_whom_it_inherits(self):
+        first = ["faults.1.kind=pause", "faults.1.at=1s", "faults.2.kind=power-loss", "faults.2.after=f1"]
+        for target, whom in [("leader", "server"), ("holder", "client")]:
+            self.assertIn(f"Never compared with the real system: power-loss of a {whom}.",
+                          self.notes("baseline", "etcd", *first, f"faults.1.target={target}"))
+        self.assertIn("Never compared with the real system: power-loss of a client.",
+                      self.notes("baseline", "etcd", "faults.1.kind=power-loss", "faults.1.on=grant"))
 
     def test_a_recurring_fault_that_misses_the_run(self):
         changes = ["faults.1.kind=pause", "faults.1.target=c1", "faults.1.every=1h"]

@@ -9,7 +9,7 @@ from matplotlib import pyplot, rc_context
 
 from .agreement import MEDIAN_TOLERANCE, TIME_SLACK_S, VERDICTS, FigureRow, verdict_text
 from .figures import REQUESTS, TTL
-from .record import known_misses, suite
+from .record import faults_played, known_misses, suite
 from .report import Outcome, spread
 from .systems import SYSTEMS
 from .tools import ROOT
@@ -219,6 +219,10 @@ def write_docs(outcomes: Sequence[Outcome]) -> None:
         "summary": summary(outcomes),
         "misses": misses(outcomes),
         "method": method(outcomes),
+        "faults": table(
+            ["System", "Compared under"],
+            [[TITLES[protocol], ", ".join(faults_played(protocol))] for protocol in PROTOCOLS],
+        ),
         "cases": "\n\n".join(
             f"## {TITLES[protocol]}\n\n{details(of_protocol(outcomes, protocol))}" for protocol in PROTOCOLS
         ),

@@ -15,6 +15,8 @@ from .systems import SYSTEMS
 from .tools import HERE
 
 RECORD = HERE / "record"
+# These faults run different code on a client and on a server.
+TWO_SIDED = ("stop", "power-loss")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,23 @@ def recorded(case: Case) -> Recording:
     if header["scenario"] != case.document():
         raise Refused(f"{case.name} has changed since it was recorded: record it again")
     return Recording(header, trials)
+
+
+def faults_played(protocol: str) -> list[str]:
+    """The kinds of fault in its recorded cases, as a result's note would name them."""
+    found = set()
+    for case in suite():
+        if case.protocol != protocol:
+            continue
+        scenario = case.scenario()
+        found |= {fault.kind for fault in scenario.faults if fault.kind not in TWO_SIDED}
+        found |= {
+            f"{fault['kind']} of a {'server' if target in scenario.servers else 'client'}"
+            for fault in recorded(case).trials[0]["faults"]
+            if fault["kind"] in TWO_SIDED
+            for target in fault["targets"]
+        }
+    return sorted(found)
 
 
 @cache
