@@ -204,7 +204,15 @@ class Redlock : public protocols::Service {
         "redlock.persistence=aof-always"};
   }
   std::vector<std::string_view> compared_faults() const override {
-    return {"pause", "crash", "partition", "delay", "clock-step", "stop of a server", "stop of a client", "rolling-restart", "delete-lock"};
+    return {"pause",
+            "crash",
+            "partition",
+            "delay",
+            "clock-step",
+            "stop of a server",
+            "stop of a client",
+            "rolling-restart",
+            "delete-lock"};
   }
   bool offers(protocols::Operation operation) const override {
     using protocols::Operation;

@@ -7,7 +7,8 @@ const Redis = require("ioredis");
 
 /**
  * @type {{servers: string[], library: keyof typeof libraries, ttlMs: number, extend: boolean,
- *         wallClock: boolean, nodeTimeoutMs: number}}
+ *         wallClock: boolean, nodeTimeoutMs: number, sentinels?: string[], waitReplicas?: number,
+ *         waitTimeoutMs?: number}} With `sentinels`, the one server is the name of their primary.
  */
 const settings = JSON.parse(process.argv[2]);
 const KEYS = ["lock"];
@@ -38,6 +39,30 @@ const libraries = {
   // With one attempt, and so a fresh value, per call, version 4 is the published algorithm.
   official: (servers) => version4(servers, { retryCount: 0 }),
 
+  /** @param {Redis[]} servers */
+  "one-primary"(servers) {
+    const plain = version4(servers, { retryCount: 0, driftFactor: 0 });
+    async function replicated() {
+      const { waitReplicas, waitTimeoutMs } = settings;
+      if (!waitReplicas) return true;
+      return (await servers[0].wait(waitReplicas, waitTimeoutMs).catch(() => 0)) >= waitReplicas;
+    }
+    return {
+      ...plain,
+      async acquire() {
+        const lock = await plain.acquire();
+        if (await replicated()) return lock;
+        await lock.unlock();
+        return null;
+      },
+      async extend(lock) {
+        // The library extends a lock in place, so it is given a copy.
+        const extended = await plain.extend(Object.assign(Object.create(lock), lock));
+        return (await replicated()) ? extended : null;
+      },
+    };
+  },
+
   "node-redlock-4": (servers) => version4(servers, {}),
 
   /** @param {Redis[]} servers */
@@ -61,11 +86,34 @@ const refusers = new Set();
 let holding = null;
 
 /** @param {string} address */
-function connect(address) {
+function hostAndPort(address) {
   const [host, port] = address.split(":");
+  return { host, port: Number(port) };
+}
+
+/**
+ * As in the model, it listens to one Sentinel, and drops the old primary as soon as it hears of a new one.
+ * @param {string} name
+ */
+function throughSentinels(name) {
+  const first = Math.floor(Math.random() * settings.sentinels.length);
+  return {
+    name,
+    sentinels: [...settings.sentinels.slice(first), ...settings.sentinels.slice(0, first)].map(hostAndPort),
+    updateSentinels: false,
+    failoverDetector: true,
+    sentinelMaxConnections: 1,
+    sentinelCommandTimeout: 3000,
+    sentinelRetryStrategy: () => 100,
+    disconnectTimeout: 0,
+    reconnectOnError: (error) => error.message.includes("READONLY"),
+    retryStrategy: (times) => (times === 1 ? 0 : 100),
+  };
+}
+
+/** @param {string} address */
+function connect(address) {
   const redis = new Redis({
-    host,
-    port: Number(port),
     commandTimeout: settings.nodeTimeoutMs || undefined,
     // A server that is down fails a request at once, and no request is sent twice.
     enableOfflineQueue: false,
@@ -74,7 +122,9 @@ function connect(address) {
     enableReadyCheck: false,
     disableClientInfo: true,
     retryStrategy: () => 20,
+    ...(settings.sentinels ? throughSentinels(address) : hostAndPort(address)),
   });
+  if (settings.sentinels) redis.on("ready", () => console.log(`server :${redis.stream.remotePort}`));
   redis.on("error", () => {}); // The failed request reports it.
   for (const command of ["evalsha", "eval"]) {
     const send = redis[command].bind(redis);
