@@ -46,11 +46,15 @@ void LostLocks::note_freeze(NodeId id, TrueTime now, bool frozen) {
 
 void LostLocks::watch(const sim::Record& record, const Ledger::Hold& hold) {
   if (hold.cached) return;
-  bool claimed = false;
-  for (std::size_t i = 0; i < plan_.server_count() && !claimed; ++i)
-    claimed = has_claim(sim::node_id(i), record.node, hold.lock);
-  clients_[sim::index(record.node)].watches.push_back(
-      {hold.lock, hold.number, hold.grant.lease, service_.newest_order(record.node), claimed});
+  Watch watch{hold.lock, hold.number, hold.grant.lease};
+  for (std::size_t i = 0; i < plan_.server_count(); ++i) {
+    for (const ServiceView::Claim& claim : service_.claims(sim::node_id(i), hold.lock)) {
+      if (claim.client != record.node) continue;
+      watch.claimed = true;
+      watch.order = std::max(watch.order, claim.order);
+    }
+  }
+  clients_[sim::index(record.node)].watches.push_back(watch);
 
   // A new leader of a log may only be behind, so a claim that it lacks is lost once it lets a rival in.
   const Ledger::Lock& lock = ledger_.lock(hold.lock);

@@ -28,7 +28,7 @@ class LostLocks {
     LockId lock{};
     std::uint64_t number = 0;  // As in the ledger.
     std::optional<LeaseId> lease;
-    std::int64_t order = 0;  // Of its client's newest claim.
+    std::int64_t order = 0;  // Of its client's newest claim on the lock.
     bool claimed = false;    // Some server had a claim for it.
   };
   struct Client {
