@@ -7,6 +7,7 @@
 #include "protocols/etcd/etcd.hpp"
 #include "protocols/none/none.hpp"
 #include "protocols/postgres/postgres.hpp"
+#include "protocols/queue/queue.hpp"
 #include "protocols/redis/redis.hpp"
 #include "protocols/redlock/redlock.hpp"
 #include "protocols/zookeeper/zookeeper.hpp"
@@ -15,8 +16,8 @@ namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
-      &redlock::protocol(), &zookeeper::protocol(), &etcd::protocol(),
-      &redis::protocol(),   &postgres::protocol(),  &none::protocol(),
+      &redlock::protocol(),  &zookeeper::protocol(), &etcd::protocol(), &redis::protocol(),
+      &postgres::protocol(), &queue::protocol(),     &none::protocol(),
   };
 }
 

@@ -6,7 +6,7 @@ namespace locksim {
 
 std::span<const std::string_view> causes(Property property) {
   static constexpr std::array<std::string_view, 3> overlap{"stale_holder", "unaware_holder", "double_grant"};
-  static constexpr std::array<std::string_view, 1> integrity{"lost_update"};
+  static constexpr std::array<std::string_view, 3> integrity{"lost_update", "duplicate_job", "missed_job"};
   static constexpr std::array<std::string_view, 14> stall{
       "deadlock",       "hung_holder", "no_quorum",    "cut_off",     "paused_holder",
       "blocked_holder", "no_leader",   "dead_holder",  "orphan_node", "silent_server",

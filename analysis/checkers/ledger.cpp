@@ -96,9 +96,9 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
   } else if (const auto* ended = fact.get_if<facts::RoundEnded>()) {
     node.release.reset();
     if (node.rounds_left && !ended->again) --*node.rounds_left;
-  } else if (fact.is<facts::GaveUp>()) {
+  } else if (const auto* gave_up = fact.get_if<facts::GaveUp>()) {
     end_wait(node);
-    change_.gave_up = true;
+    change_.gave_up = !gave_up->needless;
   } else {
     if (const auto* moved = fact.get_if<facts::DeadlineMoved>()) {
       for (Hold& hold : node.holds) {

@@ -18,9 +18,10 @@ Monitor::Monitor(const Plan& plan, const RunOptions& options, Result& result)
       progress_(plan, ledger_, service_, findings_),
       consensus_(findings_),
       lost_locks_(plan, ledger_, service_, findings_),
+      jobs_(plan, findings_),
       meter_(plan, ledger_, result, options.history),
       outages_(plan, ledger_),
-      overtime_(plan, ledger_, result) {
+      overtime_(plan, ledger_, jobs_, result) {
   std::copy_if(observers_.begin(), observers_.end(), std::back_inserter(detailed_),
                [](const auto* o) { return o->wants_detail(); });
   result.notes = plan.notes;
@@ -48,6 +49,10 @@ void Monitor::check(const sim::Record& record) {
   progress_.advance(*world_, record.at);
   mutual_exclusion_.advance(record);
   if (record.node == NodeId::none) return on_fault_record(record);
+  if (plan_.jobs) {
+    jobs_.on_record(record);
+    if (record.payload.is<facts::JobSkipped>()) outages_.on_read(record.node);
+  }
   if (const auto* renewal = record.payload.get_if<facts::LeaseRenewed>())
     return ledger_.on_renewal(record.at, record.node, *renewal);
   if (const auto* expiry = record.payload.get_if<facts::LeaseExpired>()) {
@@ -121,6 +126,11 @@ void Monitor::on_end(TrueTime end) {
   progress_.on_end(*world_, end);
   mutual_exclusion_.on_end(end);
   meter_.on_end(end);
+  if (jobs_.on_end(*world_, end)) {
+    result_.notes.emplace_back(
+        "Some jobs had been due for longer than lock.max_stall when the run ended. "
+        "They count as neither done nor missed.");
+  }
   outages_.on_end(end, result_);
   result_.metrics.ephemeral_nodes = service_.most_claims();
   std::stable_sort(result_.violations.begin(), result_.violations.end(),
@@ -135,6 +145,7 @@ void Monitor::play_on(sim::World& world, FaultDriver& driver) {
   overtime_.play(world, driver, [&] {
     progress_.on_end(world, world.now());
     mutual_exclusion_.on_end(world.now());
+    jobs_.find_missed(world);
   });
 }
 

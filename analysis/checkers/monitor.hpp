@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/checkers/consensus.hpp"
+#include "analysis/checkers/jobs.hpp"
 #include "analysis/checkers/lost_locks.hpp"
 #include "analysis/checkers/mutual_exclusion.hpp"
 #include "analysis/checkers/overtime.hpp"
@@ -41,6 +42,7 @@ class Monitor : public sim::Observer {
   checkers::Progress progress_;
   checkers::Consensus consensus_;
   checkers::LostLocks lost_locks_;
+  checkers::JobsOnce jobs_;
   Meter meter_;
   Outages outages_;
   checkers::Overtime overtime_;

@@ -90,7 +90,7 @@ void MutualExclusion::withdraw(const sim::World& world, std::uint64_t ended) {
 
 void MutualExclusion::confirm_if_real(const sim::Record& record) {
   if (record.at > new_.front().violation.at || record.payload.is<facts::ReadServed>() ||
-      record.payload.is<facts::WriteAccepted>()) {
+      record.payload.is<facts::WriteAccepted>() || record.payload.is<facts::JobDone>()) {
     confirm();
   }
 }

@@ -21,9 +21,10 @@ constexpr std::array<std::string_view, finding_kinds.size()> set_going{
 
 }  // namespace
 
-Overtime::Overtime(const Plan& plan, const Ledger& ledger, Result& result)
+Overtime::Overtime(const Plan& plan, const Ledger& ledger, const JobsOnce& jobs, Result& result)
     : plan_(plan),
       ledger_(ledger),
+      jobs_(jobs),
       result_(result),
       ttl_(plan.service->effective_ttl(plan.cluster.longest_ttl)),
       clients_(plan.nodes.size()) {}
@@ -83,7 +84,8 @@ NodeId Overtime::late_writer(const sim::World& world) const {
 bool Overtime::at_rest(const sim::World& world) const {
   // A lease that a fault has doomed takes up to a TTL to go.
   if (last_fault_ && world.now() < *last_fault_ + std::min(ttl_, plan_.max_stall)) return false;
-  return open_waits_ == 0 && all_through() && late_writer(world) == NodeId::none;
+  return open_waits_ == 0 && all_through() && late_writer(world) == NodeId::none &&
+         jobs_.open(world, end_).empty();
 }
 
 void Overtime::play_to_rest(sim::World& world, FaultDriver& driver) {
@@ -116,6 +118,10 @@ std::string Overtime::still_open(const sim::World& world, const FaultDriver& dri
   const bool data = property == Property::data_integrity;
   if (const NodeId writer = data ? late_writer(world) : NodeId::none; writer != NodeId::none)
     return plan_.name(writer) + "'s write is still in flight";
+  // A backlog of jobs that moves is merely long.
+  if (data && jobs_.last_effect() <= std::max(end_, world.now() - plan_.max_stall)) {
+    if (std::string job = jobs_.open(world, end_); !job.empty()) return job;
+  }
   const bool fresh_fault = last_fault_ && world.now() - *last_fault_ <= plan_.max_stall + 2 * ttl_;
   for (std::size_t i = plan_.first_client(); i < clients_.size(); ++i) {
     const NodeId id = sim::node_id(i);
@@ -153,7 +159,12 @@ void Overtime::count_played_out(const Metrics& at_end) {
     return std::max<std::uint64_t>(found, result_.unsettled(property) ? 1 : 0);
   };
   out.overlaps = count(Property::mutual_exclusion, later.overlaps);
-  out.lost_updates = count(Property::data_integrity, later.lost_updates);
+  if (plan_.jobs) {
+    out.duplicate_jobs = count(Property::data_integrity, later.duplicate_jobs);
+    out.missed_jobs = count(Property::data_integrity, later.missed_jobs);
+  } else {
+    out.lost_updates = count(Property::data_integrity, later.lost_updates);
+  }
   out.stalls = count(Property::progress, later.stalls);
   out.lost_locks = count(Property::lost_locks, later.lost_locks);
 }

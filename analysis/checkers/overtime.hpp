@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "analysis/checkers/jobs.hpp"
 #include "analysis/checkers/ledger.hpp"
 #include "analysis/result.hpp"
 
@@ -16,7 +17,7 @@ namespace locksim::checkers {
 // what was set going has come to rest, and so finds out which verdicts and figures are settled.
 class Overtime {
  public:
-  Overtime(const Plan& plan, const Ledger& ledger, Result& result);
+  Overtime(const Plan& plan, const Ledger& ledger, const JobsOnce& jobs, Result& result);
 
   void on_change(const sim::Record& record, const Ledger::Change& change);
   void on_fault(const sim::Record& record, const facts::Firing& firing, bool begins);
@@ -43,6 +44,7 @@ class Overtime {
 
   const Plan& plan_;
   const Ledger& ledger_;
+  const JobsOnce& jobs_;
   Result& result_;
   TrueTime end_;
   Duration ttl_;

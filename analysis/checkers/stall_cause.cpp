@@ -166,7 +166,8 @@ class Diagnosis {
     if (!client.up || (lease != nullptr ? lease->life != client.life : client.life > 0)) return "dead_holder";
     const Ledger::Hold* hold = client.hold(claim.lock, claim.mode);
     const bool held = hold != nullptr && hold->grant.lease == claim.lease;
-    if (!held && (!waits_here(client) || has_queued_again(claim))) return "orphan_node";
+    const bool between_rounds = plan_.service->features().sticky && !client.running();
+    if (!held && !between_rounds && (!waits_here(client) || has_queued_again(claim))) return "orphan_node";
     if (client.paused) return "paused_holder";
     if (client.hangs > 0) return "hung_holder";
     if (held) return "blocked_holder";

@@ -77,7 +77,7 @@ void Meter::on_fact(sim::View fact) {
     ++(ended->how == facts::RoundEnded::How::completed ? metrics_.completed_rounds : metrics_.failed_rounds);
   } else if (const auto* refused = fact.get_if<facts::AccessRefused>()) {
     ++(refused->access == Mode::write ? metrics_.refused_writes : metrics_.refused_reads);
-  } else if (fact.is<facts::WriteAccepted>()) {
+  } else if (fact.is<facts::WriteAccepted>() || fact.is<facts::JobDone>()) {
     ++metrics_.accepted_writes;
   } else if (const auto* queued = fact.get_if<facts::StillQueued>()) {
     if (++metrics_.unfinished_waits > most_queued_rounds) {

@@ -31,6 +31,14 @@ constexpr Metric newer_count(std::string_view name, std::string_view help) {
           [](const M& m) { return m.uncounted_runs == 0 ? std::optional<double>(m.*field) : std::nullopt; }};
 }
 
+// It is absent unless a job fell due.
+template <std::uint64_t M::* field>
+constexpr Metric job_count(std::string_view name, std::string_view help) {
+  return {name, Unit::count, Across::sum, help, [](const M& m) {
+            return m.due_jobs > 0 && m.uncounted_runs == 0 ? std::optional<double>(m.*field) : std::nullopt;
+          }};
+}
+
 // It is absent unless something was counted in `evidence`.
 template <Duration M::* field, std::uint64_t M::* evidence>
 constexpr Metric longest(std::string_view name, std::string_view help) {
@@ -125,6 +133,10 @@ constexpr std::array table{
     Metric{"simulated_s", Unit::seconds, Across::sum, "Simulated time.",
            [](const M& m) { return std::optional(static_cast<double>(m.simulated_us) / second_us); }},
     newer_count<&M::lost_locks>("lost_locks", "Grants that a healthy holder lost."),
+    job_count<&M::due_jobs>("due_jobs",
+                            "Jobs that fell due. Without any, this and the next two have no data."),
+    job_count<&M::duplicate_jobs>("duplicate_jobs", "Effects of a job beyond its first."),
+    job_count<&M::missed_jobs>("missed_jobs", "Jobs that never took effect, and that no client will do now."),
 };
 
 }  // namespace

@@ -70,6 +70,7 @@ Json violation_json(const Plan& plan, const Violation& violation) {
   json["lock"] = violation.lock == LockId::none ? Json() : Json(plan.name(violation.lock));
   json["since_s"] = seconds(violation.since);
   json["until_s"] = time_json(violation.until);
+  if (violation.job != 0) json["job"] = violation.job;
   return json;
 }
 

@@ -24,7 +24,7 @@ struct TopicStyle {
   char sign;
   Style tone;
 };
-constexpr std::array<TopicStyle, 10> topic_styles{{{"violation", "violations", 38, 'X', Style::bad},
+constexpr std::array<TopicStyle, 11> topic_styles{{{"violation", "violations", 38, 'X', Style::bad},
                                                    {"fault", "faults", 50, '!', Style::warning},
                                                    {"election", "elections", 45, ' ', Style::plain},
                                                    {"expiry", "expiries", 40, ' ', Style::plain},
@@ -33,7 +33,8 @@ constexpr std::array<TopicStyle, 10> topic_styles{{{"violation", "violations", 3
                                                    {"", "", 30, ' ', Style::plain},
                                                    {"grant", "grants", 10, ' ', Style::plain},
                                                    {"", "", 10, ' ', Style::plain},
-                                                   {"lost lock", "lost locks", 38, 'X', Style::warning}}};
+                                                   {"lost lock", "lost locks", 38, 'X', Style::warning},
+                                                   {"", "", 10, ' ', Style::plain}}};
 
 constexpr std::size_t index(Topic topic) { return static_cast<std::size_t>(topic); }
 
@@ -44,6 +45,10 @@ Topic topic_of(sim::View fact) {
   if (fact.is<facts::LeaseExpired>()) return Topic::expiry;
   if (fact.is<facts::AccessRefused>()) return Topic::refusal;
   if (fact.is<facts::Granted>()) return Topic::grant;
+  // These come with every job, as a release does with every round.
+  const auto* gave_up = fact.get_if<facts::GaveUp>();
+  if (fact.is<facts::JobBegun>() || fact.is<facts::JobDone>() || (gave_up != nullptr && gave_up->needless))
+    return Topic::job;
   return fact.is<facts::Left>() ? Topic::release : Topic::other;
 }
 

@@ -22,7 +22,8 @@ class Chronicle {
     other,
     grant,
     release,
-    loss
+    loss,
+    job
   };
   struct Entry {
     TrueTime at;

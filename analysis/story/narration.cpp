@@ -305,6 +305,12 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
     case Property::mutual_exclusion:
       return fmt::format("{} and {} both hold {} {}", client(0), client(1), lock, length);
     case Property::data_integrity:
+      if (violation.cause == "duplicate_job") {
+        return fmt::format("{} does job {}, which {} had done already", client(0), violation.job,
+                           client(0) == client(1) ? "it" : client(1));
+      }
+      if (violation.cause == "missed_job")
+        return fmt::format("{} passes job {} over, and it never takes effect", client(0), violation.job);
       return fmt::format("{} overwrites an update by {} that it had not read", client(0), client(1));
     case Property::progress:
       return fmt::format("{} waits {} while nobody works under {}: {}", client(0), length, lock,
@@ -326,6 +332,12 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
     return fmt::format("{} commits a history that differs from what {} committed", last,
                        first == last ? "it" : first);
   return fmt::format("{} panics over its log, as the real server would", last);
+}
+
+std::string job_harm_text(const Metrics& metrics) {
+  if (metrics.duplicate_jobs + metrics.missed_jobs == 0) return "no duplicate or missed job";
+  return fmt::format("{} and {}", counted(metrics.duplicate_jobs, "duplicate job"),
+                     counted(metrics.missed_jobs, "missed job"));
 }
 
 std::string headline_text(const Plan& plan, const Violation& violation) {

@@ -52,4 +52,7 @@ std::string time_column(const Plan& plan, std::string_view time, char sign = ' '
 std::string hanging(const Screen& screen, std::string_view lead, std::string_view text,
                     Style style = Style::plain);
 
+// "1 duplicate job and 0 missed jobs"
+std::string job_harm_text(const Metrics& metrics);
+
 }  // namespace locksim

@@ -57,7 +57,11 @@ std::string verdict_detail(const Result& result, Property property) {
                          rounded_text(metrics.longest_overlap), why);
     case Property::data_integrity: {
       std::vector<std::string> parts;
-      if (violated) parts.push_back(counted(metrics.lost_updates, "lost update"));
+      if (metrics.due_jobs > 0) {
+        parts.push_back(fmt::format("{} among {} due", job_harm_text(metrics), metrics.due_jobs));
+      } else if (violated) {
+        parts.push_back(counted(metrics.lost_updates, "lost update"));
+      }
       parts.push_back(counted(metrics.accepted_writes, "write") + " accepted");
       if (metrics.refused_writes > 0) parts.push_back(counted(metrics.refused_writes, "write") + " refused");
       if (metrics.refused_reads > 0) parts.push_back(counted(metrics.refused_reads, "read") + " refused");

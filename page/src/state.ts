@@ -107,7 +107,8 @@ function card(run: Run, history: History, position: number, time: number, troubl
 
 /** The nodes whose state was kept, the servers first. */
 export function nodesOf(run: Run): number[] {
-  const order = ["server", "client", "resource"];
+  // A server has any other role, such as "Sentinel", and so gets the place -1.
+  const order = ["client", "resource"];
   const lanes = run.layouts.full.lanes.filter(({ node }) =>
     run.histories.some((history) => history.node === node),
   );

@@ -106,6 +106,7 @@ class Redis : public protocols::Service {
   std::string ttl_rule() const override { return "PX takes whole milliseconds"; }
   void declare(protocols::Semantics& semantics) const override {
     semantics.words.lease = "key";
+    semantics.words.observer = "Sentinel";
     semantics.remedies = {{.set = {{&keys::persistence, "aof-always"}}, .against = {"forgotten_claim"}},
                           {.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
                           {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}},

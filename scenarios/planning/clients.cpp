@@ -58,6 +58,7 @@ class ClientPlanner {
     const auto workload = std::make_shared<const Workload>(read_workload(table));
     const std::vector<LockId> locks = fixed_locks(table);
     check(table, *workload, locks.size());
+    if (plan_.jobs) check_for_jobs(table, *workload, locks.size());
     const auto sites =
         sites_named(plan_, table.names(client_key::sites), key_of("clients", position, client_key::sites));
     const bool own_lock = table.boolean(client_key::own_lock);
@@ -153,6 +154,11 @@ class ClientPlanner {
     w.retry_refused = table.boolean(client_key::retry_refused);
     w.policy = read_policy(table, plan_.service->follows());
     w.stop_takes = table.distribution(client_key::stop_takes);
+    w.jobs = plan_.jobs;
+    if (w.jobs) {
+      w.think = sim::Distribution(w.jobs->every);
+      w.arrival_gap.reset();
+    }
     return w;
   }
 
@@ -179,6 +185,22 @@ class ClientPlanner {
       refuse(client_key::reenter,
              fmt::format("{} cannot keep a count in the lock's node; set lock.reentrant = \"client\"",
                          plan_.protocol->name));
+    }
+  }
+
+  // Each lock has a series of jobs, and a client keeps to one of those.
+  void check_for_jobs(const Table& table, const Workload& w, std::size_t fixed) const {
+    if (fixed > 1) refuse(client_key::locks, "a round for a job takes one lock");
+    if (fixed == 0 && !table.boolean(client_key::own_lock) && popularity_->size() > 1) {
+      throw InputError(
+          "lock.count: with jobs a client keeps to one lock; give each [[clients]] table one in `locks`");
+    }
+    if (w.mode != RoundMode::write || w.read_chance > 0)
+      refuse(w.read_chance > 0 ? client_key::read_chance : client_key::mode, "a round for a job only writes");
+    if (w.jobs->marked_in_service && w.when_down == WhenDown::cached) {
+      refuse(
+          client_key::when_down,
+          fmt::format("{} hands out the jobs, so a client has none while it is down", plan_.protocol->name));
     }
   }
 

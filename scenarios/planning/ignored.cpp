@@ -84,9 +84,10 @@ class IgnoredList {
 // Whatever the clients' table. The first reason for a key is the one given.
 IgnoredList ignored_everywhere(const Scenario& scenario, const Plan& plan) {
   IgnoredList list{plan.service->ignored(
-      {.reads = any_client(plan, reads), .downgrades = any_client(plan, [](const NodePlan& node) {
-                                           return node.workload->mode == RoundMode::downgrade;
-                                         })})};
+      {.reads = any_client(plan, reads),
+       .downgrades =
+           any_client(plan, [](const NodePlan& node) { return node.workload->mode == RoundMode::downgrade; }),
+       .jobs = plan.jobs.has_value()})};
   list.add_if(!plan.semantics.servers,
               {&keys::ttl, &keys::reentrant, &keys::servers, &keys::quorum, &keys::service_time,
                &keys::server_sites, &keys::fsync, &client_key::ttl, &client_key::via, &client_key::on_loss,
@@ -112,6 +113,11 @@ IgnoredList ignored_everywhere(const Scenario& scenario, const Plan& plan) {
               "every site has a latency of its own");
   list.add_if(plan.guard == Guard::none, {&client_key::retry_refused},
               "without a guard the resource refuses nothing");
+  list.add_if(plan.jobs.has_value(), {&client_key::think, &client_key::rate}, "jobs.every sets the pace");
+  list.add_if(!plan.jobs, {&keys::job_mark, &keys::job_jitter}, "without jobs.every there are no jobs");
+  list.add_if(!plan.jobs && plan.guard == Guard::unique, {&keys::guard}, "only a job has a key to be unique");
+  list.add_if(plan.jobs && plan.jobs->mark != scenario.settings.choice<Jobs::Mark>(keys::job_mark),
+              {&keys::job_mark}, "this service always has a job marked, after its effect");
   return list;
 }
 

@@ -69,6 +69,14 @@ void plan_servers(const Table& settings, Plan& plan) {
       {.name = "resource", .site = planning::sites_named(plan, site, "resource.site").front()});
 }
 
+std::optional<Jobs> read_jobs(const Table& settings, const protocols::Service& service) {
+  if (!settings.has(keys::job_period)) return std::nullopt;
+  Jobs jobs{settings.duration(keys::job_period), settings.choice<Jobs::Mark>(keys::job_mark),
+            settings.distribution(keys::job_jitter), service.features().job_marks};
+  if (jobs.marked_in_service && jobs.mark == Jobs::Mark::never) jobs.mark = Jobs::Mark::after;
+  return jobs;
+}
+
 // lock.ttl, unless every client has a TTL of its own: then the shortest of those.
 Duration representative_ttl(const Plan& plan) {
   Duration shortest = max_duration;
@@ -119,6 +127,7 @@ Plan make_plan(const Scenario& scenario, const protocols::Protocol& protocol) {
   plan.service_time = settings.distribution(keys::service_time);
   plan.resource_service_time = settings.distribution(keys::resource_service_time);
   plan.guard = settings.choice<Guard>(keys::guard);
+  plan.jobs = read_jobs(settings, *plan.service);
 
   planning::plan_sites(scenario, plan);
   plan_servers(settings, plan);

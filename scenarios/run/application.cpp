@@ -24,6 +24,8 @@ std::string_view Application::phase_name(Phase phase) {
                              "re-entering",
                              "checked",
                              "writing",
+                             "about to mark the job",
+                             "marking the job",
                              "downgrading",
                              "releasing the write lock",
                              "working as a reader",
@@ -98,7 +100,7 @@ void Application::handle(sim::Context& context, const Begin& begin) {
   rounds_done_ = begin.rounds_done;
   round_id_ = begin.restarts << 36U;
   arrival_ = context.monotonic() + begin.delay;
-  schedule_round(context, begin.delay);
+  schedule_round(context, workload_->jobs ? begin_jobs(context, begin) : begin.delay);
   if (workload_->background_gap)
     context.set_timer(workload_->background_gap->draw(background_), BackgroundWrite{});
 }
@@ -168,6 +170,7 @@ void Application::set_due(sim::Context& context, Duration delay) {
 
 void Application::describe(sim::Fields& out) const {
   out.add("step", hung_ ? "hung" : phase_name(phase_)).add("rounds done", rounds_done_);
+  if (round_.job != 0 && !round_.held.empty()) out.add("job", round_.job);
   for (const Held& held : round_.held) {
     out.row("believes it holds")
         .add("lock", held.lock)

@@ -15,6 +15,7 @@
 // come between checking a lock and using it.
 //
 // With on_loss = "stop", news of a loss ends the round after `stop_takes`. Until then it goes on as before.
+// job_round.cpp has what differs in a round that is for a job.
 
 #include <map>
 #include <variant>
@@ -76,6 +77,8 @@ class Application : public sim::Copyable<Application> {
     counting,
     checked,
     writing,
+    about_to_mark,
+    marking,
     downgrading,
     dropping_write_lock,
     working_as_reader,
@@ -120,6 +123,7 @@ class Application : public sim::Copyable<Application> {
     int reentry_moves = 0;
     std::size_t releases = 0;
     How how = How::completed;
+    std::int64_t job = 0;       // The one that it has begun, if any.
     bool winding_down = false;  // It has been told of a loss, and has yet to stop.
   };
 
@@ -151,6 +155,7 @@ class Application : public sim::Copyable<Application> {
   void send_awaited(sim::Context& context, bool resent);
   void send_to_resource(sim::Context& context, LockId lock, Mode access, sim::Payload request);
   void fail_access(sim::Context& context, const Outcome& outcome);
+  void begin_work(sim::Context& context);
   void reenter(sim::Context& context);
   bool vouched_for(const sim::Context& context, const Held& held) const;
   void check(sim::Context& context);
@@ -162,8 +167,23 @@ class Application : public sim::Copyable<Application> {
   void end_round(sim::Context& context);
   void schedule_round(sim::Context& context, Duration delay);
 
+  const Jobs& jobs() const { return *workload_->jobs; }
+  // These three return the time until the next round.
+  Duration begin_jobs(sim::Context& context, const Begin& begin);
+  Duration until_job(const sim::Context& context);
+  Duration after_job_round(sim::Context& context);
+  void note_due_job(const sim::Context& context);
+  void choose_job(sim::Context& context);
+  void after_effect(sim::Context& context);
+  void approach_mark(sim::Context& context);
+  void mark(sim::Context& context);
+  void after_mark(sim::Context& context);
+  Resource::Part part_to_write() const;
+
   bool waiting() const { return phase_ == Phase::acquiring || phase_ == Phase::downgrading; }
-  bool blocked() const { return phase_ == Phase::reading || phase_ == Phase::writing; }
+  bool blocked() const {
+    return phase_ == Phase::reading || phase_ == Phase::writing || phase_ == Phase::marking;
+  }
 
   std::shared_ptr<const Workload> workload_;
   std::vector<LockId> fixed_locks_;
@@ -188,6 +208,8 @@ class Application : public sim::Copyable<Application> {
   bool retrying_ = false;
   std::int64_t rounds_done_ = 0;
   MonotonicTime arrival_;
+  MonotonicTime zero_;        // The jobs' schedule counts from here.
+  std::int64_t due_job_ = 0;  // The latest that this round, or the next, is for.
   std::map<LockId, protocols::Grant> last_grants_;
 };
 

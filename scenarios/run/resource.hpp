@@ -5,16 +5,21 @@
 #include <vector>
 
 #include "scenarios/planning/plan.hpp"
+#include "scenarios/run/job_set.hpp"
 
 namespace locksim {
 
-// The store that the locks protect: a counter for each lock, behind a guard.
+// The store that the locks protect: a counter for each lock, behind a guard. With jobs it also keeps
+// each lock's mark, and a job's effect adds 1 to the counter.
 class Resource : public sim::Copyable<Resource, protocols::Store> {
  public:
   static constexpr sim::Port port = 0;
 
   // Rises with each round of one client, across its restarts too.
   using RoundId = std::uint64_t;
+
+  // What a write changes.
+  enum class Part : std::uint8_t { counter, effect, mark, effect_and_mark };
 
   struct Read {
     static constexpr std::string_view kind = "Read";
@@ -34,7 +39,13 @@ class Resource : public sim::Copyable<Resource, protocols::Store> {
     std::optional<Token> token;
     std::int64_t value = 0;
     std::int64_t version = 0, mark = 0;  // As the read returned them.
-    void describe(sim::Fields& out) const { out.add("lock", lock).add("value", value).add("token", token); }
+    Part part = Part::counter;
+    std::int64_t job = 0;
+    void describe(sim::Fields& out) const {
+      constexpr std::array names{"value", "effect of job", "mark of job", "effect and mark of job"};
+      out.add("lock", lock).add(names[static_cast<std::size_t>(part)], part == Part::counter ? value : job);
+      out.add("token", token);
+    }
   };
   struct Reply {
     static constexpr std::string_view kind = "ResourceReply";
@@ -43,6 +54,8 @@ class Resource : public sim::Copyable<Resource, protocols::Store> {
     Mode access = Mode::read;
     bool accepted = false;
     std::int64_t value = 0, version = 0, mark = 0;
+    std::int64_t marked_job = 0;
+    Part part = Part::counter;
     void describe(sim::Fields& out) const {
       out.add("lock", lock).add("access", name(access)).add("accepted", accepted).add("value", value);
     }
@@ -63,11 +76,14 @@ class Resource : public sim::Copyable<Resource, protocols::Store> {
     std::optional<Token> highest_token;
     // Readers share a lock, so one reader's token must not fence off another.
     std::optional<Token> highest_writer_token;
+    std::int64_t marked_job = 0;
+    JobSet keys;  // For Guard::unique.
   };
 
   Reply serve(sim::Context& context, NodeId client, const Read& read);
   Reply serve(sim::Context& context, NodeId client, const Write& write);
   Reply apply(sim::Context& context, NodeId client, const Write& write);
+  void apply_to_job(sim::Context& context, NodeId client, const Write& write, Counter& counter) const;
   const char* objection(const Counter& counter, const Write& write) const;
 
   Guard guard_;
@@ -75,7 +91,7 @@ class Resource : public sim::Copyable<Resource, protocols::Store> {
   // So that a resent write applies once: the answers to each client's latest round, and the resent writes
   // whose first copy may still be on its way.
   std::map<NodeId, std::vector<Reply>> latest_writes_;
-  std::set<std::tuple<NodeId, RoundId, LockId>> overtaken_;
+  std::set<std::tuple<NodeId, RoundId, LockId, Part>> overtaken_;
 };
 
 }  // namespace locksim

@@ -28,6 +28,7 @@ void Application::handle(sim::Context& context, const Due& due) {
       return acquire(context);
     case Phase::reading:
     case Phase::writing:
+    case Phase::marking:
       return leave(context, How::resource_timeout);
     case Phase::read:
       return enter(context, Phase::working,
@@ -36,6 +37,8 @@ void Application::handle(sim::Context& context, const Due& due) {
       return reenter(context);
     case Phase::checked:
       return access_resource(context, Phase::writing);
+    case Phase::about_to_mark:
+      return mark(context);
     case Phase::working_as_reader:
       return leave(context, How::completed);
     case Phase::leaving:
@@ -70,8 +73,15 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
       if (phase_ == Phase::counting) reenter(context);
       return;
     case Outcome::Kind::needless:
+      LOCKSIM_ASSERT(answers_wait);
+      context.emit(facts::JobSkipped{outcome.lock, due_job_});
+      context.emit(facts::GaveUp{outcome.lock, "another has done the job", true});
+      return leave(context, How::completed);
     case Outcome::Kind::marked:
+      if (phase_ == Phase::marking) after_mark(context);
+      return;
     case Outcome::Kind::not_marked:
+      if (phase_ == Phase::marking) leave(context, How::lost);
       return;
     case Outcome::Kind::refused:
     case Outcome::Kind::in_doubt:
@@ -87,13 +97,16 @@ void Application::handle(sim::Context& context, const Outcome& outcome) {
 void Application::schedule_round(sim::Context& context, Duration delay) {
   const bool finished = workload_->rounds && rounds_done_ >= *workload_->rounds;
   enter(context, Phase::idle, finished ? std::nullopt : std::optional(delay));
-  if (stopping_) shut_down(context);
+  // The service would go on handing the jobs to a client that stayed.
+  if (stopping_ || (finished && workload_->jobs && jobs().marked_in_service)) shut_down(context);
 }
 
 void Application::begin_round(sim::Context& context) {
   ++round_id_;
   round_.reentry_moves = 0;
   round_.winding_down = false;
+  round_.job = 0;
+  if (workload_->jobs) note_due_job(context);
   round_.queued = workload_->arrival_gap && !retrying_ ? context.monotonic() - arrival_ : 0s;
   if (!retrying_) {
     const bool reads = workload_->read_chance > 0 && choices_.chance(workload_->read_chance);
@@ -134,7 +147,7 @@ void Application::choose_locks() {
 protocols::Request Application::wanted() const {
   if (round_.held.size() == round_.locks.size()) return {round_.locks.front(), Mode::read};
   const Mode mode = round_.mode == RoundMode::read ? Mode::read : Mode::write;
-  return {round_.locks[round_.held.size()], mode, workload_->try_lock, workload_->clean_up};
+  return {round_.locks[round_.held.size()], mode, workload_->try_lock, workload_->clean_up, due_job_};
 }
 
 void Application::acquire(sim::Context& context) {
@@ -173,6 +186,7 @@ bool Application::stop_waiting(sim::Context& context, bool at_deadline) {
   };
   if (std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::acquired)) ||
       std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::busy)) ||
+      std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::needless)) ||
       std::any_of(inbox_.begin(), inbox_.end(), is(Outcome::Kind::failed))) {
     return false;
   }
@@ -215,7 +229,7 @@ void Application::handle(sim::Context& context, const Stopped& stopped) {
 
 void Application::stop_round(sim::Context& context) {
   // Once the last check has passed, the write goes out whatever the library finds next.
-  if (phase_ == Phase::checked) return;
+  if (phase_ == Phase::checked || phase_ == Phase::about_to_mark) return;
   if (waiting()) {
     if (!stop_waiting(context)) return;
     context.emit(facts::GaveUp{wanted().lock, "it has lost a lock that it held"});
@@ -241,7 +255,7 @@ void Application::send_awaited(sim::Context& context, bool resent) {
     } else {
       send_to_resource(context, held.lock, Mode::write,
                        Resource::Write{round_id_, held.lock, resent, held.token, held.read.value + 1,
-                                       held.read.version, held.read.mark});
+                                       held.read.version, held.read.mark, part_to_write(), round_.job});
     }
   }
 }
@@ -265,8 +279,10 @@ void Application::fail_access(sim::Context& context, const Outcome& outcome) {
 }
 
 void Application::handle(sim::Context& context, const Resource::Reply& reply) {
-  if (reply.round != round_id_ || phase_ != (reply.access == Mode::read ? Phase::reading : Phase::writing))
-    return;
+  const Phase answered = reply.access == Mode::read           ? Phase::reading
+                         : reply.part == Resource::Part::mark ? Phase::marking
+                                                              : Phase::writing;
+  if (reply.round != round_id_ || phase_ != answered) return;
   if (!reply.accepted) return leave(context, How::refused);
   for (Held& held : round_.held) {
     if (held.lock != reply.lock) continue;
@@ -275,14 +291,23 @@ void Application::handle(sim::Context& context, const Resource::Reply& reply) {
   }
   if (std::any_of(round_.held.begin(), round_.held.end(), [](const Held& held) { return held.awaited; }))
     return;
-  if (phase_ == Phase::reading) {
-    context.emit(facts::Stepped{Step::read});
-    enter(context, Phase::read, 0s);
+  if (phase_ == Phase::reading) return workload_->jobs ? choose_job(context) : begin_work(context);
+  if (phase_ == Phase::marking) {
+    after_mark(context);
+  } else if (workload_->jobs) {
+    after_effect(context);
   } else if (round_.mode == RoundMode::downgrade) {
     acquire(context);
   } else {
     leave(context, How::completed);
   }
+}
+
+// ---- 3. Work ----
+
+void Application::begin_work(sim::Context& context) {
+  context.emit(facts::Stepped{Step::read});
+  enter(context, Phase::read, 0s);
 }
 
 // ---- 4. Re-enter ----
@@ -377,6 +402,7 @@ void Application::end_round(sim::Context& context) {
   context.emit(facts::RoundEnded{round_.how, retrying_});
   if (retrying_) return schedule_round(context, 0s);
   ++rounds_done_;
+  if (workload_->jobs) return schedule_round(context, after_job_round(context));
   if (!workload_->arrival_gap) return schedule_round(context, workload_->think.draw(gaps_));
   arrival_ += workload_->arrival_gap->draw(gaps_);
   schedule_round(context, arrival_ - context.monotonic());

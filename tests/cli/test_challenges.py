@@ -32,6 +32,8 @@ ANSWERS = {
                           faults("kind=pause target=c1 at=4s for=15s")),
     "10-under-siege": (["protocol=etcd", "lock.ttl=3s", "resource.guard=fence"],
                        ["lock.ttl=3s", "resource.guard=version"]),
+    "13-once-and-only-once": (["resource.guard=unique"], ["resource.guard=fence"]),
+    "14-the-zombie": (["resource.guard=fence"], ["lock.ttl=30s"]),
 }
 
 

@@ -14,6 +14,7 @@ MECHANISMS = {
     "deadlock": ["deadlock", "zookeeper-later-writer"],
     "deposed_leader": ["etcd-stalled-disk"],
     "disjoint_quorums": ["zookeeper-small-quorum"],
+    "effect_without_mark": ["job-twice"],
     "evicted_claim": ["redis-eviction"],
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
                         "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart"],
@@ -24,12 +25,14 @@ MECHANISMS = {
     "late_write": ["late-write"],
     "long_work": ["etcd-unrenewed-lease", "redlock-unchecked-release"],
     "lost_disk": ["lost-disk", "old-backup"],
+    "mark_without_effect": ["job-missed"],
     "no_lock": ["baseline", "no-lock"],
     "no_quorum": ["redlock-delayed-restart", "zookeeper-observers"],
     "orphan_claim": ["etcd-orphan-key", "try-lock", "zookeeper-abandoned-wait", "zookeeper-late-create",
                      "zookeeper-lost-create"],
     "out_of_turn": ["zookeeper-downgrade"],
-    "paused_holder": ["fence-writes", "fencing", "gc-pause", "reentrant", "zookeeper-pause"],
+    "paused_holder": ["fence-writes", "fencing", "gc-pause", "queue-epoch", "queue-zombie", "reentrant",
+                      "zookeeper-pause"],
     "refreshed_lease": ["etcd-lease-checkpoints", "zookeeper-fresh-timeout"],
     "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
     "renewal_stopped": ["etcd-renewal-error"],
@@ -39,6 +42,7 @@ MECHANISMS = {
     "slow_server_clock": ["ntp-rollback"],
     "slow_service": ["redlock-budget", "redlock-node-timeout"],
     "slow_to_stop": ["etcd-slow-stop"],
+    "unmarked_job": ["job-unmarked"],
     "unreplicated_claim": ["redis-failover", "redis-split-brain"],
 }
 LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}
@@ -129,6 +133,7 @@ class ExplainTest(CommandTest):
             self.assertEqual({name: remedy[name]["this_seed"] for name in verdicts}, verdicts)
         self.assertFalse(remedies["redlock", "resource.guard=fence"]["helps"])
         self.assertFalse(remedies["etcd", ]["helps"])
+        self.assertNotIn(("queue", ), remedies)
         self.assertTrue(remedies["redlock", "resource.guard=version"]["helps"])
         self.assertEqual(
             remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)
@@ -147,6 +152,21 @@ class ExplainTest(CommandTest):
                              ("zookeeper-leader-latch", "zookeeper.check_owner=true"),
                              ("zookeeper-sequence-overflow", "zookeeper.first_sequence=0")]:
             self.assertTrue(self.remedies(name)[change]["helps"], name)
+
+    def test_each_harm_to_a_job_has_a_cure_and_no_other_lock_is_one(self):
+        for name, cures in [("job-twice", ["unique", "version jobs.mark=together"]),
+                            ("job-missed", ["unique jobs.mark=after", "version jobs.mark=together"]),
+                            ("job-unmarked", ["unique jobs.mark=after", "version jobs.mark=together"])]:
+            remedies = self.json("explain", name, "--seeds", 5)["remedies"]
+            self.assertEqual([" ".join(remedy["set"]) for remedy in remedies if remedy["helps"]],
+                             [f"resource.guard={cure}" for cure in cures], name)
+            self.assertIn("queue", [remedy["protocol"] for remedy in remedies])
+
+    def test_a_zombie_consumer_is_cured_by_its_epoch_or_a_unique_key(self):
+        remedies = self.remedies("queue-zombie", "--cause", "duplicate_job")
+        for change in "resource.guard=fence jobs.mark=together", "resource.guard=unique":
+            self.assertTrue(remedies[change]["helps"], change)
+        self.assertFalse(remedies["clients.1.on_loss=stop"]["helps"])
 
     def test_a_longer_ttl_is_the_least_that_helps_and_only_moves_the_threshold(self):
         arguments = ("gc-pause", "--protocol", "etcd")

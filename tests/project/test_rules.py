@@ -50,14 +50,15 @@ class Rules(unittest.TestCase):
         self.assertEqual(matches(above("protocols"), r'#include "protocols/\w+/'), [])
 
     def test_the_analysis_goes_by_what_a_service_declares(self):
-        names = {folder.name for folder in (ROOT / "protocols").iterdir() if folder.is_dir()} - {"none"}
+        names = {folder.name for folder in (ROOT / "protocols").iterdir() if folder.is_dir()}
+        names -= {"none", "queue"}  # These are plain words as well.
         sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "protocols").rglob("*.cpp"))
         keys = set(re.findall(r'Setting \w+\{\s*"\w+\.(\w+)"', sources))
         self.assertLessEqual({"etcd", "zab", "persistence", "sync_before_list"}, names | keys)
         # A key of one word, such as "token", may be a JSON field as well.
         keys = {key for key in keys if "_" in key} | {"persistence", "extend"}
         self.assertEqual(matches(["analysis"], rf'(?i)\b({"|".join(names | keys)})\b'), [])
-        self.assertEqual(matches(["analysis"], r'"(session|znode)"|protocol(->|\.)name *[!=]= *"'), [])
+        self.assertEqual(matches(["analysis"], r'"(session|znode|queue)"|protocol(->|\.)name *[!=]= *"'), [])
         self.assertEqual(matches(above("protocols"), r"Structure::|enum .*Structure"), [])
 
     def test_a_protocol_cannot_see_true_time(self):

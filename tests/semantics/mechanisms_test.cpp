@@ -109,6 +109,21 @@ faults = [{kind = "disconnect", target = "c1", on = "applied"}])"));
   CHECK(told.text == Contains("c1's key is in the way"));
 }
 
+TEST_CASE("harm to jobs that no built-in scenario has") {
+  fails_by("skipped_job", "missed_job",
+           set_up("redlock",
+                  {"clients.1.count=1", "faults.1.kind=crash", "faults.1.target=clients", "faults.1.at=15s",
+                   "faults.1.for=20s"},
+                  "job-unmarked"));
+  const Told told = fails_by("forgotten_mark", "duplicate_job", set_up("queue", {}, R"(
+duration = "75s"
+jobs.every = "10s"
+clients = [{count = 3, hold = "2s"}]
+faults = [{kind = "restore", target = "servers", backup_at = "15s", at = "35s", for = "1s"}])"));
+  CHECK(told.failure.result.metrics.duplicate_jobs == 2);
+  CHECK(told.text == Contains("are put back to a backup"));
+}
+
 TEST_CASE("overlaps that no built-in scenario has") {
   fails_by("renewal_missed", "stale_holder",
            set_up("redlock", {"redlock.extend=true", "redlock.max_extensions=1", "clients.1.hold=30s",

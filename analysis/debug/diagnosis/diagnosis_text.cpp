@@ -17,6 +17,11 @@ namespace {
 constexpr std::array<std::string_view, finding_kinds.size()> symptoms{"overlap", "lost update", "stall",
                                                                       "broken invariant", "lost lock"};
 
+std::string_view symptom_of(const Plan& plan, Property property) {
+  const bool of_jobs = property == Property::data_integrity && plan.jobs;
+  return of_jobs ? "duplicate or missed job" : symptoms[index(property)];
+}
+
 std::string chain_text(const Plan& plan, const Explanation& explanation, const Screen& screen) {
   std::string out;
   for (const ExplanationLine& line : explanation.lines) {
@@ -35,7 +40,7 @@ std::string chain_text(const Plan& plan, const Explanation& explanation, const S
 std::string necessity_text(const Plan& plan, const Explanation& explanation, const Necessity& necessity) {
   if (!necessity.known) return "Unknown: the run goes otherwise once its faults are written as a fixed list.";
   if (necessity.needed.empty() && necessity.spare.empty()) return "None: no fault came before the violation.";
-  const std::string_view symptom = symptoms[index(explanation.violation.property)];
+  const std::string_view symptom = symptom_of(plan, explanation.violation.property);
   const auto noun = [&](const facts::Firing& firing) {
     return fmt::format("{} at {}", fault_noun(plan, firing), time_text(firing.at));
   };
@@ -100,7 +105,7 @@ std::string remedies_text(const Plan& plan, const Remedies& remedies, const Scre
   const std::uint64_t others = remedies.unchanged.other_seeds.runs;
   TextTable table('l' + std::string(remedies.watched.size(), 'r') + 'w', 2);
   std::vector<std::string> titles{"change"};
-  for (const Property watched : remedies.watched) titles.emplace_back(symptoms[index(watched)]);
+  for (const Property watched : remedies.watched) titles.emplace_back(symptom_of(plan, watched));
   titles.emplace_back("cost");
   table.add_header(titles);
   table.add_row(remedy_row("no change", remedies.unchanged, remedies));

@@ -13,6 +13,12 @@
 namespace locksim {
 namespace {
 
+// Such a service is no choice for work that is the clients' own.
+bool hands_out_jobs(const protocols::Protocol& protocol) {
+  const int servers = protocol.default_servers;
+  return protocol.configure({}, {servers, servers / 2 + 1, 1min, 1min})->features().job_marks;
+}
+
 class Candidates {
  public:
   explicit Candidates(const Failure& failure) : failure_(failure), plan_(failure.plan) {}
@@ -20,6 +26,12 @@ class Candidates {
   void add(const Setting& setting, std::string_view value) {
     if (!already(failure_.scenario.settings, setting, value))
       push({fmt::format("{}={}", setting.key, value)});
+  }
+  void add(const Setting& first, std::string_view value, const Setting& second, std::string_view other) {
+    const Table& settings = failure_.scenario.settings;
+    if (already(settings, first, value)) return add(second, other);
+    if (already(settings, second, other)) return add(first, value);
+    push({fmt::format("{}={}", first.key, value), fmt::format("{}={}", second.key, other)});
   }
   void add_for_clients(const Setting& setting, std::string_view value) { push(for_clients(setting, value)); }
 
@@ -66,8 +78,8 @@ class Candidates {
   void add_protocols(const protocols::Registry& registry) {
     for (const protocols::Protocol* other : registry) {
       const protocols::Semantics usual = protocols::usual_semantics(other->structure);
-      if ((usual.by_quorum() || usual.consensus) && other != plan_.protocol)
-        remedies_.push_back({.protocol = other});
+      if (!(usual.by_quorum() || usual.consensus) || other == plan_.protocol) continue;
+      if (plan_.jobs || !hands_out_jobs(*other)) remedies_.push_back({.protocol = other});
     }
   }
 
@@ -145,7 +157,13 @@ void add_for_policy(Candidates& candidates, const Failure& failure) {
 }
 
 void add_for_safety(Candidates& candidates, const Failure& failure) {
-  if (failure.plan.guard != Guard::version && failure.plan.guard != Guard::owner) {
+  // For jobs, each of these closes the gap between the effect and the mark, which a guard alone leaves open.
+  if (failure.plan.jobs) {
+    candidates.add(keys::guard, "unique", keys::job_mark, "after");
+    candidates.add(keys::guard, "version", keys::job_mark, "together");
+    if (failure.plan.service->features().tokens)
+      candidates.add(keys::guard, "fence", keys::job_mark, "together");
+  } else if (failure.plan.guard != Guard::version && failure.plan.guard != Guard::owner) {
     for (const std::string_view guard : {"fence", "version"}) candidates.add(keys::guard, guard);
   }
   if (failure.plan.server_count() == 0) return;

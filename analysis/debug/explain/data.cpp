@@ -94,6 +94,8 @@ std::string tell_damage(Explainer& explainer, const std::array<Section, 2>& sect
   return text + run_total(explainer, 0);
 }
 
+}  // namespace
+
 // The earlier section was over when its write landed.
 Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Event& write,
                           const Section& later) {
@@ -127,8 +129,6 @@ Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Ev
   return mechanisms::late_write;
 }
 
-}  // namespace
-
 Explanation explain_overlap(Explainer& explainer) {
   const Violation& violation = explainer.violation;
   const std::optional<Section> earlier = explainer.section(violation.clients[0], violation.event);
@@ -136,6 +136,10 @@ Explanation explain_overlap(Explainer& explainer) {
   if (!earlier || !later)
     throw LimitExceeded("the grant behind this overlap lies too many events back to explain it");
   const Mechanism mechanism = tell_overlap(explainer, *earlier, *later);
+  if (explainer.plan.jobs) {
+    for (const Section& section : {*earlier, *later}) tell_effects(explainer, section);
+    return explainer.finish(mechanism, "");
+  }
   return explainer.finish(mechanism, tell_damage(explainer, {*earlier, *later}));
 }
 

@@ -119,8 +119,13 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
 // Why the server took the client's connection for closed, after the claim was `added`. (renewal.cpp)
 Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Event& added, const Event& end);
 // (data.cpp)
+Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Event& write,
+                          const Section& later);
 Explanation explain_overlap(Explainer& explainer);
 Explanation explain_lost_update(Explainer& explainer);
+// (jobs.cpp)
+void tell_effects(Explainer& explainer, const Section& section);
+Explanation explain_job(Explainer& explainer);
 // (stall.cpp)
 Explanation explain_stall(Explainer& explainer);
 // (invariant.cpp)

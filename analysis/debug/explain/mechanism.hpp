@@ -143,6 +143,28 @@ inline constexpr Mechanism dropped_connection{"dropped_connection",
                                               "The holder's connection broke, and the lock went with it.",
                                               false, true};
 
+// ---- A job that is done twice without them, or not at all ----
+
+inline constexpr Mechanism unmarked_job{
+    "unmarked_job",
+    "Whoever gets the lock has a job to do. A lock makes clients take turns, and does not remember what was "
+    "done under it.",
+    "Nothing recorded that the job was done, so another client did it too."};
+inline constexpr Mechanism effect_without_mark{
+    "effect_without_mark",
+    "A job that has taken effect gets marked as done. Those are two steps, and no lock makes them one.",
+    "A job took effect, but its client never marked it as done."};
+inline constexpr Mechanism forgotten_mark{"forgotten_mark", "A job that is marked as done stays marked.",
+                                          "The servers lost the mark of a job that was done."};
+inline constexpr Mechanism mark_without_effect{
+    "mark_without_effect",
+    "A job that is marked as done takes effect. Those are two steps, and no lock makes them one.",
+    "A job was marked as done, but its client never brought it to an end."};
+inline constexpr Mechanism skipped_job{
+    "skipped_job",
+    "Some client does each job before the next falls due. Without marks, nobody can tell that one is left.",
+    "No client did the job in its time, and nothing recorded that."};
+
 // ---- Stalls ----
 
 inline constexpr Mechanism deadlock{

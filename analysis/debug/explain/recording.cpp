@@ -72,8 +72,8 @@ class Recorder : public sim::Observer {
     if (record.kind > RecordKind::resume || record.node == NodeId::none) return false;
     NodeId client = record.node;
     record.payload.visit<facts::LeaseRenewed, facts::LeaseExpired, facts::ClaimAdded, facts::ClaimRemoved,
-                         facts::ReadServed, facts::WriteAccepted, facts::AccessRefused>(
-        [&](const auto& fact) { client = fact.client; });
+                         facts::ReadServed, facts::WriteAccepted, facts::AccessRefused, facts::JobDone,
+                         facts::JobMarked>([&](const auto& fact) { client = fact.client; });
     return std::ranges::count(violation_.clients, client) > 0 || record.payload.is<facts::LeaderElected>() ||
            (record.kind != RecordKind::fact && plan_.is_server(record.node));
   }
@@ -105,9 +105,8 @@ class Recorder : public sim::Observer {
       if (events.size() < most_events * 3 / 4) return;
       const EventId oldest = events[events.size() - most_events * 5 / 8].id;
       std::erase_if(events, [&](const Event& event) {
-        const bool beginning =
-            event.payload.visit<facts::Requested, facts::Granted, facts::ClaimAdded, facts::ReadServed>(
-                [](const auto&) {});
+        const bool beginning = event.payload.visit<facts::Requested, facts::Granted, facts::ClaimAdded,
+                                                   facts::ReadServed, facts::JobBegun>([](const auto&) {});
         return event.id < oldest && !(spare_beginnings && beginning);
       });
     }

@@ -31,6 +31,11 @@ std::string headline(const Plan& plan, const Result& result) {
   if (first.property == Property::consensus) text.front() = 'T';
   if (first.property != Property::mutual_exclusion) return text + '.';
   if (metrics.overlaps > 1) text += fmt::format(", the first of {} overlaps", metrics.overlaps);
+  if (plan.jobs) {
+    return fmt::format("{}. {} {}.", text,
+                       result.unsettled(Property::data_integrity) ? "So far the run has" : "The run has",
+                       job_harm_text(metrics));
+  }
   // The metric counts stale writes, and one of those may wipe out any number of updates.
   if (metrics.lost_updates == 1) return text + ". A stale write damages the data.";
   if (metrics.lost_updates > 1)
@@ -47,7 +52,8 @@ bool is(const EventLog& log, const Event& event, std::string_view kind) {
 // What comes with every round.
 bool routine(const EventLog& log, const Event& event) {
   return is(log, event, facts::Granted::kind) || is(log, event, facts::Left::kind) ||
-         is(log, event, facts::ReadServed::kind) || is(log, event, facts::WriteAccepted::kind);
+         is(log, event, facts::ReadServed::kind) || is(log, event, facts::WriteAccepted::kind) ||
+         is(log, event, facts::JobBegun::kind) || is(log, event, facts::JobDone::kind);
 }
 
 // From the holds that led to the violation to what came of it.

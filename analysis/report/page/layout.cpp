@@ -86,6 +86,13 @@ void add_troubles(std::vector<Trouble>& troubles, const std::vector<const Span*>
   }
 }
 
+std::string_view role_of(const Plan& plan, NodeId node) {
+  if (node == plan.resource) return "resource";
+  if (plan.is_client(node)) return "client";
+  return sim::index(node) < static_cast<std::size_t>(plan.cluster.servers) ? "server"
+                                                                           : plan.semantics.words.observer;
+}
+
 }  // namespace
 
 const Lane* Layout::lane(NodeId node) const {
@@ -122,9 +129,7 @@ Layout lay_out(const Picture& picture, Density density) {
     const int line = top + measures.above + measures.bar / 2;
     const int above = measures.above >= 12 ? top + measures.above / 2 - 1 : line;
     layout.lanes.push_back({.node = node,
-                            .role = node == plan.resource  ? "resource"
-                                    : plan.is_server(node) ? "server"
-                                                           : "client",
+                            .role = role_of(plan, node),
                             .top = top,
                             .height = height,
                             .line = line,

@@ -118,7 +118,7 @@ void SpanRecorder::on_record(const sim::Record& record) {
   if (record.kind == RecordKind::fact) {
     using namespace facts;
     const bool drawn = record.payload.visit<Requested, Granted, Left, LeaderElected, ReadServed,
-                                            WriteAccepted, AccessRefused, FaultBegan, FaultEnded>(
+                                            WriteAccepted, JobDone, AccessRefused, FaultBegan, FaultEnded>(
         [&](const auto& fact) { on_fact(record.node, fact); });
     if (!drawn) on_other_fact(record);
   }
@@ -170,6 +170,11 @@ void SpanRecorder::on_fact(NodeId node, const facts::ReadServed& fact) {
 
 void SpanRecorder::on_fact(NodeId node, const facts::WriteAccepted& fact) {
   mark(Ink::access, node, {fmt::format("{} writes {}", plan_->name(fact.client), fact.value)}, fact.lock);
+  if (std::ranges::count(picture_->counters, fact.lock) > 0) show_value(fact.lock, fact.value);
+}
+
+void SpanRecorder::on_fact(NodeId node, const facts::JobDone& fact) {
+  mark(Ink::access, node, {fmt::format("{} does job {}", plan_->name(fact.client), fact.job)}, fact.lock);
   if (std::ranges::count(picture_->counters, fact.lock) > 0) show_value(fact.lock, fact.value);
 }
 
@@ -290,6 +295,11 @@ void SpanRecorder::add_violation(const Violation& violation) {
           mark, {Ink::note, picture_->log[violation.event].node, violation.at, {""}, violation.event});
     }
     mark->ink = Ink::violation;
+    if (violation.job != 0) {
+      const std::string_view how = violation.cause == "missed_job" ? "missed" : "done twice";
+      mark->labels = {fmt::format("job {} is {}", violation.job, how), std::string(how)};
+      return;
+    }
     mark->labels = lost ? std::vector<std::string>{"lost update: " + mark->labels.front(), "lost update"}
                         : std::vector<std::string>{violation_text(*plan_, violation), "invariant broken"};
   }

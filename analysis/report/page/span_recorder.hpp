@@ -35,6 +35,7 @@ class SpanRecorder {
   void on_fact(NodeId node, const facts::LeaderElected& fact);
   void on_fact(NodeId node, const facts::ReadServed& fact);
   void on_fact(NodeId node, const facts::WriteAccepted& fact);
+  void on_fact(NodeId node, const facts::JobDone& fact);
   void on_fact(NodeId node, const facts::AccessRefused& fact);
   void on_fact(NodeId node, const facts::FaultBegan& fact);
   void on_fact(NodeId node, const facts::FaultEnded& fact);

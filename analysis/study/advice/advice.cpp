@@ -42,7 +42,9 @@ class GuardedRows {
  public:
   GuardedRows(const Base& base, const sweep::Sweep& search)
       : base_(base),
-        guards_(axis_of(base, keys::guard, "fence,owner,version")),
+        guards_(axis_of(base, keys::guard,
+                        base.scenario.settings.has(keys::job_period) ? "fence,owner,version,unique"
+                                                                     : "fence,owner,version")),
         sweep_{search.design, search.origin} {
     std::vector<Axis>& axes = sweep_.design.axes;
     place_ = std::find_if(axes.begin(), axes.end(), [](const Axis& a) { return a.key == keys::guard.key; }) -

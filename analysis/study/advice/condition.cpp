@@ -92,7 +92,8 @@ std::string Condition::limit_text() const {
 }
 
 bool Condition::concerns_data() const {
-  return name == locksim::name(Property::data_integrity) || name.starts_with("lost_updates");
+  return name == locksim::name(Property::data_integrity) || name.starts_with("lost_updates") ||
+         name == "duplicate_jobs" || name == "missed_jobs";
 }
 
 bool Condition::concerns_safety() const {
@@ -115,7 +116,7 @@ void Evidence::add(Figures& figures, const Metrics& metrics, std::uint64_t seed)
   const Bound bound = condition_.bound;
   const std::optional<double> figure = metric.value(metrics);
   if (figure && !bound.admits(*figure)) figures.against.add(seed);
-  if (metric.across == Across::sum) figures.sums.add(static_cast<std::uint64_t>(*figure), 1);
+  if (metric.across == Across::sum && figure) figures.sums.add(static_cast<std::uint64_t>(*figure), 1);
   if (metric.across == Across::ratio)
     figures.sums.add(metric.parts(metrics).top, metric.parts(metrics).bottom);
   if (metric.across == Across::percentile) {

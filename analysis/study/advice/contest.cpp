@@ -46,14 +46,19 @@ double slow_acquire(const Summary& summary) {
 }
 
 // Whatever the user left open comes first: if the conditions settle safety, the rest is about recovery.
-std::vector<Merit> merits_for(std::span<const Condition> conditions) {
+std::vector<Merit> merits_for(std::span<const Condition> conditions, bool jobs) {
   std::vector<Merit> merits{
-      {"chance of a lost update", chance_of<Property::data_integrity>, percent_text},
+      {jobs ? "chance of a duplicate or missed job" : "chance of a lost update",
+       chance_of<Property::data_integrity>, percent_text},
       {"chance of two holders", chance_of<Property::mutual_exclusion>, percent_text},
       {"availability", downtime, [](double cost) { return fmt::format("{:.1f}%", 100 * (1 - cost)); }},
       {"acquire p99", slow_acquire, [](double cost) { return metric("acquire_p99").text(cost); }}};
   if (!goals_of(conditions).empty()) {
     merits[0] = {"lost updates a year", nullptr, risk::amount_text, risk::measure::lost_updates};
+    if (jobs) {
+      merits[0] = {"incidents of duplicate or missed jobs a year", nullptr, risk::amount_text,
+                   index(Property::data_integrity)};
+    }
     merits[1] = {"incidents of two holders a year", nullptr, risk::amount_text,
                  index(Property::mutual_exclusion)};
     merits[2] = {"seconds of downtime a year", nullptr, risk::amount_text, risk::measure::downtime_s};
@@ -171,7 +176,7 @@ class Referee {
         design_(contest.sweep.design),
         rules_(rules),
         execution_(execution),
-        merits_(merits_for(rules.conditions)) {}
+        merits_(merits_for(rules.conditions, contest.sweep.has_jobs())) {}
 
   void decide() {
     for (const std::size_t place : screen()) {
@@ -316,9 +321,9 @@ std::string_view name(Standing standing) {
   return names[static_cast<std::size_t>(standing)];
 }
 
-std::string ranking_text(std::span<const Condition> conditions) {
+std::string ranking_text(std::span<const Condition> conditions, const sweep::Sweep& sweep) {
   std::string text;
-  for (const Merit& merit : merits_for(conditions))
+  for (const Merit& merit : merits_for(conditions, sweep.has_jobs()))
     text += (text.empty() ? "" : ", then ") + std::string(merit.name);
   return text;
 }

@@ -50,7 +50,7 @@ struct Contest {
 std::string_view name(Candidate::Standing standing);
 
 // The order of preference, in words.
-std::string ranking_text(std::span<const Condition> conditions);
+std::string ranking_text(std::span<const Condition> conditions, const sweep::Sweep& sweep);
 
 // Ranks all rows on the same first seeds. Then, best first, gives a row more seeds, up to the design's, until
 // it meets the conditions or cannot, and tries it once more on seeds that had no part in choosing it.

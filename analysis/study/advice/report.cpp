@@ -89,10 +89,11 @@ sweep::Cells yearly_cells(const risk::Risk& risk) {
 std::string figures_text(const Contest& contest, const Screen& screen) {
   const sweep::RowHeads heads(contest.sweep, true);
   TextTable table;
+  const std::string harm = contest.sweep.has_jobs() ? "duplicate or missed job" : "lost update";
   table.add_header(
       is_yearly(contest)
-          ? heads.titles({"episodes", "two holders/y", "lost update/y", "stalls/y", "downtime s/y", ""})
-          : heads.titles({"runs", "two holders", "lost update", "longest stall", "availability", ""}));
+          ? heads.titles({"episodes", "two holders/y", harm + "/y", "stalls/y", "downtime s/y", ""})
+          : heads.titles({"runs", "two holders", harm, "longest stall", "availability", ""}));
   for (std::size_t i = 0; i < contest.candidates.size(); ++i) {
     const Row& row = contest.sweep.rows[i];
     const Standing standing = contest.candidates[i].standing;
@@ -169,9 +170,9 @@ std::string advice_text(const Advice& advice, const sweep::Replay& replay, const
   for (const Condition& condition : advice.conditions)
     conditions.push_back(condition.text() + (condition.is_provable() ? " with 95% confidence" : ""));
   std::string text = sweep::title_text(advice.search.sweep, screen);
-  text += wrap(
-      fmt::format("Required: {}. Ranked by {}.", sweep::joined(conditions), ranking_text(advice.conditions)),
-      screen.width);
+  text += wrap(fmt::format("Required: {}. Ranked by {}.", sweep::joined(conditions),
+                           ranking_text(advice.conditions, advice.search.sweep)),
+               screen.width);
   text += advice.search.pick ? pick_text(advice, advice.search, "Pick", replay, screen)
                              : heading("Nothing qualifies as the scenario stands.", screen, Style::bad);
   for (const Contest& contest : advice.alternatives) {

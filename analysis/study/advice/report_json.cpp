@@ -59,7 +59,7 @@ Json advice_json(const Advice& advice, const sweep::Replay& replay) {
   json["model"] = advice.search.sweep.design.model;
   json["title"] = advice.search.sweep.origin.title;
   for (const Condition& condition : advice.conditions) json["required"].push_back(condition.text());
-  json["ranked_by"] = ranking_text(advice.conditions);
+  json["ranked_by"] = ranking_text(advice.conditions, advice.search.sweep);
   json["qualifies"] = advice.search.pick.has_value();
   json["pick"] = pick_json(advice, advice.search, replay);
   json["alternative"] = nullptr;

@@ -19,10 +19,12 @@ bool strikes_clients(const Plan& plan, const FaultPlan& fault, bool clients) {
          std::ranges::any_of(fault.target.nodes, node) || std::ranges::any_of(fault.target.roles, role);
 }
 
-std::string consequence(Property property, const Plan& plan) {
+std::string consequence(const Violation& violation, const Plan& plan) {
+  if (violation.job != 0)
+    return violation.cause == "missed_job" ? "makes a job go missing" : "has a job done twice";
   constexpr std::array texts{"lets a second client in", "loses an update", "stalls the lock for over {}",
                              "makes the servers disagree", "costs a healthy holder its lock"};
-  return fmt::format(fmt::runtime(texts.at(index(property))), rounded_text(plan.max_stall));
+  return fmt::format(fmt::runtime(texts.at(index(violation.property))), rounded_text(plan.max_stall));
 }
 
 std::string own_fault_text(const OwnFault& own) {
@@ -36,17 +38,18 @@ Finding finding_of(const Stage& stage, const Search& search, Property property, 
   const Attack& attack = search.attack();
   const Probe& probe = *search.shortest(index(property));
   Finding finding{.attack = attack.name, .property = property, .shortest = probe.size};
-  finding.sentence = fmt::format("{} {}", attack.text(probe.size), consequence(property, stage.plan()));
 
   Failure& replay = finding.replay;
   replay.scenario = stage.scenario(attack, probe);
-  replay.scenario.settings.set(keys::title, finding.sentence);
   replay.scenario.settings.set(keys::duration, search.trials().at(probe).length);
   replay.plan = make_plan(replay.scenario, *stage.plan().protocol);
   replay.result = evaluate(replay.plan, probe.phase.seed, {.history = true, .limits = limits});
   const Violation* violation = Goal{property}.find(replay.result);
   LOCKSIM_ASSERT(violation != nullptr);
   replay.violation = *violation;
+  finding.sentence = fmt::format("{} {}", attack.text(probe.size), consequence(*violation, stage.plan()));
+  replay.scenario.settings.set(keys::title, finding.sentence);
+  replay.plan.title = finding.sentence;
   finding.explanation = explain(replay.plan, probe.phase.seed, *violation, limits);
 
   if (const std::optional<OwnFault> own = own_fault_like(stage, attack)) {

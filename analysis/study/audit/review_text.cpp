@@ -89,10 +89,11 @@ std::vector<std::string> closing_lines(const Row& row) {
   }
   if (row.risk) {
     const std::size_t data = index(Property::data_integrity);
-    lines.push_back(fmt::format("Lost data at the file's own rates: {}.",
-                                row.risk->never_holds[data]
-                                    ? "all the time"
-                                    : risk::incidents_words(row.risk->figures[data].value())));
+    lines.push_back(
+        fmt::format("{} at the file's own rates: {}.",
+                    row.risk->figures[risk::measure::lost_updates] ? "Lost data" : "Duplicate or missed jobs",
+                    row.risk->never_holds[data] ? "all the time"
+                                                : risk::incidents_words(row.risk->figures[data].value())));
     lines.push_back(fmt::format("Lost locks at those rates: {}.",
                                 risk::incidents_words(row.risk->figures[risk::measure::lost_locks].value())));
   }

@@ -10,6 +10,15 @@ constexpr std::array steps_in_turn{Step::write, Step::read,    Step::grant,  Ste
                                    Step::read,  Step::release, Step::applied};
 static_assert(fewest_phases == 3 * steps_in_turn.size());
 
+// The gap between a job's effect and its mark is too short to be met by chance, so it takes a turn of `read`.
+Step step_in_turn(const Stage& stage, std::uint64_t turn) {
+  constexpr std::size_t second_read = 4;
+  const std::optional<Jobs>& jobs = stage.plan().jobs;
+  const bool marks = jobs && (jobs->mark == Jobs::Mark::after || jobs->mark == Jobs::Mark::before);
+  turn %= steps_in_turn.size();
+  return marks && turn == second_read ? Step::mark : steps_in_turn[turn];
+}
+
 bool concerns_safety(std::size_t harm) {
   return harm == index(Property::mutual_exclusion) || harm == index(Property::data_integrity);
 }
@@ -81,7 +90,7 @@ std::vector<Probe> Search::harmful(std::size_t harm, std::size_t most) const {
 // Each step of a round in turn, and with each lap another way to choose the size.
 Probe Search::spread(std::uint64_t number, Duration top) const {
   sim::Random random = sim::Random(number).named("audit");
-  Phase phase{.seed = number + 1, .cast = random(), .step = steps_in_turn[number % steps_in_turn.size()]};
+  Phase phase{.seed = number + 1, .cast = random(), .step = step_in_turn(*stage_, number)};
   // The first round is the most contested, since the clients start together.
   phase.nth = std::max<std::int64_t>(1, random.between(-1, 5));
   if (phase.step == Step::read) phase.delay = in_microseconds(share_of(stage_->hold(), random.fraction()));
@@ -111,7 +120,7 @@ Probe Search::near(const Phase& phase, std::uint64_t number, Duration top) const
   Probe probe{phase, top};
   probe.phase.seed = 1'000'000 + number;
   if (number % 3 == 1) {
-    probe.phase.step = steps_in_turn[number / 3 % steps_in_turn.size()];
+    probe.phase.step = step_in_turn(*stage_, number / 3);
     const bool later = probe.phase.step == Step::read || random.chance(0.3);
     probe.phase.delay = later ? in_microseconds(share_of(stage_->hold(), random.fraction())) : 0s;
   } else if (phase.delay > 0s) {

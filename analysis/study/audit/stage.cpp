@@ -95,6 +95,11 @@ Duration Stage::reach() const {
 // Long enough that a client which polls for the lock gets its turn.
 Duration Stage::longest_think() const { return std::max<Duration>(ttl_ / 10, 500ms); }
 
+// Jobs fall due no faster than the clients can catch up with them.
+Duration Stage::round_length() const {
+  return hold_ + longest_think() + (plan_.jobs ? hold_ + longest(plan_.jobs->jitter) : 0s);
+}
+
 std::vector<std::string> Stage::notes() const {
   const auto any_table = [this](const auto& test) { return std::ranges::any_of(design_.clients, test); };
   std::vector<std::string> notes;
@@ -118,6 +123,11 @@ std::vector<std::string> Stage::notes() const {
     notes.push_back(fmt::format("The file has {} kinds of client. Each run draws three, on the same lock.",
                                 kinds_.size()));
   }
+  if (plan_.jobs) {
+    notes.push_back(fmt::format(
+        "Under attack a job falls due every {}. A job that is done twice, or missed, breaks data_integrity.",
+        rounded_text(round_length())));
+  }
   if (!design_.faults.empty())
     notes.emplace_back(
         "The file's own faults are not played with the attacks: `locksim hunt` combines faults.");
@@ -130,7 +140,7 @@ std::vector<Table> Stage::cast(sim::Random random, bool quiet) const {
   for (std::size_t i = 0; i < staged_clients; ++i) {
     Table& client = clients.emplace_back(kinds_[random.below(kinds_.size())]);
     client.set(key::start, sim::Distribution::uniform(0s, std::min(hold_, longest_think()) / 2));
-    client.set(key::think, sim::Distribution::uniform(0s, longest_think()));
+    if (!plan_.jobs) client.set(key::think, sim::Distribution::uniform(0s, longest_think()));
     if (quiet && i > 0) client.set(key::rounds, std::int64_t{1});
     const std::vector<std::string> sites = client.has(key::sites) ? client.names(key::sites) : plan_.sites;
     if (!sites.empty()) client.set(key::sites, std::vector{sites[random.below(sites.size())]});
@@ -155,6 +165,7 @@ Scenario Stage::scenario(const Attack& attack, const Probe& probe) const {
   }
   for (const Setting* key : {&keys::lock_count, &keys::popularity, &keys::zipf_exponent})
     scenario.settings.erase(*key);
+  if (plan_.jobs) scenario.settings.set(keys::job_period, std::min(round_length(), max_duration));
   const Phase& phase = probe.phase;
   const sim::Random random(phase.cast);
   scenario.clients = cast(random.named("clients"), phase.quiet);
@@ -165,7 +176,7 @@ Scenario Stage::scenario(const Attack& attack, const Probe& probe) const {
     choose_zone(fault, plan_.sites, random.named("zone"));
   }
   scenario.faults = fitted.faults_of(probe.size);
-  Duration duration = (phase.nth + 8) * (hold_ + longest_think()) + 4 * ttl_ + 2 * plan_.max_stall + 60s;
+  Duration duration = (phase.nth + 8) * round_length() + 4 * ttl_ + 2 * plan_.max_stall + 60s;
   for (const Table& fault : scenario.faults) {
     for (const Setting* key : {&keys::fault::at, &keys::fault::length, &keys::fault::by, &keys::fault::gap}) {
       if (!fault.has(*key)) continue;

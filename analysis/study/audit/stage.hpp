@@ -50,6 +50,7 @@ class Stage {
 
  private:
   Duration longest_think() const;
+  Duration round_length() const;
   std::vector<Table> cast(sim::Random random, bool quiet) const;
 
   Scenario design_;

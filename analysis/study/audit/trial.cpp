@@ -92,6 +92,8 @@ class Aftermath : public sim::Observer {
       ++client.holds;
       client.wants = false;
       client.granted = record.at;
+    } else if (fact.is<facts::JobSkipped>()) {
+      client.wants = false;
     } else if (fact.is<facts::Left>()) {
       --client.holds;
     } else if (const auto* round = fact.get_if<facts::RoundEnded>()) {

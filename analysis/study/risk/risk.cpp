@@ -178,6 +178,7 @@ class Assessor {
     with_brief_ = !estimator.spares_brief();
     for (std::size_t m = 0; m < measure::count; ++m) {
       if (m == index(Property::consensus) && !study_.model.plan.semantics.consensus) continue;
+      if (m == measure::lost_updates && study_.model.plan.jobs) continue;
       Figure& figure = risk_.figures[m].emplace(estimator.figure(m));
       double& hidden = figure.estimate ? figure.unseen : figure.high;
       hidden = std::min(hidden + beyond_.bound[m], most_a_year(m));

@@ -120,7 +120,7 @@ class SideBySide {
     for (const Property property : properties) {
       add(words_of(name(property)), [&](const Row& row) { return verdict_cell(row, property); },
           {"no figures", Style::warning});
-      if (causes(property).size() > 1 &&
+      if ((property != Property::data_integrity || sweep_.has_jobs()) &&
           any([&](const Summary& summary) { return !summary.outcome(property).causes.empty(); })) {
         add("  cause", [&](const Row& row) { return cause_cell(row, property); });
       }
@@ -149,6 +149,11 @@ class SideBySide {
       add(words_of(figure) + " a run", [&](const Row& row) {
         return number_text(total(row.summary) / static_cast<double>(row.summary.runs));
       });
+    }
+    for (const char* figure : {"due_jobs", "duplicate_jobs", "missed_jobs"}) {
+      if (!sweep_.has_jobs()) break;
+      add(fmt::format("{} in all runs", words_of(figure)),
+          [&](const Row& row) { return metric_text(row, figure); });
     }
     for (const char* figure :
          {"acquire_p50", "acquire_p99", "longest_stall", "availability", "requests_per_acquire"}) {

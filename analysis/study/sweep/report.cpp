@@ -32,16 +32,21 @@ std::string rates_text(const Sweep& sweep, const Screen& screen) {
   const RowHeads heads(sweep, false);
   const double alpha = alpha_of(sweep.design);
   const bool losses = any_row(sweep, [](const Row& row) { return row.summary.losses.violated.runs > 0; });
-  std::vector<std::string> titles{"overlaps a grant", "lost updates a grant", "availability", "exposure"};
+  const bool jobs = sweep.has_jobs();
+  std::vector<std::string> titles{"overlaps a grant",
+                                  jobs ? "duplicate, missed jobs" : "lost updates a grant", "availability",
+                                  "exposure"};
   if (losses) titles.insert(titles.end() - 1, "lost locks");
   TextTable table;
   table.add_header(heads.titles(titles));
   for (const Row& row : sweep.rows) {
     if (!row.ok()) continue;
     Cells cells = heads.cells(row);
-    for (const char* rate : {"overlaps_per_acquire", "lost_updates_per_acquire", "availability"}) {
-      cells.emplace_back(rate_text(row, rate, alpha));
-    }
+    cells.emplace_back(rate_text(row, "overlaps_per_acquire", alpha));
+    cells.emplace_back(jobs ? fmt::format("{}, {} of {}", metric_text(row, "duplicate_jobs"),
+                                          metric_text(row, "missed_jobs"), metric_text(row, "due_jobs"))
+                            : rate_text(row, "lost_updates_per_acquire", alpha));
+    cells.emplace_back(rate_text(row, "availability", alpha));
     if (losses) cells.push_back(losses_cell(row));
     cells.emplace_back(metric_text(row, "simulated_s") + ", " + counted(row.summary.metrics.grants, "grant"));
     table.add_row(std::move(cells));

@@ -16,6 +16,11 @@ constexpr double most_years = 100'000;
 
 }  // namespace
 
+bool Sweep::has_jobs() const {
+  return std::ranges::any_of(
+      rows, [](const Row& row) { return (row.plan && row.plan->jobs) || row.summary.metrics.due_jobs > 0; });
+}
+
 std::string label_of(const Row& row) {
   std::string label = row.protocol;
   for (const std::string& setting : row.settings) {

@@ -60,6 +60,8 @@ struct Sweep {
   Origin origin;
   Shard shard;
   std::vector<Row> rows;  // By protocol, then by each axis in turn; the last axis changes fastest.
+
+  bool has_jobs() const;
 };
 
 // The command that repeats one run of a row.

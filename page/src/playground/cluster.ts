@@ -1,7 +1,7 @@
 import { element, fill } from "../dom";
 import { Card } from "./card";
 import type { FaultMenu } from "./menu";
-import { kindOf, Moment, nodesOf, type Kind } from "./moment";
+import { hasJobs, kindOf, Moment, nodesOf, nodeTitle, type Kind } from "./moment";
 import type { Session } from "./session";
 import { Wires } from "./wires";
 
@@ -36,7 +36,9 @@ export class Cluster {
   private build(): void {
     const { played } = this.session;
     const nodes = nodesOf(played);
-    if (this.built !== (this.built = JSON.stringify([played.run.label, played.run.names, nodes]))) {
+    const titles = nodes.map((node) => nodeTitle(played, node));
+    const drawn = JSON.stringify([played.run.label, played.run.names, titles, hasJobs(played)]);
+    if (this.built !== (this.built = drawn)) {
       this.cards = nodes.map((node) => {
         const card: Card = new Card(played, node, () =>
           this.menu.open(node, card.element.getBoundingClientRect()),
@@ -56,12 +58,13 @@ export class Cluster {
         );
       };
       const hidden = played.run.names.length - nodes.length;
+      const work = hasJobs(played) ? "do the job that is due" : "add 1 to the counter";
       fill(this.rows, [
         row("resource", "Shared data,", "which only one client at a time should change."),
         row(
           "client",
           "Clients",
-          `take the lock, add 1 to the counter, and let go.${hidden > 0 ? ` ${hidden} more have no box here.` : ""}`,
+          `take the lock, ${work}, and let go.${hidden > 0 ? ` ${hidden} more have no box here.` : ""}`,
         ),
         row("server", played.run.label, "lends the lock out, and takes it back when a lease runs out."),
       ]);

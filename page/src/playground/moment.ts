@@ -10,6 +10,10 @@ export function kindOf({ resource }: Played, node: number): Kind {
   return node === resource ? "resource" : node > resource ? "client" : "server";
 }
 
+export function hasJobs({ values }: Played): boolean {
+  return values["jobs.every"] !== undefined;
+}
+
 export function nodeTitle(played: Played, node: number): string {
   if (node === played.resource) return "The counter";
   const role = played.run.layouts.full.lanes.find((lane) => lane.node === node)?.role ?? "";

@@ -16,7 +16,7 @@ function chanceRow(session: Session, protocol: string, seeds: number, chance: Ch
   return element(
     "tr",
     {},
-    element("th", { scope: "row" }, promise(property)),
+    element("th", { scope: "row" }, promise(session.played, property)),
     element(
       "td",
       {},

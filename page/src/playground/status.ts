@@ -31,7 +31,8 @@ function sentence(moment: Moment): string {
   return `${all ? "Nobody" : "None of the clients in the diagram"} holds the lock.${waits}`;
 }
 
-function promises({ played: { run, violations }, at }: Moment): HTMLElement[] {
+function promises({ played, at }: Moment): HTMLElement[] {
+  const { run, violations } = played;
   const tried = run.spans.some((span) => span.style === "belief" && span.from <= at);
   return run.verdicts
     .filter(({ verdict }) => verdict !== "n/a")
@@ -43,7 +44,7 @@ function promises({ played: { run, violations }, at }: Moment): HTMLElement[] {
       return element(
         "span",
         { class: `verdict ${tone}`, title: property },
-        `${sign} ${promise(property)}${word}`,
+        `${sign} ${promise(played, property)}${word}`,
       );
     });
 }
@@ -59,7 +60,7 @@ function advice(session: Session, { played, at }: Moment): Child[] {
       element(
         "strong",
         { class: "bad" },
-        `✕ ${capital(promise(latest.property))}: broken at ${instant(latest.at, 1)}.`,
+        `✕ ${capital(promise(played, latest.property))}: broken at ${instant(latest.at, 1)}.`,
       ),
       ` ${latest.text}. `,
       button({ class: "primary", id: "why" }, () => showWhy(session), "Why?"),

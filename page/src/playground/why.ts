@@ -23,7 +23,7 @@ function remedyRow(session: Session, remedy: Remedy, unchanged: Remedy): HTMLEle
     .filter(({ property }) => failures(unchanged, property) + failures(remedy, property) > 0)
     .map(({ property }) => {
       const [now, before] = [remedy, unchanged].map((each) => failures(each, property));
-      const text = `${promise(property)}: broken in ${now} of ${remedy.other_seeds + 1} runs${now === before ? ", as now" : `, not ${before}`}`;
+      const text = `${promise(session.played, property)}: broken in ${now} of ${remedy.other_seeds + 1} runs${now === before ? ", as now" : `, not ${before}`}`;
       const open = (remedy[property] as Outcome).runs_unsettled;
       return element(
         "small",

@@ -1,5 +1,7 @@
 import { button, element, fill, type Child } from "../dom";
 import { capital, words } from "../format";
+import type { Played } from "./engine";
+import { hasJobs } from "./moment";
 
 /** Fills anew, and gives the focus back to the control with the same id. */
 export function refill(parent: HTMLElement, children: Child[]): void {
@@ -49,6 +51,7 @@ const promises: Record<string, string | undefined> = {
 };
 
 /** A property, as what it promises. */
-export function promise(property: string): string {
+export function promise(played: Played, property: string): string {
+  if (property === "data_integrity" && hasJobs(played)) return "Each job done once";
   return promises[property] ?? capital(words(property));
 }

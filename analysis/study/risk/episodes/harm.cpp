@@ -121,7 +121,9 @@ Harm play(const Model& model, const Episode& episode) {
            .observers = {&health},
            .play_on = false});
   // A lease that a fault left behind has run out by then, and a round that it holds up shows as long.
-  const Duration settling = to_duration(model.timing.lease) + round + 1s;
+  // A job may be done again, or passed over, only when the next falls due.
+  const Duration next_job = plan.jobs ? plan.jobs->every + plan.jobs->jitter.median() : 0s;
+  const Duration settling = to_duration(model.timing.lease) + next_job + round + 1s;
   run.advance_to(episode.last_change + settling);
   while (run.now() < latest && (health.rolls_after(run.now() - settling) || !health.works(run, round)))
     run.advance_to(run.now() + 1s);
@@ -134,7 +136,7 @@ Harm play(const Model& model, const Episode& episode) {
   const Result result = run.finish();
   for (const Property property : properties) count_incidents(episode, result, property, harm);
   for (const Violation& violation : result.violations) {
-    if (violation.property == Property::data_integrity)
+    if (violation.cause == "lost_update")
       harm.amounts[measure::lost_updates] += times_over(episode, violation.at, violation.at);
   }
   for (const Violation& loss : result.losses) {

@@ -96,16 +96,21 @@ double choose_timing(Model& model) {
                     "outlasts the TTL by less",
                     rounded_text(to_duration(busy))));
   }
-  const double gap = std::max(1 / rounds, hold / static_cast<double>(plan.locks.size()));
+  // All clients wake for a job together, so a window for an event must span whole periods.
+  const double period = plan.jobs ? seconds(plan.jobs->every) : 0;
+  const auto window = [period](double least) {
+    return period > 0 ? std::ceil(least / period) * period : least;
+  };
+  const double gap = std::max({1 / rounds, hold / static_cast<double>(plan.locks.size()), period});
   Timing& timing = model.timing;
   timing.lease = seconds(plan.service->effective_ttl(plan.cluster.longest_ttl));
-  timing.warm_up = 1 + 2 * busy;
-  timing.spread = std::max(2.0, 3 * (busy + std::min(think, 2.0)));
-  timing.aim = std::max(timing.spread, 2 * gap);
+  timing.warm_up = 1 + 2 * busy + period;
+  timing.spread = window(std::max(2.0, 3 * (busy + std::min(think, 2.0))));
+  timing.aim = window(std::max(timing.spread, 2 * gap));
   timing.recovery = seconds(plan.max_stall) + 2 * timing.lease + busy + 3 * gap;
-  timing.sample = std::max(15.0, 3 * std::max(gap, busy));
+  timing.sample = window(std::max(15.0, 3 * std::max(gap, busy)));
   timing.memory =
-      std::max(seconds(plan.max_stall) + timing.lease, seconds(incident_gap)) + timing.lease + busy;
+      std::max(seconds(plan.max_stall) + timing.lease, seconds(incident_gap)) + timing.lease + busy + period;
   timing.brief = seconds(shortest) / 2;
   timing.round = busy;
   return gap;
@@ -250,6 +255,8 @@ Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, 
     note_regular_gaps(model, plan.faults[i]);
   }
   add_draw_sources(model, gap);
+  if (plan.jobs)
+    model.notes.emplace_back("An incident of data_integrity is one in which jobs are done twice or missed.");
   double longest_background = 0;
   for (std::size_t i = 0; i < model.sources.size(); ++i) {
     add_classes(model, i);

@@ -118,7 +118,7 @@ std::string ttl_chart(const std::vector<const Json*>& unsorted) {
   std::ranges::stable_sort(rows, {}, [](const Json* row) { return ttl_of(*row); });
   constexpr std::array<std::pair<std::size_t, std::string_view>, 3> panels{
       {{index(Property::mutual_exclusion), "Two holders: incidents a year"},
-       {index(Property::data_integrity), "Lost updates: incidents a year"},
+       {index(Property::data_integrity), "Damaged data: incidents a year"},
        {measure::downtime_s, "Downtime: seconds a year"}}};
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} {}" font-family="system-ui, sans-serif" font-size="12" )"
