@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
 #include "cli/help.hpp"
 #include "cli/options.hpp"
 #include "cli/parser.hpp"
+#include "cli/shell/completion.hpp"
+#include "cli/shell/man_page.hpp"
 #include "cli/terminal.hpp"
 #include "scenarios/format/toml.hpp"
 #include "values/words.hpp"
@@ -20,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+bool asks_for_help(const std::string& word) { return word == program_flags::help.name || word == "-h"; }
 
 const Command& find_command(const std::vector<Command>& commands, const std::string& name) {
   std::vector<std::string_view> names;
@@ -84,17 +87,28 @@ Exit run_located(const Command& command, const Arguments& arguments) {
   }
 }
 
+// Absent if the words are a command.
+std::optional<std::string> about_program(std::span<const std::string> words,
+                                         const std::vector<Command>& commands,
+                                         const protocols::Registry& registry) {
+  if (words.size() < 2 || asks_for_help(words[1]) || words[1] == "help") {
+    return words.size() > 2 ? command_help(find_command(commands, words[2]), screen())
+                            : program_help(commands, registry, screen());
+  }
+  if (words[1] == program_flags::version.name) return version_text();
+  if (words[1] == program_flags::man.name) return man_page(commands, registry);
+  if (words[1] == program_flags::completion.name)
+    return std::string(completion_script(words.size() == 3 ? words[2] : ""));
+  if (words[1] == complete_flag) return completions(words.subspan(2), commands, registry);
+  return std::nullopt;
+}
+
 Exit dispatch(const std::vector<std::string>& words, const protocols::Registry& registry,
               std::span<const Command> more) {
   std::vector<Command> commands = all_commands();
   commands.insert(commands.end(), more.begin(), more.end());
-  if (words.size() < 2 || asks_for_help(words[1]) || words[1] == "help") {
-    print(words.size() > 2 ? command_help(find_command(commands, words[2]), screen())
-                           : program_help(commands, registry, screen()));
-    return Exit::done;
-  }
-  if (words[1] == "--version") {
-    print(version_text());
+  if (const std::optional<std::string> text = about_program(words, commands, registry)) {
+    print(*text);
     return Exit::done;
   }
   const Command& command = find_command(commands, words[1]);
