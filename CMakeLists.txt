@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(locksim VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A deterministic simulator of distributed locks")
+project(locksim VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "A deterministic simulator of distributed locks")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(own_protocol LANGUAGES CXX)
 
-find_package(locksim 0.1 REQUIRED)
+find_package(locksim 0.2 REQUIRED)
 
 add_library(lockd STATIC lockd.cpp)
 target_link_libraries(lockd PUBLIC locksim::protocols)
