@@ -63,7 +63,7 @@ void Server::apply(sim::Context& context, const raft::Entry& entry) {
   }
   if (command.op == Command::Op::grant) {
     member_.lessor.grant(context, command.lease, member_.store.leases().at(command.lease));
-  } else if (command.op == Command::Op::revoke) {
+  } else if (command.op == Command::Op::revoke || command.op == Command::Op::remove_lease) {
     member_.lessor.revoke(command.lease);
     renewals_.on_lease_changed(context, member_, command.lease);
   } else if (command.op == Command::Op::checkpoint) {

@@ -10,6 +10,7 @@ namespace locksim::etcd {
 
 enum class Version : std::uint8_t { v3_4, v3_5, v3_6 };
 enum class Checkpoints : std::uint8_t { off, on, persisted };
+enum class Deletion : std::uint8_t { key, lease };
 enum class Endpoints : std::uint8_t { all, one };
 
 // The settings, and what etcd derives from them.
@@ -48,6 +49,7 @@ struct Config {
   std::optional<Duration> keepalive_time;
   Duration keepalive_timeout{};
   Checkpoints checkpoints = Checkpoints::off;
+  Deletion deletion = Deletion::key;
 };
 
 }  // namespace locksim::etcd

@@ -49,6 +49,15 @@ struct RevokeForwarded {
   void describe(sim::Fields& out) const { out.add("client", client).add("lease", lease); }
 };
 
+struct RevokeOrdered {
+  static constexpr std::string_view kind = "RevokeOrdered";
+  static constexpr std::string_view text = "proposes to revoke {client}'s lease, as the operator asks";
+  static constexpr bool notable = true;
+  NodeId client = NodeId::none;
+  LeaseId lease = 0;
+  void describe(sim::Fields& out) const { out.add("client", client).add("lease", lease); }
+};
+
 struct HandingOver {
   static constexpr std::string_view kind = "HandingOver";
   static constexpr std::string_view text = "begins to hand its leadership to {successor}";

@@ -1,4 +1,4 @@
-// What an operator asks of a member: SIGTERM, move-leader, del and defrag.
+// What an operator asks of a member: SIGTERM, move-leader, del, lease revoke and defrag.
 
 #include <utility>
 #include <vector>
@@ -81,10 +81,12 @@ NodeId Server::hand_over(sim::Context& context) {
 
 void Server::delete_keys(sim::Context& context, NodeId client) {
   if (member_.raft.transferring()) return context.emit(OrderRefused{text(Error::proposal_dropped)});
+  const bool revokes = member_.config.deletion == Deletion::lease;
   for (const std::vector<Store::Key>& queue : member_.store.queues()) {
     for (const Store::Key& key : queue) {
       if (key.client != client) continue;
-      const Command command{.op = Command::Op::remove,
+      if (revokes) context.emit(RevokeOrdered{client, key.name.lease});
+      const Command command{.op = revokes ? Command::Op::remove_lease : Command::Op::remove,
                             .subject = static_cast<std::uint32_t>(key.name.lock),
                             .lease = key.name.lease};
       member_.proposals.propose(context, member_.raft, command, {});

@@ -242,7 +242,7 @@ void Server::serve_finished_reads(sim::Context& context) {
 
 void Server::answer(sim::Context& context, const Command& command, const Proposals::Caller& caller,
                     Response response) {
-  if (command.op == Op::remove || command.op == Op::delete_record) return;
+  if (command.op == Op::remove || command.op == Op::remove_lease || command.op == Op::delete_record) return;
   if (command.op == Op::checkpoint) {
     renewals_.on_lease_changed(context, member_, command.lease);
   } else if (command.op == Op::revoke && caller.client == NodeId::none) {

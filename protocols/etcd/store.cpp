@@ -28,8 +28,9 @@ Response found(const Store::Key* key) {
 }  // namespace
 
 std::string_view name(Command::Op op) {
-  constexpr std::array names{"empty",     "publish", "grant",  "revoke", "lock",   "unlock",    "store count",
-                             "downgrade", "put",     "remove", "swap",   "delete", "checkpoint"};
+  constexpr std::array names{"empty",  "publish",     "grant",      "revoke", "lock",
+                             "unlock", "store count", "downgrade",  "put",    "remove",
+                             "swap",   "delete",      "checkpoint", "revoke"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -53,7 +54,10 @@ Response Store::apply(const raft::Entry& entry, std::vector<Change>& changes) {
       response.lease = command.lease;
       break;
     case Command::Op::revoke:
-      revoke(command.lease, changes);
+      revoke(command.lease, Change::Kind::revoked, changes);
+      break;
+    case Command::Op::remove_lease:
+      revoke(command.lease, Change::Kind::removed, changes);
       break;
     case Command::Op::lock:
       response = lock(command, changes);
@@ -158,11 +162,11 @@ bool Store::update(const Command& command, std::vector<Change>& changes) {
   return true;
 }
 
-void Store::revoke(LeaseId id, std::vector<Change>& changes) {
+void Store::revoke(LeaseId id, Change::Kind kind, std::vector<Change>& changes) {
   const auto lease = leases_.find(id);
   if (lease == leases_.end()) return;
   for (const auto& [lock, created] : lease->second.keys) {
-    changes.push_back({Change::Kind::revoked, erase(lock, created)});
+    changes.push_back({kind, erase(lock, created)});
   }
   leases_.erase(lease);
 }

@@ -25,7 +25,8 @@ struct Command {
     remove,
     swap,
     delete_record,
-    checkpoint
+    checkpoint,
+    remove_lease  // This and `remove` are an operator's revoke and unlock.
   };
 
   static Command swapping(const SwapTxn& txn);
@@ -104,7 +105,7 @@ class Store {
   Response lock(const Command& command, std::vector<Change>& changes);
   void unlock(KeyName name, Change::Kind kind, std::vector<Change>& changes);
   bool update(const Command& command, std::vector<Change>& changes);
-  void revoke(LeaseId id, std::vector<Change>& changes);
+  void revoke(LeaseId id, Change::Kind kind, std::vector<Change>& changes);
   Key erase(LockId lock, Revision created);
   // records.cpp. Each says whether it wrote.
   bool swap_record(const Command& command, std::vector<Change>& changes);
