@@ -186,8 +186,10 @@ class Configuration(ImportTest):
             ("image: etcd:3.6.4\nfeature-gates: LeaseCheckpoint=true\n", "3.6", "on"),
         ]:
             with self.subTest(text=text):
-                self.assert_gives(self.imported("--etcd", text),
-                                  {"etcd.version": version, "etcd.lease_checkpoints": checkpoints})
+                result = self.imported("--etcd", text)
+                self.assert_gives(result, {"etcd.lease_checkpoints": checkpoints})
+                known = "image" in text
+                self.assertEqual(result["settings" if known else "guesses"]["etcd.version"], version)
         alone = self.imported("--etcd", f"etcd --data-dir d --{flag}=false --{flag}-persist")
         self.assertNotIn("etcd.lease_checkpoints", alone["settings"])
         self.assert_warns(alone, "refuses to start")

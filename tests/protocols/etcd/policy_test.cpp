@@ -114,10 +114,10 @@ TEST_CASE("an unlock that never arrives leaves a key, which the next Lock adopts
   constexpr std::string_view lost_unlock = R"(
     duration = "40s"
     clients = [{start = "1s", hold = "2s", think = "0s", rounds = 2}, {start = "4s", rounds = 1}]
-    faults = [{kind = "partition", on = "release", for = "60ms"},
+    faults = [{kind = "delay", on = "release", one_way = true, by = "1h", for = "40ms"},
               {kind = "disconnect", after = "f1", at = "50ms"}])";
   CHECK(overlaps(lost_unlock) == 0);
-  CHECK(overlaps(lost_unlock, {"clients.1.unlock=guarded"}) > 0);
+  CHECK(overlaps(lost_unlock, {"clients.1.unlock=guarded"}) == 20);
   CHECK(overlaps(lost_unlock, {"clients.1.unlock=guarded", "clients.1.lease_per_acquire=true"}) == 0);
   CHECK(count_violated(plan(lost_unlock, {"clients.1.rounds=1"}), 5, Property::progress) == 0);
   CHECK(count_violated(plan(lost_unlock, {"clients.1.rounds=1", "clients.1.unlock=once"}), 5,

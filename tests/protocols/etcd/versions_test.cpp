@@ -44,15 +44,16 @@ TEST_CASE("a renewal clears the checkpoint, so a live holder keeps its whole TTL
 }
 
 TEST_CASE("a 3.6 client is slow to find that an idle connection's host has come back without it") {
-  // On some seeds the waiter's watch is on s1, and nothing else of it goes there.
+  // On some seeds the waiter's watch is on s1. With three servers it would share the keep-alives' connection.
   constexpr std::string_view rebooted = R"(
     duration = "60s"
     lock.ttl = "60s"
+    cluster.servers = 4
     clients = [{hold = "10s", rounds = 1}, {start = "1s", rounds = 1, via = "s2"}]
     faults = [{kind = "power-loss", target = "s1", at = "3s", for = "2s"}])";
   const auto stuck = [&](std::string_view version) {
     return count_trials(plan(rebooted, {version}), 20,
-                        [](const Trial& trial) { return trial.granted(c2) == never; });
+                        [](const Trial& trial) { return trial.result.grants.size() < 2; });
   };
   CHECK(stuck("etcd.client_version=3.5") == 0);
   CHECK(stuck("etcd.client_version=3.6") > 0);
