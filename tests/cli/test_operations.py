@@ -43,6 +43,16 @@ class Operations(CommandTest):
                 self.assertEqual(report["mechanism"], "deleted_claim")
                 self.assertTrue([line for line in report["chain"] if "an operator deletes" in line["text"]])
 
+    def test_the_holder_of_a_revoked_lease_is_told_but_only_after_the_next_is_in(self):
+        source = self.scenario('{kind = "delete-lock", target = "holder", at = "5s"}')
+        changes = ("etcd.delete_lock=lease", "clients.1.on_loss=stop")
+        result = self.play(source, "etcd", *changes)
+        [told] = self.times(result, "LossReported", "c1")
+        self.assertTrue(5 < result["grants"][1]["granted_s"] < 5.1 < told < 15.6)
+        self.assertEqual(self.times(result, "LeaseExpired"), [])
+        report = self.json("explain", source, "--protocol", "etcd", "--no-reruns", *sets(*changes))
+        self.assertEqual(report["mechanism"], "deleted_claim")
+
     def test_eviction_needs_a_quorum_of_redlock_servers_and_spares_a_replica(self):
         for protocol, target, verdict in [("redlock", "minority", "held"),
                                           ("redlock", "majority", "violated"),
@@ -52,10 +62,19 @@ class Operations(CommandTest):
             self.assertEqual(self.exclusion(source, protocol, f"{protocol}.noeviction=true"), "held")
 
     def test_the_cures_of_the_built_in_scenarios_work(self):
+        self.assertEqual(self.exclusion("redis-eviction", "redis", "redis.noeviction=true"), "held")
         self.assertEqual(self.exclusion("etcd-defrag", "etcd", "lock.ttl=20s"), "held")
         self.assertEqual(self.exclusion("rolling-restart", "redlock", "redlock.persistence=rdb"), "held")
         fenced = self.json("run", "etcd-deleted-key", *sets("resource.guard=fence"))
         self.assertEqual(fenced["verdicts"]["data_integrity"], "held")
+
+    def test_a_hung_holder_stalls_the_lock_until_its_key_is_deleted_and_then_overlaps(self):
+        for name, mechanism in [("progress", "renewed_without_work"), ("mutual_exclusion", "deleted_claim")]:
+            report = self.json("explain", "etcd-deleted-key", "--property", name, "--no-reruns")
+            self.assertEqual(report["mechanism"], mechanism)
+        killed = self.json("run", "etcd-deleted-key",
+                           *sets("faults.3.kind=crash", "faults.3.target=c1", "faults.3.at=49.9s"))
+        self.assertEqual(killed["verdicts"]["mutual_exclusion"], "held")
 
     def test_redis_saves_when_it_is_stopped_but_not_when_it_is_killed(self):
         for kind, verdict in [("stop", "held"), ("crash", "violated")]:
@@ -106,6 +125,30 @@ class Operations(CommandTest):
             first = self.play("rolling-restart", protocol, "faults.1.order=leader-first")
             self.assertEqual(first["faults"][0]["targets"], last["faults"][2]["targets"])
 
+    def stops(self, protocol, keys, *other_faults):
+        """When each turn of a rolling restart began."""
+        source = self.scenario(f'{{kind = "rolling-restart", target = "servers", at = "3s", {keys}}}',
+                               *other_faults)
+        result = self.json("run", source, "--protocol", protocol, *sets("cluster.servers=3"))
+        return [fault["at_s"] for fault in result["faults"] if fault["kind"] == "stop"]
+
+    def test_a_gap_counts_from_a_servers_start_or_from_good_health(self):
+        self.assertEqual(self.stops("etcd", 'by = "2s", gap = "5s"'), [3, 10, 17])
+        self.assertEqual(self.stops("etcd", 'by = "2s"'), [3, 7, 11])
+        for protocol in ("zookeeper", "etcd"):
+            first, second, third = self.stops(protocol, 'by = "2s", gap = "5s", wait_for_health = true')
+            self.assertEqual(first, 3)
+            self.assertTrue(7 < second - first < 9 and 7 < third - second < 9, (protocol, second, third))
+
+    def test_a_rolling_restart_that_waits_for_health_stops_nothing_while_a_server_is_away(self):
+        for protocol in PROTOCOLS:
+            for kind in ("crash", "pause"):
+                with self.subTest(protocol=protocol, kind=kind):
+                    away = f'{{kind = "{kind}", target = "s2", at = "2.5s", for = "10s"}}'
+                    stops = self.stops(protocol, 'by = "1s", gap = "1s", wait_for_health = true', away)
+                    self.assertGreaterEqual(len(stops), 3)
+                    self.assertGreaterEqual(stops[0], 13.5)
+
     def test_a_rolling_restart_shrinks_to_the_stops_that_matter(self):
         self.locksim("shrink", "rolling-restart", "--protocol", "redlock", "--save", "small.toml")
         result = self.json("run", "small.toml")
@@ -133,6 +176,17 @@ faults = [{kind = "rolling-restart", target = "servers", every = "exp(30d)", by 
                                "clients.1.background_rate=5")
             self.assertEqual(self.times(result, "ElectionStarted"), [])
             self.assertTrue(3 < self.times(result, "LeaseExpired")[0] < 9)
+
+    def test_each_operation_of_the_soak_takes_effect(self):
+        result = self.play("operations", "etcd", "duration=3m")
+        self.assertLessEqual({"client-stop", "server-stop", "rolling-restart", "transfer", "delete", "evict",
+                              "defrag"}, {fault["name"] for fault in result["faults"]})
+        self.assertTrue(self.times(result, "HandingOver"))
+        for protocol, why in [("etcd", "deleted by an operator"), ("zookeeper", "deleted by an operator"),
+                              ("redlock", "evicted")]:
+            trace = self.play("operations", protocol, "duration=3m")["trace"]
+            self.assertIn(why, {record["fields"]["why"] for record in trace
+                                if record.get("type") == "ClaimRemoved"})
 
     def test_an_operation_that_a_service_lacks_is_noted_and_a_wrong_target_refused(self):
         source = self.scenario('{kind = "defrag", target = "s1", at = "5s", for = "9s"}')
