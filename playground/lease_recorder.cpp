@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/run/facts.hpp"
 #include "sim/world.hpp"
 
 namespace locksim::playground {
@@ -50,7 +51,16 @@ void LeaseRecorder::on_record(const sim::Record& record) {
     // What it counted in an earlier term is void.
     std::erase_if(timers_, [&](const auto& timer) { return timer.first.first == record.node; });
   }
+  if (is(Semantics::Expiry::rivals)) changed |= follow_rivals(record);
   if (changed) read_all(record.at);
+}
+
+bool LeaseRecorder::follow_rivals(const sim::Record& record) {
+  if (record.payload.is<facts::Requested>()) return rivals_.insert(record.node).second;
+  const bool stopped = record.kind == sim::RecordKind::stop;
+  if (stopped) std::erase_if(timers_, [&](const auto& timer) { return timer.first.first == record.node; });
+  return (stopped || record.payload.is<facts::Granted>() || record.payload.is<facts::GaveUp>()) &&
+         rivals_.erase(record.node) > 0;
 }
 
 // A fault takes effect just after its record, so the clocks are read at the next one.
@@ -71,8 +81,28 @@ std::optional<LeaseReading> LeaseRecorder::reading_on(NodeId server, NodeId clie
       return std::nullopt;
     }
   }
-  const auto left = (timer->second.deadline - clock_of(server, at)) / world_->clock_rate(server);
-  return LeaseReading{at, at + std::chrono::duration_cast<Duration>(left), timer->second.ttl};
+  return reading_of(timer->second, server, at);
+}
+
+std::optional<LeaseReading> LeaseRecorder::reading_of_rivals(NodeId client, TrueTime at) const {
+  const auto lock = claimed_.find(client);
+  if (lock == claimed_.end()) return std::nullopt;
+  const auto& claims = service_.queue(lock->second);
+  std::optional<LeaseReading> first;
+  for (const NodeId rival : rivals_) {
+    const auto timer = timers_.find(timer_key(rival, client));
+    if (timer == timers_.end() ||
+        std::ranges::count(claims, timer->second.lease, &facts::ClaimAdded::lease) == 0)
+      continue;
+    const LeaseReading reading = reading_of(timer->second, rival, at);
+    if (!first || reading.ends < first->ends) first = reading;
+  }
+  return first;
+}
+
+LeaseReading LeaseRecorder::reading_of(const Timer& timer, NodeId keeper, TrueTime at) const {
+  const auto left = (timer.deadline - clock_of(keeper, at)) / world_->clock_rate(keeper);
+  return {at, at + std::chrono::duration_cast<Duration>(left), timer.ttl};
 }
 
 void LeaseRecorder::read_all(TrueTime at) {
@@ -82,6 +112,7 @@ void LeaseRecorder::read_all(TrueTime at) {
     for (std::size_t server = 0; server < plan_->server_count(); ++server) {
       if (const auto reading = reading_on(sim::node_id(server), client, at)) timers.push_back(*reading);
     }
+    if (const auto reading = reading_of_rivals(client, at)) timers.push_back(*reading);
     std::ranges::sort(timers, std::greater(), &LeaseReading::ends);
     const LeaseReading now = timers.size() >= needed ? timers[needed - 1] : LeaseReading{at};
     const std::optional<TrueTime> before = readings.back().ends;

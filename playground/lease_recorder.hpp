@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/checkers/service_view.hpp"
@@ -12,11 +13,11 @@ namespace locksim::playground {
 // first.
 struct LeaseReading {
   TrueTime since;
-  std::optional<TrueTime> ends;  // Absent while no server is counting.
+  std::optional<TrueTime> ends;  // Absent while nobody is counting.
   Duration ttl{};
 };
 
-// Follows clients' leases on the clocks of the servers that decide: the leader's, or a quorum's.
+// Follows clients' leases on the clocks that decide: the leader's, a quorum's, or the quickest rival's.
 class LeaseRecorder : public sim::Observer {
  public:
   // It follows the clients among `nodes`, up to the time `until`.
@@ -39,6 +40,9 @@ class LeaseRecorder : public sim::Observer {
   std::pair<NodeId, NodeId> timer_key(NodeId server, NodeId client) const;
   Duration clock_of(NodeId server, TrueTime at) const;
   std::optional<LeaseReading> reading_on(NodeId server, NodeId client, TrueTime at) const;
+  std::optional<LeaseReading> reading_of_rivals(NodeId client, TrueTime at) const;
+  LeaseReading reading_of(const Timer& timer, NodeId keeper, TrueTime at) const;
+  bool follow_rivals(const sim::Record& record);
   void after_fault();
   void read_all(TrueTime at);
 
@@ -48,6 +52,7 @@ class LeaseRecorder : public sim::Observer {
   ServiceView service_;
   std::map<std::pair<NodeId, NodeId>, Timer> timers_;
   std::map<NodeId, LockId> claimed_;  // Each client's latest lock.
+  std::set<NodeId> rivals_;           // The clients that wait, where those keep the timers.
   std::optional<TrueTime> fault_;
   std::map<NodeId, std::vector<LeaseReading>> readings_;
 };

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "protocols/etcd/etcd.hpp"
+#include "protocols/kubernetes/kubernetes.hpp"
 #include "protocols/none/none.hpp"
 #include "protocols/postgres/postgres.hpp"
 #include "protocols/queue/queue.hpp"
@@ -17,7 +18,7 @@ namespace locksim::protocols {
 Registry built_in_protocols() {
   return {
       &redlock::protocol(),  &zookeeper::protocol(), &etcd::protocol(), &redis::protocol(),
-      &postgres::protocol(), &queue::protocol(),     &none::protocol(),
+      &kubernetes::protocol(), &postgres::protocol(), &queue::protocol(),     &none::protocol(),
   };
 }
 

@@ -32,6 +32,7 @@ ANSWERS = {
                           faults("kind=pause target=c1 at=4s for=15s")),
     "10-under-siege": (["protocol=etcd", "lock.ttl=3s", "resource.guard=fence"],
                        ["lock.ttl=3s", "resource.guard=version"]),
+    "11-ride-it-out": (["lock.ttl=25s", "kubernetes.renew_deadline=18s"], ["lock.ttl=25s"]),
     "13-once-and-only-once": (["resource.guard=unique"], ["resource.guard=fence"]),
     "14-the-zombie": (["resource.guard=fence"], ["lock.ttl=30s"]),
 }

@@ -90,6 +90,17 @@ TEST_CASE("a dead holder's lease is shown to run out when the service ends it") 
   }
 }
 
+TEST_CASE("a lease that rivals time is shown by the clock of the rival") {
+  const Json reply = played("kubernetes-clock-rate");
+  // c2 looks every 1 to 2.2 s, and counts 15 s in 7.5 s.
+  CHECK(due(reply, 10) > 10 + 7.5 - 4.2);
+  CHECK(due(reply, 10) <= 10 + 7.5);
+  const double last = due(reply, dropped(reply) - 0.1);
+  CHECK(dropped(reply) - last >= 0);
+  CHECK(dropped(reply) - last <= 2.3);
+  CHECK(due(reply, 40) == -1);
+}
+
 TEST_CASE("a lease follows the clock that its servers count on") {
   const auto moved = [](const char* protocol, const char* target) {
     const Json reply = played("holder-crash", {{"protocol", protocol},

@@ -129,15 +129,21 @@ bool tell_blocked_storage(Explainer& explainer, const Event& start, const Event&
   const auto blocked = [&](NodeId server) {
     return 2 * explainer.time_under(server, FaultKind::defrag, contact.at, expiry.at) > lease.ttl;
   };
+  std::set<NodeId> senders{lease.client};
   for (const Event& event : explainer.graph.between(contact.id, expiry.id)) {
-    if (event.node != lease.client || event.kind != RecordKind::send || !is_renewal(event)) continue;
+    if (!senders.contains(event.node) || event.kind != RecordKind::send || !is_renewal(event)) continue;
+    // A gateway has no storage, and passes the renewal on.
+    if (explainer.semantics.gateways && event.node == lease.client) {
+      senders.insert(event.peer);
+      continue;
+    }
     const NodeId server = blocked(event.peer) ? event.peer : expiry.node;
     if (!blocked(server) || explainer.obstacle(event, expiry)) continue;
     tell_faults(explainer, server, {FaultKind::defrag}, contact.at, expiry.at, Rank::essential);
     explainer.tell(
         event,
-        fmt::format("{} sends a renewal to {}, but the storage of {} is blocked",
-                    explainer.name(lease.client), explainer.name(event.peer), explainer.name(server)),
+        fmt::format("{} sends a renewal to {}, but the storage of {} is blocked", explainer.name(event.node),
+                    explainer.name(event.peer), explainer.name(server)),
         Rank::essential);
     return true;
   }

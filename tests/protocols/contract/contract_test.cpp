@@ -26,6 +26,8 @@ struct Variant {
     read.settings.set(*setting, parse_value(*setting, change));
     return make_plan(read, *protocol);
   }
+  // Each successor then waits out a whole lease.
+  bool never_releases() const { return setting->key.ends_with(".release") && change == "never"; }
 };
 
 template <class Body>
@@ -65,8 +67,9 @@ rounds = 1
 
 TEST_CASE("without faults a lock is safe, live, and its tokens rise") {
   for_each_variant([](const Variant& variant) {
+    const char* duration = variant.never_releases() ? "duration=5m" : "duration=30s";
     const Plan plan = variant.plan(
-        "baseline", {"duration=30s", "clients.1.rounds=5", "clients.1.count=4", "lock.count=2",
+        "baseline", {duration, "clients.1.rounds=5", "clients.1.count=4", "lock.count=2",
                      "clients.1.locks_per_round=2", "clients.1.reenter=1", "clients.1.background_rate=2"});
     const Result result = test::play(plan);
     CHECK(result.violations.empty());
@@ -93,7 +96,7 @@ TEST_CASE("a try-lock or a timeout fails the round and leaves nothing behind") {
           test::play(variant.plan(pair, {impatience, "clients.3.start=3.5s", "clients.3.rounds=1"}));
       CHECK(result.metrics.failed_acquires == 1);
       REQUIRE(result.grants.size() == 2);
-      CHECK(result.grants[1].granted < TrueTime(3600ms));
+      CHECK((result.grants[1].granted < TrueTime(3600ms)) != variant.never_releases());
     }
   });
 }
