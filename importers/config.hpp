@@ -70,6 +70,8 @@ void read_zoo_cfg(Input& input, Config& config);
 System apply_zoo_cfg(const Config& config, Draft& draft);
 void read_etcd(Input& input, Config& config);
 System apply_etcd(const Config& config, Draft& draft);
+void read_kubernetes(Input& input, Config& config);
+System apply_kubernetes(const Config& config, Draft& draft);
 void read_redis_conf(Input& input, Config& config);
 System apply_redis_conf(const Config& config, Draft& draft);
 void read_sentinel_conf(Input& input, Config& config);

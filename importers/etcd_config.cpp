@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <utility>
 
 #include "importers/config.hpp"
+#include "importers/flags.hpp"
 #include "importers/yaml.hpp"
 #include "sim/error.hpp"
 #include "values/words.hpp"
@@ -47,42 +47,9 @@ std::string name_of_variable(std::string_view word) {
   return name;
 }
 
-// The same for --heartbeat-interval, with one dash or two.
-std::string name_of_flag(std::string_view word) {
-  if (!take(word, "--") && !take(word, "-")) return name_of_variable(word);
-  return std::string(word);
-}
-
 bool is_switch(std::string_view name) {
   return name == "pre-vote" || name == lease_checkpoint.flag || name == lease_checkpoint_persist.flag ||
          std::any_of(etcd_risks.begin(), etcd_risks.end(), [name](const Risk& r) { return r.name == name; });
-}
-
-// Finds flags and variables wherever they stand: in a command, a unit file, or the lists of a manifest.
-void read_etcd_flags(std::string_view text, const Input& input, Config& config) {
-  std::string waiting;  // The flag whose value may be the next word.
-  std::size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
-    for (const std::string_view word : words_of(line, " \t\"'\\")) {
-      if (word.starts_with('#')) break;
-      if (word.find_first_not_of("-,[]") == std::string_view::npos) continue;
-      const std::size_t equals = word.find('=');
-      const std::string name = name_of_flag(word.substr(0, equals));
-      std::string_view value = name.empty() ? word : after(word, "=");
-      value = value.substr(0, value.find_last_not_of(",]") + 1);
-      const std::string earlier = std::exchange(waiting, "");
-      if (name.empty()) {
-        if (!earlier.empty()) config.put(earlier, value, input, number);
-      } else if (!value.empty()) {
-        config.put(name, value, input, number);
-      } else if (equals == std::string_view::npos && word.starts_with('-') && is_switch(name)) {
-        config.put(name, "true", input, number);
-      } else if (equals != std::string_view::npos || word.starts_with('-')) {
-        waiting = name;
-      }
-    }
-  }
 }
 
 void read_etcd_yaml(std::string_view text, const Input& input, Config& config) {
@@ -153,7 +120,8 @@ void set_lease_checkpoints(const Config& config, Draft& draft) {
 
 void read_etcd(Input& input, Config& config) {
   const std::string text = plain_text(input.whole(), input.name());
-  read_etcd_flags(text, input, config);
+  for (const auto& [name, value, line] : flags_in(text, {is_switch, name_of_variable}))
+    config.put(name, value, input, line);
   try {
     read_etcd_yaml(text, input, config);
   } catch (const InputError& error) {

@@ -18,9 +18,11 @@ namespace {
 using Use = Format::Use;
 
 // Of two systems, the earlier is the scenario's protocol.
-constexpr std::array<Format, 10> all_formats{{
+constexpr std::array<Format, 11> all_formats{{
     {"--zoo-cfg", "ZooKeeper's zoo.cfg, or its dynamic file.", "tickTime|clientPort=", read_zoo_cfg,
      apply_zoo_cfg},
+    {"--kubernetes", "A controller's leaderElection, its --leader-elect flags, or a manifest that has them.",
+     "leaderElection|leader-elect", read_kubernetes, apply_kubernetes},
     {"--etcd", "etcd's YAML, its flags or variables, or a manifest that runs it.",
      "initial-cluster|election-timeout|ETCD_", read_etcd, apply_etcd},
     {"--sentinel-conf", "Sentinel's sentinel.conf.", "sentinel monitor", read_sentinel_conf,

@@ -17,8 +17,8 @@ namespace locksim::protocols {
 
 Registry built_in_protocols() {
   return {
-      &redlock::protocol(),  &zookeeper::protocol(), &etcd::protocol(), &redis::protocol(),
-      &kubernetes::protocol(), &postgres::protocol(), &queue::protocol(),     &none::protocol(),
+      &redlock::protocol(),    &zookeeper::protocol(), &etcd::protocol(),  &redis::protocol(),
+      &kubernetes::protocol(), &postgres::protocol(),  &queue::protocol(), &none::protocol(),
   };
 }
 

@@ -22,6 +22,14 @@ heartbeat-interval: 200
 election-timeout: 3000  # fifteen beats
 initial-cluster: a=http://secret-a:1,a=http://secret-b:1,b=http://secret-c:1,c=http://secret-d:1
 """
+KUBERNETES = """kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: /etc/secret}
+leaderElection:
+  leaseDuration: 2m17s
+  renewDeadline: "107s"
+  retryPeriod: 1.5s  # eager
+  resourceName: secret
+"""
 REDIS = "requirepass hunter2\nbind secret-a\nsave 60 1\nAppendOnly yes\nmaxmemory-policy allkeys-lru\n"
 SENTINEL = """sentinel monitor secret secret-a 6379 2
 sentinel auth-pass secret hunter2
@@ -76,6 +84,9 @@ FORMATS = {
                             "cluster.servers": 3}),
     "--etcd": (ETCD, [], {"protocol": "etcd", "etcd.heartbeat": "200ms", "etcd.election_timeout": "3s",
                           "cluster.servers": 3}),
+    "--kubernetes": (KUBERNETES, [], {"protocol": "kubernetes", "lock.ttl": "137s",
+                                      "kubernetes.renew_deadline": "107s", "kubernetes.release": "on-cancel",
+                                      "kubernetes.retry_period": "1500ms"}),
     "--redis-conf": (REDIS, [], {"protocol": "redlock", "redlock.persistence": "aof-everysec"}),
     "--sentinel-conf": (SENTINEL, [], {"protocol": "redis", "redis.down_after": "4s", "redis.sentinels": 3,
                                        "cluster.servers": 2}),
@@ -194,6 +205,35 @@ class Configuration(ImportTest):
         self.assertNotIn("etcd.lease_checkpoints", alone["settings"])
         self.assert_warns(alone, "refuses to start")
         self.assert_warns(self.imported("--etcd", "image: etcd:v3.7.1"), "3.6 stands in")
+
+    def test_leader_election_in_each_of_its_forms(self):
+        for text in [
+            "ExecStart=/bin/manager --leader-elect \\\n  --leader-elect-lease-duration 1m -v 2\n",
+            "kind: Service\n---\ncommand:\n- --leader-elect=true\n- --leader-elect-lease-duration=60s\n",
+            'args: ["--leader-election", "--leader-election-lease-duration", "1m0s"]',
+            "scheduler:\n  extraArgs:\n    leader-elect-lease-duration: 1m\n",
+            "extraArgs:\n- {name: leader-elect-lease-duration, value: 1m}\n",
+            '{"leaderElection": {"leaseDuration": "1m", "retryPeriod": "0s"}}',
+            "kind: ConfigMap\ndata:\n  a.yaml: |\n    leaderElection:\n      leaseDuration: 1m\n",
+            "args: [--leader-elect-lease-duration=1m]\nleaderElection: {leaseDuration: 20s}\n",
+        ]:
+            with self.subTest(text=text):
+                result = self.imported("--kubernetes", text)
+                self.assert_gives(result, {"lock.ttl": "60s", "kubernetes.renew_deadline": "10s",
+                                           "kubernetes.retry_period": "2s"})
+                self.assertEqual(result["guesses"]["kubernetes.release"], "never")
+                self.assertEqual(len(result["warnings"]), int("20s" in text))
+                if "ConfigMap" in text:
+                    self.assertIn("f:5 leaseDuration", result["scenario"])
+
+    def test_a_leader_election_that_is_off_unknown_or_refused(self):
+        self.assert_warns(self.imported("--kubernetes", "x --leader-elect=false"), "no lock at all")
+        for text in "x --leader-elect-retry-period=$(WAIT)", "leaderElection:\n  retryPeriod: {{ .wait }}":
+            self.assert_warns(self.imported("--kubernetes", text), "is a placeholder")
+        for text, saying in [("leaderElection: {leaseDuration: 15}", "f:1 leaseDuration is not a duration"),
+                             ("leaderElection: {leaseDuration: 8s}", "below the lease duration"),
+                             ("args: [--leader-elect]\nleaderElection: [", "not valid YAML")]:
+            self.refused("import", "--kubernetes", self.write("f", text), saying=saying)
 
     def test_redis_persistence(self):
         for text, persistence in [('save ""\nappendfsync always', "none"), ("port 1", "rdb"),
