@@ -2,6 +2,7 @@
 
 #include "analysis/checkers/consensus.hpp"
 #include "analysis/checkers/jobs.hpp"
+#include "analysis/checkers/data_integrity.hpp"
 #include "analysis/checkers/lost_locks.hpp"
 #include "analysis/checkers/mutual_exclusion.hpp"
 #include "analysis/checkers/overtime.hpp"
@@ -29,6 +30,7 @@ class Monitor : public sim::Observer {
   void check(const sim::Record& record);
   void on_server_record(const sim::Record& record);
   void on_fault_record(const sim::Record& record);
+  void on_write(const sim::Record& record, const facts::WriteAccepted& write);
   void on_change(const sim::Record& record, const checkers::Ledger::Change& change);
 
   const Plan& plan_;
@@ -39,6 +41,7 @@ class Monitor : public sim::Observer {
   ServiceView service_;
   checkers::Findings findings_;
   checkers::MutualExclusion mutual_exclusion_;
+  checkers::DataIntegrity data_integrity_;
   checkers::Progress progress_;
   checkers::Consensus consensus_;
   checkers::LostLocks lost_locks_;

@@ -334,7 +334,7 @@ class Postgres : public protocols::Service {
     if (config_->servers > 1) {
       all.push_back({{{&keys::failover_after, "10s"}}, {"no_leader"}});
       if (leases() || config_->keeps_resource)
-        all.push_back({{{&keys::synchronous, "true"}}, {"unreplicated_claim", "unreplicated_write"}});
+        all.push_back({{{&keys::synchronous, "true"}}, {"unreplicated_claim", "undone_write"}});
     }
     if (leases()) {
       all.push_back({{{&keys::resource, "database"}}, {"paused_holder", "holder_cut_off", "late_write"}});
@@ -347,7 +347,7 @@ class Postgres : public protocols::Service {
         all.push_back({{{&keys::lock, "transaction"}}, {"shared_connection", "stranded_claim"}});
     }
     all.push_back({together, {"connection_lost", "forgotten_claim", "unreplicated_claim", "late_write"}});
-    all.push_back({{{&keys::lock, "lease"}}, {"forgotten_claim", "open_connection"}});
+    all.push_back({{{&keys::lock, "lease"}}, {"forgotten_claim", "unreplicated_claim", "open_connection"}});
     all.push_back({{{&keys::heartbeat, "1s"}}, {"connection_lost"}});
     const Setting& idle = config_->style == Style::session ? keys::idle_session_timeout
                                                            : keys::idle_in_transaction_session_timeout;

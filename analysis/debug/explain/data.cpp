@@ -85,7 +85,8 @@ std::string tell_damage(Explainer& explainer, const std::array<Section, 2>& sect
   std::string text = "This overlap loses no update.";
   if (refusal != nullptr) {
     const auto& fact = refusal->as<facts::AccessRefused>();
-    text = fmt::format("The guard refuses {}'s {}, and this overlap loses no update.",
+    text = fmt::format("The {} refuses {}'s {}, and this overlap loses no update.",
+ explainer.plan.guard == Guard::none ? "resource" : "guard",
                        explainer.name(fact.client), name(fact.access));
   } else if (unfinished != nullptr) {
     text = fmt::format("This overlap has lost no update so far: the run ends before {} writes.",
@@ -129,6 +130,33 @@ Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Ev
   return mechanisms::late_write;
 }
 
+namespace {
+
+// The write was made on a copy of the resource that had never taken the `undone` one, or had lost it again.
+Explanation explain_undone_write(Explainer& explainer, const Event& undone, const Event& write) {
+  const auto &lost = undone.as<WriteAccepted>(), &fact = write.as<WriteAccepted>();
+  const std::string& loser = explainer.name(lost.client);
+  explainer.tell(undone, fmt::format("{} writes {}, and that is committed", loser, lost.value), Rank::essential);
+  const Event* election =
+      explainer.graph.last<facts::LeaderElected>(write.id, [](const Event&, const auto&) { return true; });
+  if (election != nullptr && election->at > TrueTime()) explainer.tell(*election, Rank::essential);
+  const TrueTime first = election != nullptr ? std::min(election->at, undone.at) : undone.at;
+  for (const Fault& fault : explainer.recording.faults) {
+    const auto is_server = [&](NodeId node) { return explainer.plan.is_server(node); };
+    if (std::ranges::any_of(fault.targets, is_server) && fault.during(first, write.at))
+      explainer.tell(fault, Rank::essential);
+  }
+  explainer.tell(write,
+                 fmt::format("{} writes {}, on a copy of the data that lacks {}'s write",
+                             explainer.name(fact.client), fact.value, loser),
+                 Rank::violation);
+  return explainer.finish(mechanisms::undone_write,
+                          fmt::format("The data is damaged: {}'s update of {} is gone.{}", loser,
+                                      time_text(undone.at), run_total(explainer, 1)));
+}
+
+}  // namespace
+
 Explanation explain_overlap(Explainer& explainer) {
   const Violation& violation = explainer.violation;
   const std::optional<Section> earlier = explainer.section(violation.clients[0], violation.event);
@@ -145,6 +173,10 @@ Explanation explain_overlap(Explainer& explainer) {
 
 Explanation explain_lost_update(Explainer& explainer) {
   const Event& write = *explainer.graph.find(explainer.violation.event);
+  const Event* undone = explainer.graph.last<WriteAccepted>(write.id, [&](const Event&, const auto& fact) {
+    return fact.lock == explainer.violation.lock && fact.old_version >= write.as<WriteAccepted>().old_version;
+  });
+  if (undone != nullptr) return explain_undone_write(explainer, *undone, write);
   const Event* replaced = explainer.graph.last<WriteAccepted>(
       write.id, [&](const Event&, const auto& fact) { return fact.lock == explainer.violation.lock; });
   std::vector<std::pair<Section, const Event*>> writers;

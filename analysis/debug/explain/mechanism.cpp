@@ -26,13 +26,13 @@ std::span<const explaining::Mechanism> all_mechanisms() {
       client_clock, server_clock, holder_cut_off, renewal_not_relayed, deposed_leader, renewal_missed,
       renewal_stopped, slow_to_stop, forgotten_claim, unreplicated_claim, foreign_release, late_release,
       deleted_claim, evicted_claim, blocked_storage, disjoint_quorums, short_of_quorum, out_of_turn,
-      counter_overflow, rival_clock, connection_lost, late_write,
+      counter_overflow, rival_clock, connection_lost, shared_connection, late_write, undone_write,
       // Of jobs.
       unmarked_job, effect_without_mark, forgotten_mark, mark_without_effect, skipped_job,
       // Of lost locks, stalls and consensus.
       quick_to_give_up, renewal_unanswered, dropped_connection, deadlock, renewed_without_work, orphan_claim,
       missed_wake_up, slow_server_clock, refreshed_lease, long_lease, slow_rival_clock, open_connection,
-      vanished_holder, client_ahead, no_quorum, no_leader, waiter_cut_off, silent_server, contention,
+      vanished_holder, stranded_claim, client_ahead, no_quorum, no_leader, waiter_cut_off, silent_server, contention,
       slow_service, lost_disk, faulty_consensus};
   return all;
 }

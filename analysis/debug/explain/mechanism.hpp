@@ -121,6 +121,9 @@ inline constexpr Mechanism connection_lost{
     "A holder stops as soon as its connection ends. The server frees the lock at once, and the holder finds "
     "out later.",
     "The server freed the lock when the holder's lease ended, and the holder was still at work."};
+inline constexpr Mechanism shared_connection{
+    "shared_connection", "The connection that holds a lock serves only the client that took it.",
+    "The holder's lease was lent to another client, whom the server then took for the holder."};
 
 // ---- A lost update without them ----
 
@@ -128,6 +131,9 @@ inline constexpr Mechanism late_write{"late_write",
                                       "A write takes effect while its sender holds the lock. A lock cannot "
                                       "call back a request that is on its way.",
                                       "A write landed after its sender had left the critical section."};
+inline constexpr Mechanism undone_write{
+    "undone_write", "A write that has been committed is on every server that may take the next.",
+    "The service went on from a copy of the data that lacked a committed write."};
 
 // ---- A lost lock that the holder is the first to know of ----
 
@@ -201,6 +207,9 @@ inline constexpr Mechanism vanished_holder{
     "vanished_holder",
     "The server soon finds out that a holder is gone. A host that vanishes closes no connection.",
     "The holder was gone, but the server still took its lease for open.", true};
+inline constexpr Mechanism stranded_claim{
+    "stranded_claim", "A client's release, or its end, reaches the connection that holds its lock.",
+    "The claim stayed with a pooled lease after its client had done with it.", true};
 inline constexpr Mechanism client_ahead{
     "client_ahead",
     "The servers never have less history than a client has seen. They turn such a client away until they "

@@ -1,3 +1,4 @@
+#include "analysis/checkers/data_integrity.hpp"
 #include "analysis/debug/explain/causal_graph.hpp"
 #include "scenarios/run/run.hpp"
 #include "sim/world.hpp"
@@ -23,7 +24,7 @@ class Recorder : public sim::Observer {
     if (stall ? record.at > violation_.at : record.id > violation_.event) pass_violation();
     note_fault(record);
     const auto* write = record.payload.get_if<facts::WriteAccepted>();
-    if (write != nullptr && write->read_version != write->old_version) ++recording_.lost_updates;
+    if (write != nullptr && integrity_.overwritten_by(*write)) ++recording_.lost_updates;
     if (!passed_) {
       recording_.service.on_record(record);
       recording_.moment = record.id;
@@ -114,6 +115,7 @@ class Recorder : public sim::Observer {
 
   const Plan& plan_;
   const Violation& violation_;
+  checkers::DataIntegrity integrity_;
   const sim::World* world_ = nullptr;
   Recording recording_;
   bool passed_ = false;

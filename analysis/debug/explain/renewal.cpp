@@ -233,6 +233,13 @@ Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Even
   for (const NodeId node : {client, end.node})
     tell_faults(explainer, node, {FaultKind::disconnect, FaultKind::partition}, added.at, end.at,
                 Rank::essential);
+  // Behind a gateway, it is the gateway's connection that holds the claim.
+  for (auto i = static_cast<std::size_t>(explainer.plan.cluster.servers);
+       explainer.semantics.gateways && i < explainer.plan.server_count(); ++i) {
+    tell_faults(explainer, sim::node_id(i),
+                {FaultKind::crash, FaultKind::stop, FaultKind::power_loss, FaultKind::disconnect, FaultKind::partition},
+                added.at, end.at, Rank::essential);
+  }
   // A paused process's kernel keeps its connections up, so only a timeout of the server's own ends one.
   const std::vector<const Fault*> pauses = explainer.faults_on(client, {FaultKind::pause}, end.at, end.at);
   for (const Fault* pause : pauses) explainer.tell(*pause, Rank::essential);

@@ -295,6 +295,15 @@ class Stall {
     return gone ? mechanisms::vanished_holder : mechanisms::open_connection;
   }
 
+  Mechanism tell_stranded(NodeId client, const Event* added) {
+    if (added != nullptr) explainer_.tell_context(added->at, last_, false);
+    explainer_.tell(violation_.at, last_,
+                    fmt::format("{}'s {} belongs to a {} of the {}'s, which is still open", name(client),
+                                explainer_.claim_noun(), explainer_.lease_noun(), semantics_.words.observer),
+                    Rank::essential);
+    return mechanisms::stranded_claim;
+  }
+
   Mechanism tell_blocker() {
     const NodeId blocker = violation_.clients.back();
     const auto [server, claim] = standing_claim(blocker);
@@ -302,6 +311,8 @@ class Stall {
     tell_blocker_state(blocker, added);
     if (claim == nullptr) return mechanisms::long_lease;
     const bool orphan = violation_.cause == "orphan_node", missed = violation_.cause == "missed_wake_up";
+    if (semantics_.shared_connections && (orphan || violation_.cause == "dead_holder"))
+      return tell_stranded(blocker, added);
     if (orphan || missed) {
       const bool twice = tell_queue() == blocker;
       const std::string_view but = missed  ? "has not been woken"
