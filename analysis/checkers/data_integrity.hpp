@@ -6,8 +6,8 @@
 
 namespace locksim::checkers {
 
-// Every accepted write rests on a read that is still current. A service that keeps the resource may go back to
-// an older copy of it, so only one who has seen every write knows what is current.
+// Every accepted write rests on a read that is still current. A service that keeps the resource may go back
+// to an older copy of it, so only one who has seen every write knows what is current.
 class DataIntegrity {
  public:
   // Takes each write in turn. If it loses an update, says who made the latest.

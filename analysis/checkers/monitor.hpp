@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/checkers/consensus.hpp"
-#include "analysis/checkers/jobs.hpp"
 #include "analysis/checkers/data_integrity.hpp"
+#include "analysis/checkers/jobs.hpp"
 #include "analysis/checkers/lost_locks.hpp"
 #include "analysis/checkers/mutual_exclusion.hpp"
 #include "analysis/checkers/overtime.hpp"

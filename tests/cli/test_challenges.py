@@ -13,6 +13,7 @@ def on_two_servers(table, first=1):
 
 
 FREEZE = faults("kind=pause target=c1 at=4s for=15s")
+KEEP_ALIVE = ["postgres.keepalive_idle=3s", "postgres.keepalive_interval=1s"]
 
 # The solution that the hints lead to, and then a tempting answer that is wrong.
 ANSWERS = {
@@ -33,6 +34,7 @@ ANSWERS = {
     "10-under-siege": (["protocol=etcd", "lock.ttl=3s", "resource.guard=fence"],
                        ["lock.ttl=3s", "resource.guard=version"]),
     "11-ride-it-out": (["lock.ttl=25s", "kubernetes.renew_deadline=18s"], ["lock.ttl=25s"]),
+    "12-no-ttl": (KEEP_ALIVE + ["postgres.resource=database"], KEEP_ALIVE),
     "13-once-and-only-once": (["resource.guard=unique"], ["resource.guard=fence"]),
     "14-the-zombie": (["resource.guard=fence"], ["lock.ttl=30s"]),
 }

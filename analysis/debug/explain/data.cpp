@@ -86,7 +86,7 @@ std::string tell_damage(Explainer& explainer, const std::array<Section, 2>& sect
   if (refusal != nullptr) {
     const auto& fact = refusal->as<facts::AccessRefused>();
     text = fmt::format("The {} refuses {}'s {}, and this overlap loses no update.",
- explainer.plan.guard == Guard::none ? "resource" : "guard",
+                       explainer.plan.guard == Guard::none ? "resource" : "guard",
                        explainer.name(fact.client), name(fact.access));
   } else if (unfinished != nullptr) {
     text = fmt::format("This overlap has lost no update so far: the run ends before {} writes.",
@@ -136,7 +136,8 @@ namespace {
 Explanation explain_undone_write(Explainer& explainer, const Event& undone, const Event& write) {
   const auto &lost = undone.as<WriteAccepted>(), &fact = write.as<WriteAccepted>();
   const std::string& loser = explainer.name(lost.client);
-  explainer.tell(undone, fmt::format("{} writes {}, and that is committed", loser, lost.value), Rank::essential);
+  explainer.tell(undone, fmt::format("{} writes {}, and that is committed", loser, lost.value),
+                 Rank::essential);
   const Event* election =
       explainer.graph.last<facts::LeaderElected>(write.id, [](const Event&, const auto&) { return true; });
   if (election != nullptr && election->at > TrueTime()) explainer.tell(*election, Rank::essential);

@@ -32,8 +32,8 @@ std::span<const explaining::Mechanism> all_mechanisms() {
       // Of lost locks, stalls and consensus.
       quick_to_give_up, renewal_unanswered, dropped_connection, deadlock, renewed_without_work, orphan_claim,
       missed_wake_up, slow_server_clock, refreshed_lease, long_lease, slow_rival_clock, open_connection,
-      vanished_holder, stranded_claim, client_ahead, no_quorum, no_leader, waiter_cut_off, silent_server, contention,
-      slow_service, lost_disk, faulty_consensus};
+      vanished_holder, stranded_claim, client_ahead, no_quorum, no_leader, waiter_cut_off, silent_server,
+      contention, slow_service, lost_disk, faulty_consensus};
   return all;
 }
 

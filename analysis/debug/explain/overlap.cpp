@@ -170,12 +170,12 @@ Mechanism tell_both_standing(Explainer& explainer, const Claim& earlier, const C
     return mechanisms::disjoint_quorums;
   }
   if (explainer.semantics.shared_connections && earlier.lease == later.lease) {
-    explainer.tell(moment,
-                   fmt::format("the {} has lent {} the {} that holds {}'s {}, so the server sees only one holder",
-                               explainer.semantics.words.observer, explainer.name(later.section.client()),
-                               explainer.lease_noun(), explainer.name(earlier.section.client()),
-                               explainer.claim_noun()),
-                   Rank::essential);
+    explainer.tell(
+        moment,
+        fmt::format("the {} has lent {} the {} that holds {}'s {}, so the server sees only one holder",
+                    explainer.semantics.words.observer, explainer.name(later.section.client()),
+                    explainer.lease_noun(), explainer.name(earlier.section.client()), explainer.claim_noun()),
+        Rank::essential);
     return mechanisms::shared_connection;
   }
   const auto& [first, second] =

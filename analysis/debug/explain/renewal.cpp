@@ -237,7 +237,8 @@ Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Even
   for (auto i = static_cast<std::size_t>(explainer.plan.cluster.servers);
        explainer.semantics.gateways && i < explainer.plan.server_count(); ++i) {
     tell_faults(explainer, sim::node_id(i),
-                {FaultKind::crash, FaultKind::stop, FaultKind::power_loss, FaultKind::disconnect, FaultKind::partition},
+                {FaultKind::crash, FaultKind::stop, FaultKind::power_loss, FaultKind::disconnect,
+                 FaultKind::partition},
                 added.at, end.at, Rank::essential);
   }
   // A paused process's kernel keeps its connections up, so only a timeout of the server's own ends one.
