@@ -25,10 +25,11 @@ constexpr Setting lease_checkpoints{
     "etcd.lease_checkpoints", Type::choice, "off", "off|on|persisted",
     "`on`: every 5 minutes the leader logs what is left of each longer lease, and a new leader goes on from "
     "there. Before 3.6, a member forgets that when it restarts, unless this is `persisted`."};
-constexpr Setting delete_lock{"etcd.delete_lock", Type::choice, "key", "key|lease",
-                              "What the operator of a `delete-lock` fault removes. A holder hears nothing of "
-                              "a deleted `key`, and hears "
-                              "of a revoked `lease` at its next keep-alive."};
+constexpr Setting operator_deletes{
+    "etcd.operator_deletes", Type::choice, "key", "key|lease",
+    "What the operator of a `delete-lock` fault removes. A holder hears nothing of "
+    "a deleted `key`, and hears "
+    "of a revoked `lease` at its next keep-alive."};
 constexpr Setting heartbeat{"etcd.heartbeat",
                             Type::duration,
                             "100ms",
@@ -89,10 +90,10 @@ constexpr Setting keepalive_timeout{
     "also closes one whose host has acknowledged nothing for this long, ping or no ping.",
     "DialKeepAliveTimeout"};
 
-constexpr std::array settings{&version,    &client_version, &heartbeat,         &election_timeout,
-                              &pre_vote,   &snapshot_count, &catch_up_entries,  &append_entries,
-                              &endpoints,  &keepalive_time, &keepalive_timeout, &lease_checkpoints,
-                              &delete_lock};
+constexpr std::array settings{&version,         &client_version, &heartbeat,         &election_timeout,
+                              &pre_vote,        &snapshot_count, &catch_up_entries,  &append_entries,
+                              &endpoints,       &keepalive_time, &keepalive_timeout, &lease_checkpoints,
+                              &operator_deletes};
 
 class Etcd : public protocols::Service {
  public:
@@ -175,7 +176,7 @@ Config read_config(const Table& table, const protocols::Cluster& cluster) {
                 .endpoints = table.choice<Endpoints>(endpoints),
                 .keepalive_timeout = table.duration(keepalive_timeout),
                 .checkpoints = table.choice<Checkpoints>(lease_checkpoints),
-                .deletion = table.choice<Deletion>(delete_lock)};
+                .deletion = table.choice<Deletion>(operator_deletes)};
   if (config.version == Version::v3_6 && !table.has(snapshot_count))
     config.snapshot_count = snapshot_count_from_3_6;
   config.election_ticks = static_cast<int>(table.duration(election_timeout) / config.heartbeat);

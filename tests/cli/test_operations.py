@@ -45,7 +45,7 @@ class Operations(CommandTest):
 
     def test_the_holder_of_a_revoked_lease_is_told_but_only_after_the_next_is_in(self):
         source = self.scenario('{kind = "delete-lock", target = "holder", at = "5s"}')
-        changes = ("etcd.delete_lock=lease", "clients.1.on_loss=stop")
+        changes = ("etcd.operator_deletes=lease", "clients.1.on_loss=stop")
         result = self.play(source, "etcd", *changes)
         [told] = self.times(result, "LossReported", "c1")
         self.assertTrue(5 < result["grants"][1]["granted_s"] < 5.1 < told < 15.6)
