@@ -147,8 +147,9 @@ class Etcd : public protocols::Service {
                                          "etcd.client_version=3.5"};
   }
   std::vector<std::string_view> compared_faults() const override {
-    return {"pause",           "crash",           "partition",  "stop of a server", "stop of a client",
-            "rolling-restart", "transfer-leader", "delete-lock"};
+    return {
+        "pause",           "crash",           "partition",  "delay", "stop of a server", "stop of a client",
+        "rolling-restart", "transfer-leader", "delete-lock"};
   }
   bool offers(protocols::Operation operation) const override {
     return operation != protocols::Operation::evict;

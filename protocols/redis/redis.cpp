@@ -139,6 +139,13 @@ class Redis : public protocols::Service {
     if (operation == Operation::transfer_leader) return deployment_.sentinels > 0;
     return operation != Operation::defrag;
   }
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{"Sentinels", "redis.extend=true"};
+  }
+  std::vector<std::string_view> compared_faults() const override {
+    return {"pause",           "crash",           "partition",  "stop of a server", "stop of a client",
+            "rolling-restart", "transfer-leader", "delete-lock"};
+  }
 
  private:
   Deployment deployment_;

@@ -189,9 +189,13 @@ class Ensemble : public protocols::Service {
     return all;
   }
   std::optional<std::vector<std::string_view>> compared() const override {
-    return std::vector<std::string_view>{"zookeeper.expiration_percent=100", "zookeeper.first_sequence=0"};
+    return std::vector<std::string_view>{"zookeeper.client=kazoo", "zookeeper.expiration_percent=100",
+                                         "zookeeper.first_sequence=0"};
   }
-  std::vector<std::string_view> compared_faults() const override { return {"pause", "crash", "partition"}; }
+  std::vector<std::string_view> compared_faults() const override {
+    return {"pause",      "crash", "partition", "delay", "clock-step", "stop of a server", "stop of a client",
+            "delete-lock"};
+  }
   // A server has no orderly way to stop, or to hand its leadership over.
   bool offers(protocols::Operation operation) const override {
     return operation == protocols::Operation::delete_lock;

@@ -74,7 +74,7 @@ class Notes(CommandTest):
 
     def test_what_was_never_compared(self):
         fault = ["faults.1.target=s1", "faults.1.at=1s"]
-        self.assertIn("never compared", self.notes("baseline", "redis"))
+        self.assertIn("never compared", self.notes("baseline", "queue"))
         for part, *changes in [("power-loss of a server", "faults.1.kind=power-loss", *fault),
                                ("slow-disk", "faults.1.kind=slow-disk", "faults.1.by=1s", *fault),
                                ("clock-drift", "faults.1.kind=clock-drift", "faults.1.rate=2", *fault),

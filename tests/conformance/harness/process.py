@@ -8,7 +8,6 @@ import subprocess
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from glob import glob
 from pathlib import Path
 
 from . import tools
@@ -20,6 +19,16 @@ def descendants(pid: int) -> list[int]:
         for thread in os.listdir(f"/proc/{pid}/task"):
             children += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
     return [each for child in children for each in (child, *descendants(child))]
+
+
+def has_open(pid: int, link: str) -> bool:
+    """Whether one of its descriptors is `link`, such as `socket:[INODE]`. The newest are read first."""
+    with suppress(OSError):  # It has gone meanwhile.
+        for descriptor in reversed(os.listdir(f"/proc/{pid}/fd")):
+            with suppress(FileNotFoundError):
+                if os.readlink(f"/proc/{pid}/fd/{descriptor}") == link:
+                    return True
+    return False
 
 
 class Process:
@@ -34,6 +43,7 @@ class Process:
         self.last_lines: deque[str] = deque(maxlen=15)
         self.unread = b""
         self.frozen = False
+        self.hurried = False
         self.on_stopped: Callable[[], None] | None = None  # Set while it is expected to end.
         self.clock_offset_s = 0.0
         self.env = {key: os.environ[key] for key in ("PATH", "JAVA_HOME") if key in os.environ}
@@ -57,6 +67,8 @@ class Process:
         self.unread = b""
         asyncio.get_running_loop().add_reader(self.child.stdout, self.read, self.child.stdout.fileno())
         self.freeze(self.frozen)
+        if self.hurried:
+            self.hurry()
 
     def read(self, pipe: int) -> None:
         data = os.read(pipe, 65536)
@@ -79,7 +91,8 @@ class Process:
             self.child.stdin.write(line.encode() + b"\n")
 
     def hurry(self) -> None:
-        """Where that is allowed, puts it ahead of the clusters that are only starting up."""
+        """Where allowed, puts it and its restarts ahead of the clusters that are only starting up."""
+        self.hurried = True
         if self.child:
             with suppress(PermissionError):
                 os.setpriority(os.PRIO_PGRP, self.child.pid, -15)
@@ -109,14 +122,6 @@ class Process:
         while self.dying:
             with self.dying.pop():  # Closes the pipes and waits.
                 pass
-
-    def sockets(self) -> set[str]:
-        """The links of its open files, among them `socket:[INODE]`."""
-        links = set()
-        for descriptor in (each for pid in self.pids() for each in glob(f"/proc/{pid}/fd/*")):
-            with suppress(FileNotFoundError):
-                links.add(os.readlink(descriptor))
-        return links
 
     def give_own_wall_clock(self) -> None:
         offset = self.folder / "wall-clock-offset"

@@ -5,13 +5,14 @@ import os
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from .errors import Broken
 from .network import Address, Relay, socket_at
-from .process import Process
+from .process import Process, descendants, has_open
 from .properties import Resource
 from .scenario import Scenario
 from .system import System
@@ -69,8 +70,11 @@ class Stage:
         return self.processes[name]
 
     def owner_of(self, caller: Address, called: Address) -> str | None:
+        """This holds up the trial's loop, so the slow search of forked processes comes last."""
         link = socket_at(caller, called)
-        return next((name for name, process in self.processes.items() if link in process.sockets()), None)
+        nodes = [(name, each.child.pid) for name, each in reversed(self.processes.items()) if each.child]
+        forked = ((name, child) for name, pid in nodes for child in descendants(pid))
+        return next((name for name, pid in chain(nodes, forked) if link and has_open(pid, link)), None)
 
     def on_server_line(self, server: str, line: str) -> None:
         if state := self.system.state_in(server, line):

@@ -125,6 +125,11 @@ function connect(address) {
     ...(settings.sentinels ? throughSentinels(address) : hostAndPort(address)),
   });
   if (settings.sentinels) redis.on("ready", () => console.log(`server :${redis.stream.remotePort}`));
+  // ioredis stops reconnecting for good if it hears of a failover while it is asking a Sentinel for the primary.
+  redis.on("end", () => {
+    console.log("note the driver gave up, and is connected again");
+    redis.connect().catch(() => {});
+  });
   redis.on("error", () => {}); // The failed request reports it.
   for (const command of ["evalsha", "eval"]) {
     const send = redis[command].bind(redis);
