@@ -18,7 +18,7 @@ Meter::Meter(const Plan& plan, const Ledger& ledger, Result& result, bool histor
       result_(result),
       metrics_(result.metrics),
       history_(history),
-      highest_tokens_(plan.locks.size()),
+      highest_grants_(plan.locks.size()),
       skips_(plan.faults.size()) {
   result.fired.resize(plan.faults.size());
 }
@@ -62,9 +62,14 @@ void Meter::count_grant(TrueTime now, const Ledger::Change& change) {
     break;
   }
   if (hold.mode == Mode::write && hold.grant.token && !hold.cached) {
-    std::optional<Token>& last = highest_tokens_[sim::index(hold.lock)];
-    if (hold.grant.token <= last) ++metrics_.token_regressions;
-    last = std::max(last, hold.grant.token);
+    protocols::Grant& last = highest_grants_[sim::index(hold.lock)];
+    if (hold.grant.token > last.token) {
+      last = hold.grant;
+    } else if (hold.grant.token < last.token || hold.grant.lease != last.lease ||
+               !plan_.service->features().sticky) {
+      // A claim that outlasts its round rightly keeps its token.
+      ++metrics_.token_regressions;
+    }
   }
 }
 

@@ -27,7 +27,7 @@ class Meter {
   Result& result_;
   Metrics& metrics_;
   bool history_;
-  std::vector<std::optional<Token>> highest_tokens_;
+  std::vector<protocols::Grant> highest_grants_;  // By token, for each lock.
   std::vector<std::uint64_t> skips_;
   Histogram open_waits_;
 };
