@@ -10,7 +10,7 @@
 namespace locksim::checkers {
 namespace {
 
-constexpr std::size_t remembered_doers = 1024;
+constexpr std::size_t remembered_effects = 1024;
 // Of the jobs that are missed in a row, the rest are only counted.
 constexpr std::int64_t most_missed_in_a_row = 100;
 
@@ -39,11 +39,13 @@ void JobsOnce::on_fact(const sim::Record& record, const facts::JobDone& fact) {
   Series& series = series_[sim::index(fact.lock)];
   last_effect_ = record.at;
   series.left.erase(fact.job);
+  if (fact.value <= series.highest_value) find_undone(record, fact);
+  series.highest_value = std::max(series.highest_value, fact.value);
   if (!series.done.insert(fact.job)) {
     ++findings_.metrics().duplicate_jobs;
     std::vector<NodeId> clients{fact.client};
-    if (const auto doer = series.doers.find(fact.job); doer != series.doers.end())
-      clients.push_back(doer->second);
+    if (const auto earlier = series.effects.find(fact.job); earlier != series.effects.end())
+      clients.push_back(earlier->second.client);
     findings_.add({.property = Property::data_integrity,
                    .cause = "duplicate_job",
                    .at = record.at,
@@ -54,11 +56,31 @@ void JobsOnce::on_fact(const sim::Record& record, const facts::JobDone& fact) {
                    .event = record.id,
                    .job = fact.job});
   }
-  series.doers[fact.job] = fact.client;
-  if (series.doers.size() <= remembered_doers + series.under_way.size()) return;
-  series.doers.erase(std::ranges::find_if(series.doers, [&](const auto& doer) {
-    return std::ranges::none_of(series.under_way, [&](const auto& at) { return at.second == doer.first; });
+  Effect& effect = series.effects.try_emplace(fact.job, Effect{fact.client, fact.value}).first->second;
+  effect = {fact.client, std::min(effect.value, fact.value)};
+  if (series.effects.size() <= remembered_effects + series.under_way.size()) return;
+  series.effects.erase(std::ranges::find_if(series.effects, [&](const auto& each) {
+    return std::ranges::none_of(series.under_way, [&](const auto& at) { return at.second == each.first; });
   }));
+}
+
+// The resource has gone back to an older copy. Of the effects that it lacks, those of earlier jobs stay lost.
+void JobsOnce::find_undone(const sim::Record& record, const facts::JobDone& fact) {
+  std::erase_if(series_[sim::index(fact.lock)].effects, [&](const auto& each) {
+    const auto& [job, effect] = each;
+    if (job >= fact.job || effect.value < fact.value) return false;
+    ++undone_;
+    findings_.add({.property = Property::data_integrity,
+                   .cause = "missed_job",
+                   .at = record.at,
+                   .since = record.at,
+                   .until = record.at,
+                   .lock = fact.lock,
+                   .clients = {fact.client, effect.client},
+                   .event = record.id,
+                   .job = job});
+    return true;
+  });
 }
 
 void JobsOnce::on_fact(const sim::Record& record, const facts::JobMarked& fact) {
@@ -95,7 +117,7 @@ std::vector<std::int64_t> JobsOnce::in_hand(const sim::World& world, LockId lock
 }
 
 void JobsOnce::find_missed(const sim::World& world) {
-  std::int64_t missed = 0;
+  std::int64_t missed = undone_;
   for (std::size_t i = 0; i < series_.size(); ++i) {
     const Series& series = series_[i];
     const auto lock = static_cast<LockId>(i);

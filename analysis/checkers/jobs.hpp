@@ -10,7 +10,8 @@
 namespace locksim::checkers {
 
 // Every job takes effect once. A job is missed when the clients have passed it over and nobody is at it any
-// more. One that merely waits its turn is open.
+// more, or when they go on from a copy of the resource that lacks its effect. One that merely waits its turn
+// is open.
 class JobsOnce {
  public:
   JobsOnce(const Plan& plan, Findings& findings);
@@ -31,14 +32,18 @@ class JobsOnce {
     TrueTime at;
     sim::EventId event = sim::EventId::none;
   };
+  struct Effect {
+    NodeId client = NodeId::none;
+    std::int64_t value = 0;  // The resource's count of effects, with this one.
+  };
   // The jobs of one lock.
   struct Series {
     JobSet done;
-    std::int64_t marked = 0, begun = 0;
+    std::int64_t marked = 0, begun = 0, highest_value = 0;
     std::map<NodeId, std::int64_t> under_way;
-    std::map<std::int64_t, NodeId> doers;  // Of the latest jobs, and of those under way.
-    std::map<std::int64_t, Trace> left;    // Begun, and not done.
-    std::map<std::int64_t, Trace> leaps;   // Begun, although the job before never was.
+    std::map<std::int64_t, Effect> effects;  // Of the latest jobs, and of those under way.
+    std::map<std::int64_t, Trace> left;      // Begun, and not done.
+    std::map<std::int64_t, Trace> leaps;     // Begun, although the job before never was.
 
     std::int64_t passed() const { return std::max(marked, begun - 1); }
   };
@@ -47,6 +52,7 @@ class JobsOnce {
   void on_fact(const sim::Record& record, const facts::JobDone& fact);
   void on_fact(const sim::Record& record, const facts::JobMarked& fact);
   void on_fact(const sim::Record& record, const facts::Left& fact);
+  void find_undone(const sim::Record& record, const facts::JobDone& fact);
   void leave(const sim::Record& record, Series& series);
   // Those that a client is at, or whose effect is on its way. Sorted.
   std::vector<std::int64_t> in_hand(const sim::World& world, LockId lock) const;
@@ -57,6 +63,7 @@ class JobsOnce {
   Findings& findings_;
   std::vector<Series> series_;  // By lock. Empty without jobs.
   TrueTime last_effect_;
+  std::int64_t undone_ = 0;
 };
 
 }  // namespace locksim::checkers

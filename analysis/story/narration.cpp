@@ -309,6 +309,9 @@ std::string violation_text(const Plan& plan, const Violation& violation) {
         return fmt::format("{} does job {}, which {} had done already", client(0), violation.job,
                            client(0) == client(1) ? "it" : client(1));
       }
+      if (violation.cause == "missed_job" && violation.clients.size() > 1)
+        return fmt::format("the effect of {}'s job {} is gone, and nobody does it again", client(1),
+                           violation.job);
       if (violation.cause == "missed_job")
         return fmt::format("{} passes job {} over, and it never takes effect", client(0), violation.job);
       return fmt::format("{} overwrites an update by {} that it had not read", client(0), client(1));

@@ -240,6 +240,7 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
   add_if(any_client(plan, reads), "read locks");
   add_if(any_client(plan, reenters), "re-entry");
   add_if(plan.locks.size() > 1, "several locks");
+  add_if(plan.jobs.has_value(), "jobs");
   add_if(any_client(plan,
                     [](const NodePlan& node) {
                       const Workload& work = *node.workload;

@@ -114,8 +114,39 @@ TEST_CASE("an effect that is still on its way is not missed, and one that lands 
   CHECK(explain(plan, 1, result.violations.at(0)).mechanism == "late_write");
 }
 
+TEST_CASE("a transaction makes a job's effect and its mark one, in whichever order they come") {
+  for (const char* scenario : {"job-twice", "job-missed", "job-choices"}) {
+    CAPTURE(scenario);
+    const Result result = test::play(
+        test::plan(scenario, "postgres", {"postgres.lock=transaction", "postgres.resource=database"}));
+    CHECK(result.violations.empty());
+    CHECK(result.settled());
+    CHECK(result.metrics.accepted_writes == result.metrics.due_jobs);
+  }
+}
+
+TEST_CASE("a failover that loses a committed effect has its job done again, or missed") {
+  constexpr std::string_view lagging = R"(
+duration = "55s"
+jobs.every = "10s"
+cluster.servers = 2
+postgres = {lock = "transaction", resource = "database", failover_after = "8s"}
+clients = [{hold = "1s"}]
+faults = [{kind = "partition", target = "s1", from = "s2", at = "19s"}, {kind = "crash", target = "s1", at = "23s"}])";
+  const auto fails_by = [&](std::string_view mark, Harm harm) {
+    const Plan plan = test::plan(lagging, "postgres", {mark});
+    const Result result = test::play(plan);
+    CHECK(harm_of(result) == harm);
+    CHECK(result.violations.at(0).job == 2);
+    return std::string(explain(plan, 1, result.violations.at(0)).mechanism);
+  };
+  CHECK(fails_by("jobs.mark=after", {1, 0}) == "forgotten_mark");
+  CHECK(fails_by("jobs.mark=never", {0, 1}) == "undone_write");
+  CHECK(harm_of(test::play(test::plan(lagging, "postgres", {"postgres.synchronous=true"}))) == Harm{0, 0});
+}
+
 TEST_CASE("under chaos the counts are those of the effects, and a unique key leaves neither kind") {
-  for (const char* protocol : {"redlock", "queue"}) {
+  for (const char* protocol : {"redlock", "postgres", "queue"}) {
     for (std::uint64_t seed = 1; seed <= 2; ++seed) {
       std::map<std::int64_t, std::uint64_t> effects;
       const Result result =

@@ -138,15 +138,7 @@ Explanation explain_undone_write(Explainer& explainer, const Event& undone, cons
   const std::string& loser = explainer.name(lost.client);
   explainer.tell(undone, fmt::format("{} writes {}, and that is committed", loser, lost.value),
                  Rank::essential);
-  const Event* election =
-      explainer.graph.last<facts::LeaderElected>(write.id, [](const Event&, const auto&) { return true; });
-  if (election != nullptr && election->at > TrueTime()) explainer.tell(*election, Rank::essential);
-  const TrueTime first = election != nullptr ? std::min(election->at, undone.at) : undone.at;
-  for (const Fault& fault : explainer.recording.faults) {
-    const auto is_server = [&](NodeId node) { return explainer.plan.is_server(node); };
-    if (std::ranges::any_of(fault.targets, is_server) && fault.during(first, write.at))
-      explainer.tell(fault, Rank::essential);
-  }
+  tell_undoing(explainer, undone, write);
   explainer.tell(write,
                  fmt::format("{} writes {}, on a copy of the data that lacks {}'s write",
                              explainer.name(fact.client), fact.value, loser),
@@ -157,6 +149,18 @@ Explanation explain_undone_write(Explainer& explainer, const Event& undone, cons
 }
 
 }  // namespace
+
+void tell_undoing(Explainer& explainer, const Event& undone, const Event& write) {
+  const Event* election =
+      explainer.graph.last<facts::LeaderElected>(write.id, [](const Event&, const auto&) { return true; });
+  if (election != nullptr && election->at > TrueTime()) explainer.tell(*election, Rank::essential);
+  const TrueTime first = election != nullptr ? std::min(election->at, undone.at) : undone.at;
+  for (const Fault& fault : explainer.recording.faults) {
+    const auto is_server = [&](NodeId node) { return explainer.plan.is_server(node); };
+    if (std::ranges::any_of(fault.targets, is_server) && fault.during(first, write.at))
+      explainer.tell(fault, Rank::essential);
+  }
+}
 
 Explanation explain_overlap(Explainer& explainer) {
   const Violation& violation = explainer.violation;

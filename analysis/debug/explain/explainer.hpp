@@ -121,6 +121,8 @@ Mechanism tell_closed_connection(Explainer& explainer, NodeId client, const Even
 // (data.cpp)
 Mechanism tell_late_write(Explainer& explainer, const Section& earlier, const Event& write,
                           const Section& later);
+// What happened to the servers, so that they had lost the `undone` event by the time of the `write`.
+void tell_undoing(Explainer& explainer, const Event& undone, const Event& write);
 Explanation explain_overlap(Explainer& explainer);
 Explanation explain_lost_update(Explainer& explainer);
 // (jobs.cpp)

@@ -82,11 +82,7 @@ Mechanism tell_second_run(Explainer& explainer, const Attempt& earlier, const At
   if (const Event* mark = explainer.graph.first<facts::JobMarked>(EventId::none, later.section.granted->id,
                                                                   of_the_job(explainer))) {
     explainer.tell(*mark, Rank::essential);
-    for (const Fault& fault : explainer.recording.faults) {
-      if (explainer.plan.is_server(fault.targets.front()) && fault.during(mark->at, later.begun->at))
-        explainer.tell(fault, Rank::essential);
-    }
-    explainer.tell_context(mark->at, *later.section.granted, false);
+    tell_undoing(explainer, *mark, *later.begun);
     return mechanisms::forgotten_mark;
   }
   if (earlier.effect->id > later.begun->id)
@@ -112,7 +108,20 @@ Mechanism tell_duplicate(Explainer& explainer, const Event& second) {
   return tell_second_run(explainer, earlier, later);
 }
 
+Mechanism tell_undone(Explainer& explainer, const Event& next) {
+  const Event* effect = explainer.graph.last<facts::JobDone>(next.id, of_the_job(explainer));
+  if (effect == nullptr) throw LimitExceeded("the job's effect lies too many events back to explain it");
+  explainer.tell(*effect, effect_text(explainer, *effect), Rank::essential);
+  tell_undoing(explainer, *effect, next);
+  explainer.tell(next,
+                 fmt::format("{}, on a copy of the data that lacks job {}", effect_text(explainer, next),
+                             explainer.violation.job),
+                 Rank::violation);
+  return mechanisms::undone_write;
+}
+
 Mechanism tell_missed(Explainer& explainer, const Event& moment) {
+  if (moment.payload.is<facts::JobDone>()) return tell_undone(explainer, moment);
   const Violation& violation = explainer.violation;
   const std::optional<Attempt> attempt = attempt_before(explainer, violation.clients.front(), moment);
   if (attempt) {
@@ -157,7 +166,7 @@ void tell_effects(Explainer& explainer, const Section& section) {
 
 Explanation explain_job(Explainer& explainer) {
   const Event& event = *explainer.graph.find(explainer.violation.event);
-  const bool twice = event.payload.is<facts::JobDone>();
+  const bool twice = explainer.violation.cause == "duplicate_job";
   return explainer.finish(twice ? tell_duplicate(explainer, event) : tell_missed(explainer, event), "");
 }
 
