@@ -91,6 +91,26 @@ class CourseTest(CommandTest):
         columns = self.printed.splitlines()[0].split(",")
         self.assertLessEqual({"requests_per_acquire", "overtakes"}, set(columns))
 
+    def test_do_you_need_a_lock(self):
+        page = "course/7-do-you-need-a-lock.md"
+        locks, *cures, power_loss = (comparison["rows"] for comparison in self.play(page))
+        cures = [row for rows in cures for row in rows]
+        for row in locks + cures:
+            self.assertEqual((row["metrics"]["due_jobs"], row["metrics"]["missed_jobs"]), (35, 0))
+        self.assertEqual({row["properties"]["data_integrity"]["unsettled"] for row in cures}, {0})
+        figures = [(row, row["properties"]["mutual_exclusion"]["violated"], row["metrics"]["duplicate_jobs"])
+                   for row in locks]
+        figures += [(row, row["metrics"]["duplicate_jobs"], row["metrics"]["refused_writes"] / 5)
+                    for row in cures]
+        shown = re.findall(r"^\| .*`(\w+)`.* \| (\d+) \| ([\d.]+) \| (\d+) s \|$",
+                           (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE)
+        self.assertEqual([(name, *map(float, numbers)) for name, *numbers in shown],
+                         [(row["protocol"], *counts, round(row["metrics"]["longest_stall_s"]))
+                          for row, *counts in figures])
+        self.assertEqual([(row["properties"]["progress"]["violated"], row["metrics"]["duplicate_jobs"],
+                           row["metrics"]["accepted_writes"]) for row in power_loss],
+                         [(0, 0, 35), (5, 0, 5), (0, 0, 35)])
+
     def test_the_guides_show_what_the_program_prints(self):
         shutil.copytree(ROOT / "examples" / "review", self.folder, dirs_exist_ok=True)
         for name in "teach", "reproduce", "sweep", "review":

@@ -14,7 +14,7 @@ MECHANISMS = {
     "deadlock": ["deadlock", "zookeeper-later-writer"],
     "deposed_leader": ["etcd-stalled-disk"],
     "disjoint_quorums": ["zookeeper-small-quorum"],
-    "effect_without_mark": ["job-twice"],
+    "effect_without_mark": ["job-choices", "job-twice"],
     "evicted_claim": ["redis-eviction"],
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
                         "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart"],
@@ -159,9 +159,10 @@ class ExplainTest(CommandTest):
                             ("job-missed", ["unique jobs.mark=after", "version jobs.mark=together"]),
                             ("job-unmarked", ["unique jobs.mark=after", "version jobs.mark=together"])]:
             remedies = self.json("explain", name, "--seeds", 5)["remedies"]
-            self.assertEqual([" ".join(remedy["set"]) for remedy in remedies if remedy["helps"]],
-                             [f"resource.guard={cure}" for cure in cures], name)
-            self.assertIn("queue", [remedy["protocol"] for remedy in remedies])
+            # A queue's offsets are the marks that the clients do not keep.
+            queue = ["queue"] if name == "job-unmarked" else []
+            helpful = [" ".join(each["set"]) or each["protocol"] for each in remedies if each["helps"]]
+            self.assertEqual(helpful, [f"resource.guard={cure}" for cure in cures] + queue, name)
 
     def test_a_zombie_consumer_is_cured_by_its_epoch_or_a_unique_key(self):
         remedies = self.remedies("queue-zombie", "--cause", "duplicate_job")
