@@ -112,6 +112,9 @@ bool Ledger::on_fact(Node& node, const sim::Record& record) {
     } else if (const auto* asked = fact.get_if<facts::Asked>(); asked != nullptr && node.wait) {
       node.wait->watched = asked->watched;
       node.wait->watched_since = record.id;
+      node.wait->asleep = false;
+    } else if (fact.is<facts::AwaitsRelease>() && node.wait) {
+      node.wait->asleep = true;
     }
     return false;
   }

@@ -18,6 +18,7 @@ class Ledger {
     sim::EventId event = sim::EventId::none;
     NodeId watched = NodeId::none;
     sim::EventId watched_since = sim::EventId::none;
+    bool asleep = false;  // It has no claim, and asks again only when it hears of a release.
   };
   struct Hold {
     LockId lock{};

@@ -44,6 +44,8 @@ class Diagnosis {
       if (!stuck.servers.empty()) return stuck;
     }
     if (holder) return *holder;
+    if (wait_.asleep && claims_in_the_way().empty() && news_is_overdue())
+      return {"missed_wake_up", {waiter_}};
     if (!semantics_.leader) {
       StallCause rivals{"contention", {waiter_}};
       for (const Ledger::Party& other : ledger_.lock(wait_.lock).waiters) {
@@ -175,10 +177,12 @@ class Diagnosis {
     // The service has given the lock to a client that is still waiting for it.
     if (!semantics_.sessions) return is_present_try(claim) ? "" : "orphan_node";
     if (!reaches_service(claim.client)) return "cut_off";
-    // Until then the news may just be on its way, or waiting for the client to reconnect.
-    const bool overdue =
-        now_ - ledger_.lock(claim.lock).queue_moved > std::min(plan_.effective_ttl, plan_.max_stall / 2);
-    return client.wait->watched != NodeId::none && overdue ? "missed_wake_up" : "";
+    return client.wait->watched != NodeId::none && news_is_overdue() ? "missed_wake_up" : "";
+  }
+
+  // Until then the news of a release may just be on its way, or waiting for the client to reconnect.
+  bool news_is_overdue() const {
+    return now_ - ledger_.lock(wait_.lock).queue_moved > std::min(plan_.effective_ttl, plan_.max_stall / 2);
   }
 
   const Plan& plan_;

@@ -183,6 +183,11 @@ inline constexpr Mechanism renewed_without_work{
 inline constexpr Mechanism orphan_claim{"orphan_claim",
                                         "Every claim has a client that will use it and then release it.",
                                         "A leftover claim that no client counted on stood in the way.", true};
+inline constexpr Mechanism surplus_hold{
+    "surplus_hold",
+    "An acquire takes effect once, so that one release undoes it. The server counts every copy that reaches "
+    "it.",
+    "A repeated acquire was counted more than once, so the claim outlasted its release.", true};
 inline constexpr Mechanism missed_wake_up{"missed_wake_up", "A waiter hears when its turn has come.",
                                           "A waiter was not told that its turn had come.", true};
 inline constexpr Mechanism slow_server_clock{

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <utility>
 
 #include "analysis/debug/explain/lease_timer.hpp"
 #include "analysis/story/narration.hpp"
@@ -30,6 +31,7 @@ class Stall {
     tell_bound_and_end();
     const std::string_view cause = violation_.cause;
     if (cause == "deadlock") return tell_deadlock();
+    if (cause == "missed_wake_up" && !semantics_.queue) return tell_sleeper();
     if (cause.ends_with("_holder") || cause == "orphan_node" || cause == "missed_wake_up")
       return tell_blocker();
     return tell_service();
@@ -304,6 +306,53 @@ class Stall {
     return mechanisms::stranded_claim;
   }
 
+  // A waiter without a claim, beside a free lock.
+  Mechanism tell_sleeper() {
+    const Event* sleep = last_by<facts::AwaitsRelease>(waiter_);
+    const EventId since = sleep != nullptr ? sleep->id : violation_.event;
+    if (sleep != nullptr) explainer_.tell(*sleep, Rank::essential);
+    const Event* removal = graph_.first<facts::ClaimRemoved>(
+        since, moment_, [&](const Event&, const auto& fact) { return fact.lock == violation_.lock; });
+    if (removal != nullptr) explainer_.tell(*removal, Rank::essential);
+    const TrueTime first = sleep != nullptr ? sleep->at : violation_.since;
+    for (const Fault& fault : explainer_.recording.faults) {
+      const auto bears = [&](NodeId node) { return node == waiter_ || plan_.is_server(node); };
+      if (std::ranges::any_of(fault.targets, bears) && fault.during(first, violation_.at))
+        explainer_.tell(fault, Rank::essential);
+    }
+    explainer_.tell(violation_.at, last_,
+                    fmt::format("{} is free, but no word of that has reached {}, which sleeps on",
+                                lock_text(plan_, violation_.lock), name(waiter_)),
+                    Rank::essential);
+    return mechanisms::missed_wake_up;
+  }
+
+  // Says whether the client's last release ran, and yet left holds on the claim.
+  bool tell_surplus_holds(const ServiceView::Claim& claim) {
+    const Event *raised = nullptr, *left_over = nullptr;
+    std::int64_t count = 1;
+    for (const Event* event : graph_.all<facts::HoldsCounted>(
+             EventId::none, moment_, [&](const Event&, const facts::HoldsCounted& fact) {
+               return fact.lock == claim.lock && fact.client == claim.client && fact.lease == claim.lease;
+             })) {
+      const std::int64_t before = std::exchange(count, event->as<facts::HoldsCounted>().count);
+      const auto section = explainer_.section(claim.client, event->id);
+      const bool inside = section && (section->ended == nullptr || section->ended->id > event->id);
+      if (count > before && left_over == nullptr) raised = event;
+      if (count < before && !inside && left_over == nullptr) left_over = event;
+    }
+    if (raised == nullptr || left_over == nullptr) return false;
+    const Event* request = graph_.last<facts::Requested>(
+        raised->id, [&](const Event& event, const auto&) { return event.node == claim.client; });
+    if (request != nullptr) tell_blocker_obstacle(claim.client, request->id, raised->id);
+    explainer_.tell(*raised, record_text(plan_, *raised) + ", since an acquire has run again",
+                    Rank::essential);
+    explainer_.tell(*left_over,
+                    fmt::format("{}: the release takes off only one hold", record_text(plan_, *left_over)),
+                    Rank::essential);
+    return true;
+  }
+
   Mechanism tell_blocker() {
     const NodeId blocker = violation_.clients.back();
     const auto [server, claim] = standing_claim(blocker);
@@ -328,6 +377,7 @@ class Stall {
       tell_blocker_obstacle(blocker, added != nullptr ? added->id : violation_.event, moment_);
       return mechanisms::missed_wake_up;
     }
+    if (orphan && tell_surplus_holds(*claim)) return mechanisms::surplus_hold;
     const Mechanism why_standing =
         semantics_.has_ttl() ? tell_timer(server, *claim) : tell_connection(server, blocker);
     const bool slow_clock = why_standing.name == mechanisms::slow_server_clock.name ||
