@@ -18,4 +18,10 @@ struct Deployment {
   std::size_t quorum() const { return sentinels / 2 + 1; }
 };
 
+// min-replicas-to-write and min-replicas-max-lag. Either turns the rule off by being 0.
+struct MinReplicas {
+  int to_write = 0;
+  Duration max_lag{};
+};
+
 }  // namespace locksim::redis

@@ -41,6 +41,52 @@ struct ReplicaAck {
   void describe(Fields& out) const { out.add("offset", offset); }
 };
 
+// A WAIT cannot go by the acknowledgement that comes once a second.
+struct GetAck {
+  static constexpr std::string_view kind = "REPLCONF GETACK";
+  static constexpr Traffic traffic = Traffic::heartbeat;
+};
+
+// ---- Clients and servers, beyond their writes ----
+
+// Its Reply has connected_slaves.
+struct CountReplicas {
+  static constexpr std::string_view kind = "INFO replication";
+  static constexpr Traffic traffic = Traffic::request;
+};
+
+// Pong answers it.
+struct ClientPing {
+  static constexpr std::string_view kind = "PING";
+  static constexpr Traffic traffic = Traffic::heartbeat;
+};
+
+// To the channel on which Redisson's unlock script publishes. A connection has one lock's channel at a time.
+struct Subscribe {
+  static constexpr std::string_view kind = "SUBSCRIBE";
+  static constexpr Traffic traffic = Traffic::request;
+  LockId lock{};
+  std::uint32_t serial = 0;  // It comes back, and stands for the order of the replies.
+  void describe(Fields& out) const { out.add("lock", lock); }
+};
+
+struct Subscribed {
+  static constexpr std::string_view kind = "SUBSCRIBE reply";
+  std::uint32_t serial = 0;
+};
+
+struct Unsubscribe {
+  static constexpr std::string_view kind = "UNSUBSCRIBE";
+  static constexpr Traffic traffic = Traffic::request;
+};
+
+// Nothing keeps it for a subscriber that is not connected.
+struct Published {
+  static constexpr std::string_view kind = "unlock message";
+  LockId lock{};
+  void describe(Fields& out) const { out.add("lock", lock); }
+};
+
 // ---- Sentinels and servers ----
 
 struct Ping {
@@ -119,6 +165,19 @@ struct IsPrimaryDownReply {
 // It also subscribes the connection to +switch-master.
 struct GetPrimary {
   static constexpr std::string_view kind = "get-master-addr-by-name";
+};
+
+// The same question from a client that asks again and again, and subscribes to nothing.
+struct PollPrimary {
+  static constexpr std::string_view kind = GetPrimary::kind;
+  static constexpr Traffic traffic = Traffic::heartbeat;
+};
+
+struct PolledAddress {
+  static constexpr std::string_view kind = "master address";
+  static constexpr Traffic traffic = Traffic::heartbeat;
+  NodeId primary = NodeId::none;
+  void describe(Fields& out) const { out.add("primary", primary); }
 };
 
 struct PrimaryAddress {

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "protocols/redis/client.hpp"
 #include "protocols/redis/constants.hpp"
+#include "protocols/redis/redisson/client.hpp"
 #include "protocols/redis/sentinel.hpp"
 #include "protocols/redis/server.hpp"
 
@@ -42,25 +46,110 @@ constexpr Setting failover_timeout{"redis.failover_timeout",
                                    "waits twice this before the next.",
                                    "failover-timeout"};
 constexpr Setting timeout{
-    "redis.timeout", Type::duration, "3s", "",
+    "redis.timeout",
+    Type::duration,
+    "3s",
+    "",
     "How long a client gives the primary to accept a connection, and then to reply; 0 "
-    "for no limit. A timeout does not cancel the command, and the driver sends it up to three more times."};
+    "for no limit. A timeout does not cancel the command, and the driver may send it again.",
+    "timeout"};
 constexpr Setting retry{"redis.retry", Type::distribution, "uniform(50ms, 250ms)", "",
-                        "The delay between attempts, and at least 1 ms. A client keeps trying."};
+                        "The delay between attempts, and at least 1 ms. With Redisson, the delay before the "
+                        "application calls `lock()` again after an exception."};
 constexpr Setting checked_release{"redis.checked_release", Type::boolean, "true", "",
                                   "Release only if the key still has the client's value, not by a bare DEL."};
 constexpr Setting extend{"redis.extend", Type::boolean, "false", "",
                          "Renew every TTL/3, if the value still matches."};
 constexpr Setting max_extensions{"redis.max_extensions", Type::integer, "", "0..",
                                  "How often one grant may be extended. By default there is no limit."};
-constexpr Setting noeviction{"redis.noeviction", Type::boolean, "false", "",
+constexpr Setting noeviction{"redis.noeviction",
+                             Type::boolean,
+                             "false",
+                             "",
                              "The servers never evict a key, so an `evict` fault does nothing. Redis ships "
-                             "with this policy; a cache has another."};
+                             "with this policy; a cache has another.",
+                             "maxmemory-policy"};
+constexpr Setting min_replicas_to_write{
+    "redis.min_replicas_to_write",
+    Type::integer,
+    "",
+    "0..50",
+    "A primary refuses writes while fewer replicas than this are in touch. By default it needs none.",
+    "min-replicas-to-write"};
+constexpr Setting min_replicas_max_lag{
+    "redis.min_replicas_max_lag",
+    Type::duration,
+    "10s",
+    "1s..",
+    "A replica is in touch for this long after an acknowledgement, in whole seconds.",
+    "min-replicas-max-lag"};
+constexpr Setting wait_replicas{"redis.wait_replicas", Type::integer, "", "0..50",
+                                "The plain client sends `WAIT` with each grant and extension, and counts it "
+                                "only if this many replicas have it. "
+                                "By default it sends none."};
+constexpr Setting wait_timeout{"redis.wait_timeout",
+                               Type::duration,
+                               "1s",
+                               "1ms..",
+                               "How long the primary may hold a reply for a `WAIT`.",
+                               "slavesSyncTimeout"};
+constexpr Setting client{"redis.client", Type::choice, "plain", "plain|redisson",
+                         "`plain` is `SET NX PX` through go-redis. `redisson` is Redisson's `RLock`, whose "
+                         "watchdog timeout is `lock.ttl`."};
+constexpr Setting redisson_version{"redis.redisson_version", Type::choice, "4.7", "4.7|3.31",
+                                   "3.31 stops renewing after an error, retries 3 times at 1.5 s, and "
+                                   "repeats an unanswered script even on a single server."};
+constexpr Setting fenced{
+    "redis.fenced", Type::boolean, "false", "",
+    "Use Redisson's `RFencedLock`, which gives a fencing token from a counter on the primary."};
+constexpr Setting check_synced_replicas{
+    "redis.check_synced_replicas",
+    Type::boolean,
+    "true",
+    "",
+    "Redisson counts a script as failed if the primary has replicas and none acknowledges it.",
+    "checkLockSyncedSlaves"};
+constexpr Setting retry_attempts{
+    "redis.retry_attempts",
+    Type::integer,
+    "",
+    "0..1000",
+    "How often Redisson sends a command again before it throws. By default it is 4, or 3 with 3.31.",
+    "retryAttempts"};
+constexpr Setting retry_interval{"redis.retry_interval",
+                                 Type::distribution,
+                                 "",
+                                 "",
+                                 "Redisson's delay before it sends a command again. By default it is 0.5 to "
+                                 "1 s at first, and then 1 to 2 s.",
+                                 "retryInterval retryDelay"};
 
-constexpr std::array all{&persistence, &sentinels,       &down_after, &failover_timeout, &timeout,
-                         &retry,       &checked_release, &extend,     &max_extensions,   &noeviction};
+constexpr std::array all{&persistence,
+                         &sentinels,
+                         &down_after,
+                         &failover_timeout,
+                         &timeout,
+                         &retry,
+                         &checked_release,
+                         &extend,
+                         &max_extensions,
+                         &noeviction,
+                         &min_replicas_to_write,
+                         &min_replicas_max_lag,
+                         &wait_replicas,
+                         &wait_timeout,
+                         &client,
+                         &redisson_version,
+                         &fenced,
+                         &check_synced_replicas,
+                         &retry_attempts,
+                         &retry_interval};
 
 }  // namespace keys
+
+int count_or_none(const Table& settings, const Setting& key) {
+  return settings.has(key) ? static_cast<int>(settings.integer(key)) : 0;
+}
 
 // SET NX PX, and an OK is the lock: no arithmetic on the time that it took.
 redlock::Recipe read_recipe(const Table& settings) {
@@ -77,7 +166,31 @@ redlock::Recipe read_recipe(const Table& settings) {
                          .resends = redlock::go_redis_max_retries,
                          .validity_from_the_resend = true};
   if (settings.has(keys::max_extensions)) recipe.max_extensions = settings.integer(keys::max_extensions);
+  recipe.wait = {count_or_none(settings, keys::wait_replicas), settings.duration(keys::wait_timeout)};
+  if (recipe.wait.replicas > 0 && recipe.node_timeout > 0s) recipe.node_timeout += recipe.wait.timeout;
   return recipe;
+}
+
+// Null for the plain client.
+std::shared_ptr<const redisson::Config> read_redisson(const Table& settings, const Deployment& deployment) {
+  if (settings.text(keys::client) != "redisson") return nullptr;
+  redisson::Config config{.deployment = deployment,
+                          .fenced = settings.boolean(keys::fenced),
+                          .timeout = settings.duration(keys::timeout),
+                          .check_lock_synced_slaves = settings.boolean(keys::check_synced_replicas),
+                          .slaves_sync_timeout = settings.duration(keys::wait_timeout),
+                          .call_again = settings.distribution(keys::retry)};
+  if (config.timeout == 0s) throw InputError("redis.timeout must be above 0, since Redisson always has one");
+  if (settings.text(keys::redisson_version) == "3.31") {
+    config.retry_attempts = 3;
+    config.retry_interval = Duration(1500ms);
+    config.always_resends = true;
+    config.renews_after_error = false;
+    config.reuses_latest_connection = false;
+  }
+  if (settings.has(keys::retry_attempts)) config.retry_attempts = settings.integer(keys::retry_attempts);
+  if (settings.has(keys::retry_interval)) config.retry_interval = settings.distribution(keys::retry_interval);
+  return std::make_shared<const redisson::Config>(std::move(config));
 }
 
 class Redis : public protocols::Service {
@@ -86,21 +199,30 @@ class Redis : public protocols::Service {
       : deployment_{static_cast<std::size_t>(cluster.servers),
                     static_cast<std::size_t>(settings.integer(keys::sentinels)),
                     settings.duration(keys::down_after), settings.duration(keys::failover_timeout)},
+        min_replicas_{count_or_none(settings, keys::min_replicas_to_write),
+                      settings.duration(keys::min_replicas_max_lag)},
         recipe_(read_recipe(settings)),
+        redisson_(read_redisson(settings, deployment_)),
         persistence_(settings.choice<redlock::PersistenceMode>(keys::persistence)),
         evicts_(!settings.boolean(keys::noeviction)) {}
 
   int observers() const override { return static_cast<int>(deployment_.sentinels); }
   std::unique_ptr<sim::Process> make_server(NodeId id) const override {
     if (sim::index(id) >= deployment_.servers) return std::make_unique<Sentinel>(deployment_);
-    if (id == Deployment::first_primary) return std::make_unique<Server>(persistence_, std::nullopt);
-    return std::make_unique<Server>(persistence_, Deployment::first_primary);
+    if (id == Deployment::first_primary)
+      return std::make_unique<Server>(persistence_, std::nullopt, min_replicas_);
+    return std::make_unique<Server>(persistence_, Deployment::first_primary, min_replicas_);
   }
   std::unique_ptr<protocols::LockClient> make_client(const protocols::ClientOptions& options) const override {
-    return std::make_unique<Client>(deployment_, recipe_, effective_ttl(options.ttl));
+    const Duration ttl = effective_ttl(options.ttl);
+    if (redisson_) return std::make_unique<redisson::Client>(redisson_, ttl, options.policy);
+    return std::make_unique<Client>(deployment_, recipe_.following(options.policy), ttl);
   }
 
-  protocols::Features features() const override { return {.renewal = recipe_.extend}; }
+  protocols::Features features() const override {
+    if (redisson_) return {.tokens = redisson_->fenced, .renewal = true, .stored_count = true};
+    return {.renewal = recipe_.extend};
+  }
   protocols::Periods periods(Duration /*ttl*/) const override { return {.server = sentinel_info_period}; }
   Duration effective_ttl(Duration ttl) const override { return redlock::whole_milliseconds(ttl); }
   std::string ttl_rule() const override { return "PX takes whole milliseconds"; }
@@ -108,9 +230,21 @@ class Redis : public protocols::Service {
     semantics.words.lease = "key";
     semantics.words.observer = "Sentinel";
     semantics.remedies = {{.set = {{&keys::persistence, "aof-always"}}, .against = {"forgotten_claim"}},
-                          {.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
-                          {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}},
                           {.set = {{&keys::noeviction, "true"}}, .against = {"evicted_claim"}}};
+    auto& remedies = semantics.remedies;
+    if (redisson_) {
+      remedies.push_back({.set = {{&keys::redisson_version, "4.7"}}, .against = {"renewal_stopped"}});
+    } else {
+      remedies.insert(remedies.begin() + 1,
+                      {{.set = {{&keys::extend, "true"}}, .against = {"long_work"}},
+                       {.set = {{&keys::max_extensions, "3"}}, .against = {"renewed_without_work"}}});
+    }
+    if (deployment_.servers == 1 || deployment_.sentinels == 0) return;
+    remedies.push_back({.set = {{&keys::min_replicas_to_write, "1"}}, .against = {"unreplicated_claim"}});
+    if (!redisson_) {
+      remedies.push_back({.set = {{&keys::wait_replicas, std::to_string(deployment_.servers - 1)}},
+                          .against = {"unreplicated_claim"}});
+    }
   }
 
   std::vector<std::string> notes() const override {
@@ -120,6 +254,14 @@ class Redis : public protocols::Service {
           fmt::format("The primary is s1 at first. The servers from s{} on are Sentinels, and hold no data.",
                       deployment_.servers + 1));
     }
+    if (redisson_) {
+      notes.emplace_back(
+          "Redisson is modelled from its source alone. It never tells a holder of a loss, so `on_loss` has "
+          "an effect only with `give_up_after`.");
+    }
+    const int needed = std::max(min_replicas_.to_write, redisson_ ? 0 : recipe_.wait.replicas);
+    if (std::cmp_greater_equal(needed, deployment_.servers))
+      notes.emplace_back("A grant needs more replicas than there are, so no acquire can succeed.");
     return notes;
   }
   std::vector<protocols::Ignored> ignored(const protocols::Usage& /*usage*/) const override {
@@ -127,11 +269,35 @@ class Redis : public protocols::Service {
                                         {"cluster.quorum", "the primary decides alone"}};
     if (persistence_ == redlock::PersistenceMode::none)
       all.push_back({"disk.fsync", "redis.persistence is none"});
-    if (!recipe_.extend) all.push_back({keys::max_extensions.key, "redis.extend is false"});
-    for (const Setting* key : {&keys::down_after, &keys::failover_timeout}) {
-      if (deployment_.sentinels == 0) all.push_back({key->key, "there is no Sentinel"});
-    }
+    const auto add_if = [&all](bool idle, std::initializer_list<std::string_view> names,
+                               std::string_view why) {
+      for (const std::string_view key : names) {
+        if (idle) all.push_back({key, why});
+      }
+    };
+    const bool plain = !redisson_;
+    add_if(deployment_.sentinels == 0, {keys::down_after.key, keys::failover_timeout.key},
+           "there is no Sentinel");
+    add_if(min_replicas_.to_write == 0, {keys::min_replicas_max_lag.key}, "redis.min_replicas_to_write is 0");
+    add_if(plain,
+           {keys::redisson_version.key, keys::fenced.key, keys::check_synced_replicas.key,
+            keys::retry_attempts.key, keys::retry_interval.key},
+           "redis.client is not redisson");
+    add_if(plain && !recipe_.extend, {keys::max_extensions.key, "renew", "renew_every", "renew_after_error"},
+           "redis.extend is false");
+    add_if(plain && recipe_.wait.replicas == 0, {keys::wait_timeout.key}, "redis.wait_replicas is 0");
+    add_if(plain, {"lease_per_acquire"}, "each acquire has a value of its own in any case");
+    add_if(!plain,
+           {keys::checked_release.key, keys::extend.key, keys::max_extensions.key, keys::wait_replicas.key},
+           "Redisson has its own way to renew, release and wait for replicas");
+    add_if(!plain && deployment_.servers == 1, {keys::wait_timeout.key, keys::check_synced_replicas.key},
+           "there is no replica");
     return all;
+  }
+  std::vector<std::string_view> follows() const override {
+    if (!redisson_) return redlock::followed_policy(recipe_);
+    return {"renew",  "renew_every", "renew_after_error", "lease_per_acquire", "give_up_after",
+            "unlock", "retries"};
   }
   bool offers(protocols::Operation operation) const override {
     using protocols::Operation;
@@ -149,7 +315,9 @@ class Redis : public protocols::Service {
 
  private:
   Deployment deployment_;
-  redlock::Recipe recipe_;
+  MinReplicas min_replicas_;
+  redlock::Recipe recipe_;  // Of the plain client.
+  std::shared_ptr<const redisson::Config> redisson_;
   redlock::PersistenceMode persistence_;
   bool evicts_;
 };

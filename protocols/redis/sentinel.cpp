@@ -94,6 +94,8 @@ void Sentinel::on_message(sim::Context& context, sim::ConnectionId connection, N
   } else if (message.is<GetPrimary>()) {
     subscribers_.insert(connection);
     context.send(connection, PrimaryAddress{config_.primary});
+  } else if (message.is<PollPrimary>()) {
+    context.send(connection, PolledAddress{config_.primary});
   } else if (Instance* instance = find(connection)) {
     if (message.is<Pong>()) {
       instance->ponged = context.monotonic();

@@ -1,6 +1,7 @@
 #include "protocols/redis/server.hpp"
 
 #include "protocols/redis/constants.hpp"
+#include "protocols/redis/scripts.hpp"
 #include "protocols/redlock/constants.hpp"
 
 namespace locksim::redis {
@@ -30,8 +31,12 @@ void Server::on_serving(sim::Context& context) {
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId from, sim::View message) {
   if (stopping()) return;
   if (connection == link_) last_heard_ = context.monotonic();
-  const bool handled = message.visit<Replicated, Ping, Hello, Info, Psync, Resync, ReplicaOf>(
-      [&](const auto& content) { handle(context, connection, content); });
+  const bool handled = message.visit<Replicated, Ping, Hello, Info, ReplicaAck, Psync, Resync, ReplicaOf,
+                                     GetAck, ClientPing, Subscribe, Unsubscribe>([&](const auto& content) {
+    handle(context, connection, content);
+  }) || message.visit<TryLock, Unlock, Renew, DropLatch, CountReplicas>([&](const auto&) {
+    take(context, connection, message);
+  });
   if (!handled) redlock::Server::on_message(context, connection, from, message);
 }
 
@@ -39,14 +44,16 @@ void Server::on_timer(sim::Context& context, sim::View tag) {
   if (stopping()) return;
   if (tag.is<ReplicationCron>()) {
     replication_cron(context);
-  } else {
+  } else if (!unblock_on(context, tag)) {
     redlock::Server::on_timer(context, tag);
   }
 }
 
 void Server::on_closed(sim::Context& context, sim::ConnectionId connection, sim::CloseReason /*reason*/) {
-  std::erase(replicas_, connection);
+  if (std::erase_if(replicas_, [connection](const Replica& r) { return r.connection == connection; }) > 0)
+    refresh_good_replicas(context);
   subscribers_.erase(connection);
+  channels_.erase(connection);
   if (connection == link_) lose_link(context);
 }
 
@@ -61,10 +68,30 @@ void Server::describe(sim::Fields& out) const {
   if (is_replica()) out.add("replica_of", config_.primary).add("link", link_up_ ? "up" : "down");
 }
 
+Server::Answer Server::execute(sim::Context& context, sim::ConnectionId connection, sim::View command) {
+  if (command.is<CountReplicas>())
+    return {connection, {.replicas = replicas_heard_within(context, repl_timeout)}};
+  Answer answer{connection, {redlock::Status::read_only}, command.is<Renew>()};
+  const bool scripted = command.visit<TryLock, Unlock, Renew, DropLatch>([&](const auto& script) {
+    if (is_replica()) return;
+    answer.reply = evaluate(context, keyspace(), script);
+    if constexpr (requires { script.wait; }) answer.wait = script.wait;
+  });
+  return scripted ? answer : redlock::Server::execute(context, connection, command);
+}
+
+// The unlock script's PUBLISH goes down the replication stream with its DEL. No other removal publishes.
 void Server::propagate(sim::Context& context, std::span<const redlock::Change> changes) {
   offset_ += std::ssize(changes);
-  for (const sim::ConnectionId replica : replicas_) {
-    for (const redlock::Change& change : changes) context.send(replica, Replicated{change});
+  for (const Replica& replica : replicas_) {
+    for (const redlock::Change& change : changes) context.send(replica.connection, Replicated{change});
+  }
+  for (const redlock::Change& change : changes) {
+    if (change.what != redlock::Change::What::deleted || change.key.role != redlock::Key::Role::lock)
+      continue;
+    for (const auto& [subscriber, lock] : channels_) {
+      if (lock == change.key.lock) context.send(subscriber, Published{lock});
+    }
   }
 }
 
@@ -74,13 +101,14 @@ void Server::handle(sim::Context& context, sim::ConnectionId connection, const P
     context.close(connection);  // NOMASTERLINK
     return;
   }
-  replicas_.push_back(connection);
+  replicas_.push_back({.connection = connection, .ack_time = context.wall()});
+  refresh_good_replicas(context);
   context.send(connection, Resync{keyspace().snapshot(), offset_});
 }
 
 // Even if the primary has restarted empty.
 void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, const Resync& message) {
-  context.emit(Resynced{*config_.primary, keyspace().size(), message.snapshot.keys->size()});
+  context.emit(Resynced{*config_.primary, keyspace().size(), redlock::count_locks(*message.snapshot.keys)});
   drop_replicas(context);
   load(context, message.snapshot);
   offset_ = message.offset;
@@ -104,7 +132,7 @@ void Server::handle(sim::Context& context, sim::ConnectionId connection, const H
     if (sentinel != connection) context.send(sentinel, message);
   }
   if (is_replica() && connection != link_) return;
-  for (const sim::ConnectionId replica : replicas_) context.send(replica, message);
+  for (const Replica& replica : replicas_) context.send(replica.connection, message);
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId connection, const Info& /*message*/) const {
@@ -120,8 +148,23 @@ void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, con
   config_ = message;
   persistence().save_config(context, config_);
   drop_replicas(context);
+  disconnect_blocked(context);
   take_up_role(context);
   before_sleep(context);
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId connection,
+                    const ClientPing& /*message*/) const {
+  context.send(connection, Pong{});
+}
+
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Subscribe& message) {
+  channels_[connection] = message.lock;
+  context.send(connection, Subscribed{message.serial});
+}
+
+void Server::handle(sim::Context& /*context*/, sim::ConnectionId connection, const Unsubscribe& /*message*/) {
+  channels_.erase(connection);
 }
 
 void Server::take_up_role(sim::Context& context) {
@@ -130,6 +173,7 @@ void Server::take_up_role(sim::Context& context) {
   link_up_ = false;
   link_down_since_.reset();
   cron_ = context.set_ticker(0s, replication_cron_period, ReplicationCron{});
+  refresh_good_replicas(context);
   if (is_replica()) return;
   context.emit(facts::LeaderElected{.noun = "epoch", .term = config_.epoch});
   context.emit(facts::Serving{});
@@ -137,8 +181,9 @@ void Server::take_up_role(sim::Context& context) {
 
 void Server::replication_cron(sim::Context& context) {
   if (++cron_loops_ % repl_ping_replica_period == 0) {
-    for (const sim::ConnectionId replica : replicas_) context.send(replica, ReplicaPing{});
+    for (const Replica& replica : replicas_) context.send(replica.connection, ReplicaPing{});
   }
+  refresh_good_replicas(context);
   if (!is_replica()) return;
   if (link_ == sim::ConnectionId::none) {
     last_heard_ = context.monotonic();
@@ -152,7 +197,7 @@ void Server::replication_cron(sim::Context& context) {
 }
 
 void Server::drop_replicas(sim::Context& context) {
-  for (sim::ConnectionId& replica : replicas_) context.close(replica);
+  for (Replica& replica : replicas_) context.close(replica.connection);
   replicas_.clear();
 }
 

@@ -13,7 +13,6 @@ using Kind = protocols::Outcome::Kind;
 constexpr Duration start_up_limit = 1s;
 // Timers count milliseconds, so a retry never comes in the same instant.
 constexpr Duration shortest_sleep = 1ms;
-constexpr int extensions_per_ttl = 3;
 
 struct StartUpOver {
   static constexpr std::string_view kind = "StartUpOver";
@@ -60,6 +59,12 @@ struct StoppedVouching {
 
 }  // namespace
 
+std::vector<std::string_view> followed_policy(const Recipe& recipe) {
+  std::vector<std::string_view> fields{"give_up_after", "unlock", "retries"};
+  if (recipe.extend) fields.insert(fields.end(), {"renew", "renew_every", "renew_after_error"});
+  return fields;
+}
+
 // ---- The application's calls ----
 
 void Client::acquire(sim::Context& context, const protocols::Request& request) {
@@ -92,7 +97,8 @@ void Client::release(sim::Context& context, LockId lock, Mode mode) {
     return;
   }
   context.cancel(found->timer);
-  found->step = Releasing{recipe_->retries_release ? recipe_->attempts_per_call - 1 : 0};
+  found->step =
+      Releasing{recipe_->retries_release ? recipe_->attempts_per_call - 1 : 0, context.monotonic() + ttl_};
   begin_poll(context, *found, Delete{lock, found->value, recipe_->checked_release});
 }
 
@@ -117,7 +123,7 @@ void Client::ask(sim::Context& context, Lock& lock) {
   if (!same_value) lock.value = {context.self(), context.random()() >> 16U};
   ++lock.attempts;
   lock.step = Asking{};
-  begin_poll(context, lock, Set{lock.id, lock.value, ttl_});
+  begin_poll(context, lock, Set{lock.id, lock.value, ttl_, recipe_->wait});
   if (recipe_->budget > 0 && !recipe_->sequential) {
     set_timer(context, lock, std::max(Recipe::share(ttl_, recipe_->budget), shortest_sleep));
   }
@@ -128,12 +134,12 @@ void Client::conclude_attempt(sim::Context& context, Lock& lock) {
   const bool quorum = poll.granted >= recipe_->quorum;
   if (quorum) {
     const Duration began = recipe_->validity_from_the_call ? lock.call_began : poll.began;
-    lock.valid_until = began + ttl_ - recipe_->drift(ttl_);
+    lock.valid_until = began + recipe_->validity(ttl_);
     const Duration validity = lock.valid_until - now(context);
     context.emit(Counted{lock.id, poll.granted, recipe_->servers, validity});
     if (validity > 0s || !recipe_->validity_check) {
       report(Kind::acquired, lock.id, Mode::write, {std::nullopt, lock.value.random, deadline(lock)});
-      lock.extend_at = context.monotonic() + ttl_ / extensions_per_ttl - (now(context) - began);
+      lock.extend_at = context.monotonic() + recipe_->extension_period(ttl_) - (now(context) - began);
       hold(context, lock);
       return;
     }
@@ -142,23 +148,24 @@ void Client::conclude_attempt(sim::Context& context, Lock& lock) {
   const bool unavailable = poll.failed > spare_servers();
   const bool taken = !quorum && !unavailable && poll.refused > 0;
   if (taken && lock.try_only) {
-    undo(context, lock, true);
+    undo(context, lock, Kind::busy);
     return;
   }
   const char* why = quorum ? "no validity is left" : "its time budget is spent";
   if (taken) why = "the key is taken";
-  if (unavailable) why = "too few servers answer";
+  if (unavailable) why = poll.short_of_replicas ? "too few replicas are in touch" : "too few servers answer";
   context.emit(facts::AttemptFailed{lock.id, why});
   if (unavailable) report(Kind::unavailable, lock.id);
-  undo(context, lock, false);
+  const bool fails = !recipe_->calls_again && lock.attempts == recipe_->attempts_per_call;
+  undo(context, lock, fails ? Ending(Kind::failed) : std::nullopt);
 }
 
-void Client::undo(sim::Context& context, Lock& lock, bool then_busy) {
-  lock.step = Undoing{then_busy};
-  const bool last_attempt = then_busy || lock.attempts == recipe_->attempts_per_call;
+void Client::undo(sim::Context& context, Lock& lock, Ending ending) {
+  lock.step = Undoing{ending};
+  const bool last_attempt = ending || lock.attempts == recipe_->attempts_per_call;
   const bool needless =
       recipe_->undo == Recipe::Undo::unless_refused && lock.poll.refused == recipe_->servers;
-  if (needless || (then_busy && !lock.clean_up)) {
+  if (needless || (ending && !lock.clean_up)) {
     conclude(context, lock);
   } else if (recipe_->undo == Recipe::Undo::last_attempt && !last_attempt) {
     wait(context, lock, false);
@@ -188,8 +195,8 @@ void Client::on_holding_timer(sim::Context& context, Lock& lock) {
     set_timer(context, lock, left);
   } else if (may_extend(lock) && context.monotonic() >= lock.extend_at) {
     lock.step = Extending{};
-    lock.extend_at = context.monotonic() + ttl_ / extensions_per_ttl;
-    begin_poll(context, lock, Extend{lock.id, lock.value, ttl_, recipe_->recreate_on_extend});
+    lock.extend_at = context.monotonic() + recipe_->extension_period(ttl_);
+    begin_poll(context, lock, Extend{lock.id, lock.value, ttl_, recipe_->recreate_on_extend, recipe_->wait});
     set_timer(context, lock, left);
   } else {
     hold(context, lock);
@@ -204,8 +211,11 @@ void Client::conclude_extension(sim::Context& context, Lock& lock) {
   // If too few answered, it tries again for as long as the old validity lasts.
   if (lock.poll.granted >= recipe_->quorum && now(context) < lock.valid_until) {
     ++lock.extensions;
-    lock.valid_until = lock.poll.began + ttl_ - recipe_->drift(ttl_);
+    lock.valid_until = lock.poll.began + recipe_->validity(ttl_);
     context.emit(facts::DeadlineMoved{lock.value.random, deadline(lock)});
+  } else if (lock.poll.granted < recipe_->quorum && !recipe_->extend_after_error) {
+    lock.stopped_extending = true;
+    context.emit(facts::RenewalStopped{lock.value.random});
   }
   hold(context, lock);
 }
@@ -246,6 +256,7 @@ Duration Client::time_left(const sim::Context& context, const Lock& lock) const 
 // The command may have taken effect. A SET NX that did is then refused by the client's own key.
 bool Client::resend_later(sim::Context& context, const Lock& lock, Driver::Ticket ticket) const {
   if (++ticket.resent > recipe_->resends) return false;
+  if (lock.is<Releasing>() && recipe_->unlock == Recipe::Unlock::once) return false;
   const Duration least = go_redis_min_retry_backoff;
   const Duration backoff = least + context.random().between(0s, least * (1 << ticket.resent));
   if (backoff >= time_left(context, lock)) return false;
@@ -258,8 +269,11 @@ void Client::take_answers(sim::Context& context) {
     const bool failed = answer.status == Status::no_reply || answer.status == Status::read_only;
     if (failed) on_server_failed(context);
     Lock* lock = awaiting(answer.ticket);
-    if (lock == nullptr || (failed && resend_later(context, *lock, answer.ticket))) continue;
-    count(context, *lock, answer.status);
+    const bool passing = failed || answer.status == Status::no_replicas;
+    if (lock == nullptr || (passing && resend_later(context, *lock, answer.ticket))) continue;
+    const bool unconfirmed =
+        answer.status == Status::ok && answer.replicas && *answer.replicas < recipe_->wait.replicas;
+    count(context, *lock, unconfirmed ? Status::no_replicas : answer.status);
   }
   driver_.answers().clear();
   if (ready_timer_ != sim::TimerId::none && !driver_.dialling()) report_ready(context);
@@ -272,6 +286,7 @@ void Client::count(sim::Context& context, Lock& lock, Status status) {
     ++lock.poll.refused;
   } else {
     ++lock.poll.failed;
+    lock.poll.short_of_replicas = status == Status::no_replicas;
   }
   if (is_decided(context, lock)) {
     conclude(context, lock);
@@ -300,15 +315,23 @@ void Client::conclude(sim::Context& context, Lock& lock) {
     conclude_attempt(context, lock);
   } else if (lock.is<Extending>()) {
     conclude_extension(context, lock);
-  } else if (lock.is<Undoing>() && !std::get<Undoing>(lock.step).then_busy) {
+  } else if (lock.is<Undoing>() && !std::get<Undoing>(lock.step).ending) {
     wait(context, lock, true);
-  } else if (lock.is<Releasing>() && lock.poll.granted < recipe_->quorum &&
-             std::get<Releasing>(lock.step).retries_left-- > 0) {
+  } else if (lock.is<Releasing>() && repeats_release(context, lock)) {
     set_timer(context, lock, retry_delay(context));
   } else {
-    report(lock.is<Releasing>() ? Kind::released : Kind::busy, lock.id);
+    report(lock.is<Releasing>() ? Kind::released : *std::get<Undoing>(lock.step).ending, lock.id);
     forget(context, lock);
   }
+}
+
+bool Client::repeats_release(const sim::Context& context, Lock& lock) const {
+  auto& releasing = std::get<Releasing>(lock.step);
+  const Poll& poll = lock.poll;
+  if (recipe_->unlock == Recipe::Unlock::library)
+    return poll.granted < recipe_->quorum && releasing.retries_left-- > 0;
+  return recipe_->unlock != Recipe::Unlock::once && poll.granted + poll.refused < recipe_->quorum &&
+         context.monotonic() < releasing.needless_from;
 }
 
 // ---- Events ----
@@ -408,7 +431,8 @@ void Client::report_ready(sim::Context& context) {
 }
 
 bool Client::may_extend(const Lock& lock) const {
-  return recipe_->extend && (!recipe_->max_extensions || lock.extensions < *recipe_->max_extensions);
+  return recipe_->extend && !lock.stopped_extending &&
+         (!recipe_->max_extensions || lock.extensions < *recipe_->max_extensions);
 }
 
 Duration Client::now(const sim::Context& context) const {

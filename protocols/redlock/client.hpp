@@ -11,6 +11,8 @@
 //   5. Extending  Optionally reset the TTL on a quorum before the validity ends, and go to 4.
 //   6. Releasing  Delete the key on every server where it still has this value.
 
+#include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -22,9 +24,10 @@ namespace locksim::redlock {
 
 class Client : public sim::Copyable<Client, protocols::LockClient> {
  public:
-  // The recipe must outlive the client.
   Client(const Recipe& recipe, Duration ttl)
-      : recipe_(&recipe), ttl_(ttl), driver_(recipe.servers, recipe.timeout(ttl)) {}
+      : recipe_(std::make_shared<const Recipe>(recipe)),
+        ttl_(ttl),
+        driver_(recipe.servers, recipe.timeout(ttl)) {}
 
   void acquire(sim::Context& context, const protocols::Request& request) override;
   void abandon(sim::Context& context, LockId lock, bool clean_up) override;
@@ -48,9 +51,12 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   virtual void on_server_failed(sim::Context& /*context*/) {}
 
  private:
+  // The outcome that ends the acquire, if it makes no further attempt.
+  using Ending = std::optional<protocols::Outcome::Kind>;
+
   struct Asking {};
   struct Undoing {
-    bool then_busy = false;
+    Ending ending;
   };
   struct Waiting {
     bool undone = false;
@@ -61,6 +67,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   struct Lost {};
   struct Releasing {
     int retries_left = 0;
+    MonotonicTime needless_from;  // By then the keys have run out.
   };
 
   // One command, put to the servers.
@@ -69,6 +76,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     Command command;
     Duration began{};
     int asked = 0, granted = 0, refused = 0, failed = 0;
+    bool short_of_replicas = false;
   };
 
   // Times are readings of the recipe's clock.
@@ -83,6 +91,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
     Duration valid_until{};
     MonotonicTime extend_at;
     std::int64_t extensions = 0;
+    bool stopped_extending = false;
     Poll poll;
     sim::TimerId timer = sim::TimerId::none;
 
@@ -94,7 +103,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
 
   void ask(sim::Context& context, Lock& lock);
   void conclude_attempt(sim::Context& context, Lock& lock);
-  void undo(sim::Context& context, Lock& lock, bool then_busy);
+  void undo(sim::Context& context, Lock& lock, Ending ending);
   void wait(sim::Context& context, Lock& lock, bool undone);
   void hold(sim::Context& context, Lock& lock);
   void on_holding_timer(sim::Context& context, Lock& lock);
@@ -109,6 +118,7 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   void count(sim::Context& context, Lock& lock, Status status);
   bool is_decided(const sim::Context& context, const Lock& lock) const;
   void conclude(sim::Context& context, Lock& lock);
+  bool repeats_release(const sim::Context& context, Lock& lock) const;
 
   Lock* find(LockId id);
   // Null if the answer no longer matters.
@@ -122,12 +132,15 @@ class Client : public sim::Copyable<Client, protocols::LockClient> {
   Deadline deadline(const Lock& lock) const;
   int spare_servers() const { return recipe_->servers - recipe_->quorum; }
 
-  const Recipe* recipe_;
+  std::shared_ptr<const Recipe> recipe_;
   Duration ttl_;
   Driver driver_;
   std::vector<Lock> locks_;
   std::uint32_t polls_ = 0;
   sim::TimerId ready_timer_ = sim::TimerId::none;
 };
+
+// The fields of Policy that Recipe::following takes up.
+std::vector<std::string_view> followed_policy(const Recipe& recipe);
 
 }  // namespace locksim::redlock

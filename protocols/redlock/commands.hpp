@@ -2,6 +2,7 @@
 
 // What clients and Redis servers say to each other. A server answers a connection's commands in order.
 
+#include <optional>
 #include <variant>
 
 #include "protocols/lock.hpp"
@@ -16,6 +17,16 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
+// WAIT, in one pipeline with the write before it. The reply comes once this many replicas have acknowledged
+// the write, or after the timeout. It undoes nothing.
+struct Wait {
+  int replicas = 0;  // With 0 there is no WAIT.
+  Duration timeout{};
+  void describe(sim::Fields& out) const {
+    if (replicas > 0) out.add("wait_for", replicas);
+  }
+};
+
 // SET key value NX PX ttl
 struct Set {
   static constexpr std::string_view kind = "SET NX PX";
@@ -23,7 +34,10 @@ struct Set {
   LockId lock{};
   Value value;
   Duration ttl{};
-  void describe(sim::Fields& out) const { out.add("lock", lock).add("value", value.random).add("ttl", ttl); }
+  Wait wait;
+  void describe(sim::Fields& out) const {
+    wait.describe(out.add("lock", lock).add("value", value.random).add("ttl", ttl));
+  }
 };
 
 // The script that deletes the key if its value matches, or else a bare DEL.
@@ -47,8 +61,10 @@ struct Extend {
   Value value;
   Duration ttl{};
   bool recreate = false;  // Set the key if it is missing.
+  Wait wait;
   void describe(sim::Fields& out) const {
     out.add("lock", lock).add("if_value", value.random).add("ttl", ttl).add("recreate", recreate);
+    wait.describe(out);
   }
 };
 
@@ -62,17 +78,23 @@ using Command = std::variant<Set, Delete, Extend, OtherWrite>;
 
 enum class Status : std::uint8_t {
   ok,
-  refused,    // The key exists (SET), or is missing or someone else's (the scripts).
-  read_only,  // The server is a replica.
-  no_reply,   // Never sent: the client's own word for a timeout or a broken connection.
+  refused,      // The key exists (SET), or is missing or someone else's (the scripts).
+  read_only,    // The server is a replica.
+  no_reply,     // Never sent: the client's own word for a timeout or a broken connection.
+  no_replicas,  // The primary has fewer good replicas than min-replicas-to-write.
 };
 
 struct Reply {
   static constexpr std::string_view kind = "Reply";
   Status status = Status::ok;
+  std::optional<int> replicas;          // What WAIT or INFO has counted.
+  std::optional<std::int64_t> integer;  // What a script returns.
+  LeaseId lease = 0;                    // Of the key that a script has granted. It is there for the reader.
   void describe(sim::Fields& out) const {
-    constexpr std::array names{"OK", "refused", "READONLY", "none"};
+    constexpr std::array names{"OK", "refused", "READONLY", "none", "NOREPLICAS"};
     out.add("result", names[static_cast<std::size_t>(status)]);
+    if (integer) out.add("returns", integer);
+    if (replicas) out.add("replicas", replicas);
   }
 };
 
@@ -80,7 +102,8 @@ struct ExtendReply {
   static constexpr std::string_view kind = "PEXPIRE reply";
   static constexpr sim::Traffic traffic = sim::Traffic::renewal;
   Status status = Status::ok;
-  void describe(sim::Fields& out) const { Reply{status}.describe(out); }
+  std::optional<int> replicas;
+  void describe(sim::Fields& out) const { Reply{status, replicas}.describe(out); }
 };
 
 }  // namespace locksim::redlock

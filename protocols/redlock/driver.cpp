@@ -59,7 +59,7 @@ void Driver::on_message(sim::Context& context, sim::ConnectionId connection, sim
   if (link == nullptr) return;
   message.visit<Reply, ExtendReply>([&](const auto& reply) {
     LOCKSIM_ASSERT(link->answered < link->calls.size());
-    answers_.push_back({link->calls[link->answered++].ticket, reply.status});
+    answers_.push_back({link->calls[link->answered++].ticket, reply.status, reply.replicas});
     if (2 * link->answered >= link->calls.size()) {
       link->calls.erase(link->calls.begin(), link->calls.begin() + std::exchange(link->answered, 0));
     }

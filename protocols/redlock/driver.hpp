@@ -25,6 +25,7 @@ class Driver {
   struct Answer {
     Ticket ticket;
     Status status = Status::ok;
+    std::optional<int> replicas;  // If a WAIT went with the command.
   };
 
   // Link i leads to node i, until it is redirected.

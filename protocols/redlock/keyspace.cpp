@@ -10,23 +10,35 @@ namespace locksim::redlock {
 
 bool is_expired(const Key& key, WallTime now) { return whole_milliseconds(now) > key.deadline; }
 
+std::size_t count_locks(std::span<const Key> keys) {
+  return static_cast<std::size_t>(std::ranges::count(keys, Key::Role::lock, &Key::role));
+}
+
 void Change::describe(sim::Fields& out) const {
+  if (key.role != Key::Role::lock) {
+    const char* latch = what == What::set ? "SET unlock latch" : "DEL unlock latch";
+    out.add("command", key.role == Key::Role::token_counter ? "INCR token" : latch).add("lock", key.lock);
+    return;
+  }
   constexpr std::array names{"SET PXAT", "DEL", "DEL (expired)", "SET", "DEL (operator)", "DEL (evicted)"};
   out.add("command", names[static_cast<std::size_t>(what)]);
   if (what != What::other) out.add("lock", key.lock).add("client", key.value.client);
   if (what == What::set) out.add("deadline", key.deadline);
+  if (what == What::set && key.count > 0) out.add("holds", key.count);
 }
 
 Status Keyspace::execute(sim::Context& context, const Set& command) {
+  if (!writable_) return Status::no_replicas;
   // NX refuses even the caller's own value.
   if (find_live(context, command.lock) != nullptr) return Status::refused;
-  start_timer(context, command.lock, command.value, command.ttl);
+  start_timer(context, {command.lock, command.value}, command.ttl);
   return Status::ok;
 }
 
 Status Keyspace::execute(sim::Context& context, const Delete& command) {
   const Key* key = find_live(context, command.lock);
   if (key == nullptr || (command.checked && key->value != command.value)) return Status::refused;
+  if (!writable_) return Status::no_replicas;
   apply(context, {Change::What::deleted, command.value.client, *key});
   return Status::ok;
 }
@@ -35,11 +47,13 @@ Status Keyspace::execute(sim::Context& context, const Extend& command) {
   const Key* key = find_live(context, command.lock);
   const bool allowed = key == nullptr ? command.recreate : key->value == command.value;
   if (!allowed) return Status::refused;
-  start_timer(context, command.lock, command.value, command.ttl);
+  if (!writable_) return Status::no_replicas;
+  start_timer(context, {command.lock, command.value}, command.ttl);
   return Status::ok;
 }
 
 Status Keyspace::execute(sim::Context& context, const OtherWrite& /*command*/) {
+  if (!writable_) return Status::no_replicas;
   apply(context, {});
   return Status::ok;
 }
@@ -74,11 +88,12 @@ void Keyspace::sweep(sim::Context& context) {
 void Keyspace::apply(sim::Context& context, const Change& change) {
   changes_.push_back(change);
   if (change.what == Change::What::other) return;
+  if (change.key.role != Key::Role::lock) return apply_beside(context, change);
   Key* key = find(change.key.lock);
   if (change.what != Change::What::set) {
     if (key != nullptr) remove(context, {change.what, change.by, *key});
   } else if (key != nullptr && key->value == change.key.value) {
-    key->deadline = change.key.deadline;
+    *key = change.key;
   } else {
     if (key != nullptr) remove(context, {Change::What::deleted, change.by, *key});
     add(context, change.key, false);
@@ -89,7 +104,21 @@ void Keyspace::load(sim::Context& context, const std::vector<Key>& keys) {
   if (!keys_.empty()) context.emit(facts::ClaimsCleared{});
   keys_.clear();
   places_.clear();
-  for (const Key& key : keys) add(context, key, true);
+  beside_.clear();
+  for (const Key& key : keys) {
+    if (key.role == Key::Role::lock) {
+      add(context, key, true);
+    } else {
+      beside_[key.name()] = key;
+    }
+  }
+}
+
+Snapshot Keyspace::snapshot() const {
+  std::vector<Key> all = keys_;
+  all.reserve(keys_.size() + beside_.size());
+  for (const auto& entry : beside_) all.push_back(entry.second);
+  return {std::make_shared<const std::vector<Key>>(std::move(all))};
 }
 
 void Keyspace::describe(sim::Fields& out) const {
@@ -98,6 +127,7 @@ void Keyspace::describe(sim::Fields& out) const {
     sim::Fields& row = out.row("keys");
     row.add("lock", key.lock).add("client", key.value.client).add("value", key.value.random);
     row.add("deadline", key.deadline);
+    if (key.count > 0) row.add("holds", key.count);
   }
   count_the_rest(out, "keys", keys_.size());
 }
@@ -107,9 +137,26 @@ Key* Keyspace::find(LockId lock) {
   return at < places_.size() && places_[at] != 0 ? &keys_[places_[at] - 1] : nullptr;
 }
 
-Key* Keyspace::find_live(sim::Context& context, LockId lock) {
-  Key* key = find(lock);
+const Key* Keyspace::find_live(sim::Context& context, LockId lock) {
+  const Key* key = find(lock);
   return key == nullptr || expire_if_needed(context, *key) ? nullptr : key;
+}
+
+const Key* Keyspace::find_beside(const sim::Context& context, const Key::Name& name) const {
+  const auto found = beside_.find(name);
+  return found == beside_.end() || is_expired(found->second, context.wall()) ? nullptr : &found->second;
+}
+
+// Each server drops the latches that have expired as it goes, and they are last in the map.
+void Keyspace::apply_beside(const sim::Context& context, const Change& change) {
+  auto latch = beside_.lower_bound({Key::Role::unlock_latch, LockId{}, 0});
+  while (latch != beside_.end())
+    latch = is_expired(latch->second, context.wall()) ? beside_.erase(latch) : std::next(latch);
+  if (change.what == Change::What::set) {
+    beside_[change.key.name()] = change.key;
+  } else {
+    beside_.erase(change.key.name());
+  }
 }
 
 bool Keyspace::expire_if_needed(sim::Context& context, const Key& key) {
@@ -119,11 +166,12 @@ bool Keyspace::expire_if_needed(sim::Context& context, const Key& key) {
   return true;
 }
 
-void Keyspace::start_timer(sim::Context& context, LockId lock, const Value& value, Duration ttl) {
+void Keyspace::start_timer(sim::Context& context, Key key, Duration ttl) {
   using Why = facts::LeaseRenewed::Why;
-  const Why why = find(lock) == nullptr ? Why::granted : Why::renewed;
-  context.emit(facts::LeaseRenewed{"key", value.client, why, value.random, ttl});
-  apply(context, {Change::What::set, value.client, {lock, value, whole_milliseconds(context.wall()) + ttl}});
+  const Why why = find(key.lock) == nullptr ? Why::granted : Why::renewed;
+  context.emit(facts::LeaseRenewed{"key", key.value.client, why, key.value.random, ttl});
+  key.deadline = whole_milliseconds(context.wall()) + ttl;
+  apply(context, {Change::What::set, key.value.client, key});
 }
 
 void Keyspace::add(sim::Context& context, const Key& key, bool recovered) {

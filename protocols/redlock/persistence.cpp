@@ -45,22 +45,22 @@ const char* name(PersistenceMode mode) {
 std::vector<Key> Persistence::recover(sim::Context& context) {
   last_save_ = aof_last_fsync_ = unix_time(context);
   aof_records_ = context.stored().size();
-  std::map<LockId, Key> found;
+  std::map<Key::Name, Key> found;
   for (const sim::Payload& record : context.stored()) {
     if (const auto* snapshot = record.view().get_if<Snapshot>()) {
-      for (const Key& key : *snapshot->keys) found[key.lock] = key;
+      for (const Key& key : *snapshot->keys) found[key.name()] = key;
     } else if (const auto* change = record.view().get_if<Change>()) {
       if (change->what == Change::What::set) {
-        found[change->key.lock] = change->key;
+        found[change->key.name()] = change->key;
       } else if (change->what != Change::What::other) {
-        found.erase(change->key.lock);
+        found.erase(change->key.name());
       }
     } else {
       config_ = record;
     }
   }
   std::vector<Key> keys;
-  for (const auto& [lock, key] : found) {
+  for (const auto& [key_name, key] : found) {
     // Loading an RDB file skips expired keys. Replaying an AOF leaves them to the next sweep.
     if (mode_ != PersistenceMode::rdb || !is_expired(key, context.wall())) keys.push_back(key);
   }
@@ -105,7 +105,7 @@ void Persistence::on_synced(sim::Context& context, sim::View tag) {
     --syncs_;
   } else if (tag.is<TemporaryFileSynced>()) {
     // The rename, and then the fsync of its directory.
-    context.emit(SnapshotSaved{saving_->keys->size()});
+    context.emit(SnapshotSaved{count_locks(*saving_->keys)});
     replace_file(context, *std::exchange(saving_, std::nullopt));
     start_fsync(context);
     dirty_ -= dirty_before_bgsave_;

@@ -8,6 +8,8 @@
 namespace locksim::redlock {
 namespace {
 
+using namespace std::string_view_literals;
+
 namespace keys {
 
 using Type = Setting::Type;
@@ -163,7 +165,7 @@ class Redlock : public protocols::Service {
     return std::make_unique<Server>(persistence_, restart_delay_);
   }
   std::unique_ptr<protocols::LockClient> make_client(const protocols::ClientOptions& options) const override {
-    return std::make_unique<Client>(recipe_, effective_ttl(options.ttl));
+    return std::make_unique<Client>(recipe_.following(options.policy), effective_ttl(options.ttl));
   }
 
   protocols::Features features() const override { return {.renewal = recipe_.extend}; }
@@ -192,11 +194,15 @@ class Redlock : public protocols::Service {
     std::vector<protocols::Ignored> all{{"via", "a client asks every server"}};
     if (persistence_ == PersistenceMode::none) all.push_back({"disk.fsync", "redlock.persistence is none"});
     if (delay_given_) all.push_back({keys::delayed_restart.key, "redlock.restart_delay gives the delay"});
-    for (const Setting* key : {&keys::recreate_on_extend, &keys::max_extensions}) {
-      if (!recipe_.extend) all.push_back({key->key, "redlock.extend is false"});
+    if (!recipe_.extend) {
+      for (const std::string_view key : {keys::recreate_on_extend.key, keys::max_extensions.key, "renew"sv,
+                                         "renew_every"sv, "renew_after_error"sv})
+        all.push_back({key, "redlock.extend is false"});
     }
+    all.push_back({"lease_per_acquire", "each acquire has a value of its own in any case"});
     return all;
   }
+  std::vector<std::string_view> follows() const override { return followed_policy(recipe_); }
   std::optional<std::vector<std::string_view>> compared() const override {
     return std::vector<std::string_view>{
         "redlock.client=node-redlock",   "redlock.client=node-redlock-4", "redlock.clock=wall",

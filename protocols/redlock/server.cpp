@@ -52,7 +52,7 @@ void Server::serve(sim::Context& context) {
   serving_ = true;
   cron_origin_ = context.monotonic();
   const std::vector<Key> keys = persistence_.recover(context);
-  context.emit(DataLoaded{keys.size(), persistence_.mode()});
+  context.emit(DataLoaded{count_locks(keys), persistence_.mode()});
   keyspace_.load(context, keys);
   context.listen(redis_port);
   on_serving(context);
@@ -62,14 +62,13 @@ void Server::serve(sim::Context& context) {
 void Server::on_message(sim::Context& context, sim::ConnectionId connection, NodeId /*from*/,
                         sim::View message) {
   if (stopping_) return;
-  message.visit<Set, Delete, Extend, OtherWrite>([&](const auto& command) {
-    if (persistence_.blocks()) {
-      backlog_.push_back({connection, command});
-      return;
-    }
-    execute(context, {connection, command});
-    before_sleep(context);
-  });
+  message.visit<Set, Delete, Extend, OtherWrite>([&](const auto&) { take(context, connection, message); });
+}
+
+void Server::take(sim::Context& context, sim::ConnectionId connection, sim::View command) {
+  if (persistence_.blocks()) return backlog_.push_back({connection, sim::Payload(command)});
+  answers_.push_back(execute(context, connection, command));
+  before_sleep(context);
 }
 
 void Server::on_timer(sim::Context& context, sim::View tag) {
@@ -94,7 +93,8 @@ void Server::on_synced(sim::Context& context, sim::View tag) {
   if (persistence_.blocks()) return;
   send_output(context);
   // All that arrived meanwhile runs in one turn, and shares the next fsync.
-  for (const Received& received : backlog_) execute(context, received);
+  for (const Received& received : backlog_)
+    answers_.push_back(execute(context, received.connection, received.command.view()));
   backlog_.clear();
   before_sleep(context);
   for (const protocols::Order& order : std::exchange(orders_, {})) obey(context, order);
@@ -114,6 +114,8 @@ void Server::obey(sim::Context& context, const protocols::Order& order) {
   if (!serving_ || is_replica() || order.operation == Operation::transfer_leader) return;
   if (order.operation == Operation::evict) {
     keyspace_.evict_all(context);
+  } else if (!keyspace_.writable()) {
+    context.emit(protocols::OrderRefused{"too few replicas are in touch"});
   } else {
     keyspace_.delete_keys(context, order.subject);
   }
@@ -139,10 +141,20 @@ void Server::load(sim::Context& context, const Snapshot& snapshot) {
   before_sleep(context);
 }
 
-void Server::execute(sim::Context& context, const Received& received) {
-  const auto run = [&](const auto& command) { return keyspace_.execute(context, command); };
-  const Status status = is_replica() ? Status::read_only : std::visit(run, received.command);
-  answers_.push_back({received.connection, status, std::holds_alternative<Extend>(received.command)});
+Server::Answer Server::execute(sim::Context& context, sim::ConnectionId connection, sim::View command) {
+  Answer answer{connection, {Status::read_only}, command.is<Extend>()};
+  if (is_replica()) return answer;
+  command.visit<Set, Delete, Extend, OtherWrite>([&](const auto& content) {
+    answer.reply.status = keyspace_.execute(context, content);
+    if constexpr (requires { content.wait; }) answer.wait = content.wait;
+  });
+  return answer;
+}
+
+void Server::send(sim::Context& context, const Answer& answer) {
+  const Reply& reply = answer.reply;
+  context.send(answer.connection, answer.to_extend ? sim::Payload(ExtendReply{reply.status, reply.replicas})
+                                                   : sim::Payload(reply));
 }
 
 void Server::before_sleep(sim::Context& context) {
@@ -155,13 +167,11 @@ void Server::before_sleep(sim::Context& context) {
 }
 
 void Server::send_output(sim::Context& context) {
-  for (const Answer& answer : answers_) {
-    context.send(answer.connection, answer.to_extend ? sim::Payload(ExtendReply{answer.status})
-                                                     : sim::Payload(Reply{answer.status}));
-  }
+  for (const Answer& answer : answers_) send(context, answer);
   answers_.clear();
   if (!for_replicas_.empty()) propagate(context, for_replicas_);
   for_replicas_.clear();
+  after_output(context);
 }
 
 void Server::schedule_cron(sim::Context& context) {

@@ -26,14 +26,29 @@ class Server : public sim::Copyable<Server> {
   void describe(sim::Fields& out) const override;
 
  protected:
+  struct Answer {
+    sim::ConnectionId connection;
+    Reply reply;
+    bool to_extend = false;
+    Wait wait;
+  };
+
   // For a server that replicates. A replica takes no writes, and leaves expiry to its primary.
   virtual bool is_replica() const { return false; }
   virtual void propagate(sim::Context& /*context*/, std::span<const Change> /*changes*/) {}
   virtual void on_serving(sim::Context& context) { context.emit(facts::Serving{}); }
+  virtual Answer execute(sim::Context& context, sim::ConnectionId connection, sim::View command);
+  virtual void send(sim::Context& context, const Answer& answer);
+  // The replies and writes of a turn have gone out.
+  virtual void after_output(sim::Context& /*context*/) {}
+
+  // Executes a client's command now, or when the fsync that blocks the thread is over.
+  void take(sim::Context& context, sim::ConnectionId connection, sim::View command);
 
   // It is saving its data before it exits, and does nothing else.
   bool stopping() const { return stopping_; }
   const Keyspace& keyspace() const { return keyspace_; }
+  Keyspace& keyspace() { return keyspace_; }
   Persistence& persistence() { return persistence_; }
   void apply(sim::Context& context, const Change& change);
   void load(sim::Context& context, const Snapshot& snapshot);
@@ -43,16 +58,10 @@ class Server : public sim::Copyable<Server> {
  private:
   struct Received {
     sim::ConnectionId connection;
-    Command command;
-  };
-  struct Answer {
-    sim::ConnectionId connection;
-    Status status;
-    bool to_extend;
+    sim::Payload command;
   };
 
   void serve(sim::Context& context);
-  void execute(sim::Context& context, const Received& received);
   void obey(sim::Context& context, const protocols::Order& order);
   void send_output(sim::Context& context);
   void schedule_cron(sim::Context& context);

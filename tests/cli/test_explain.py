@@ -17,7 +17,8 @@ MECHANISMS = {
     "effect_without_mark": ["job-choices", "job-twice"],
     "evicted_claim": ["redis-eviction"],
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
-                        "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart"],
+                        "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart",
+                        "redisson-token-repeats"],
     "holder_cut_off": ["etcd-cut-off-holder", "kubernetes-release-on-cancel", "leader-freeze", "partition",
                        "zookeeper-expiration-percent", "zookeeper-loss-on-lost", "zookeeper-outage"],
     "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],
@@ -26,6 +27,7 @@ MECHANISMS = {
     "long_work": ["etcd-unrenewed-lease", "redlock-unchecked-release"],
     "lost_disk": ["lost-disk", "old-backup"],
     "mark_without_effect": ["job-missed"],
+    "missed_wake_up": ["redisson-missed-unlock"],
     "no_lock": ["baseline", "no-lock"],
     "no_quorum": ["redlock-delayed-restart", "zookeeper-observers"],
     "orphan_claim": ["etcd-orphan-key", "try-lock", "zookeeper-abandoned-wait", "zookeeper-late-create",
@@ -35,7 +37,7 @@ MECHANISMS = {
                       "queue-epoch", "queue-zombie", "zookeeper-pause"],
     "refreshed_lease": ["etcd-lease-checkpoints", "zookeeper-fresh-timeout"],
     "renewal_not_relayed": ["etcd-frozen-leader", "zookeeper-cut-follower"],
-    "renewal_stopped": ["etcd-renewal-error"],
+    "renewal_stopped": ["etcd-renewal-error", "redisson-renewal-error"],
     "renewed_without_work": ["etcd-deleted-key", "redlock-endless-renewal"],
     "rival_clock": ["kubernetes-clock-rate"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
@@ -43,8 +45,9 @@ MECHANISMS = {
     "slow_server_clock": ["ntp-rollback"],
     "slow_service": ["redlock-budget", "redlock-node-timeout"],
     "slow_to_stop": ["etcd-slow-stop", "kubernetes-slow-stop"],
+    "surplus_hold": ["redisson-double-count"],
     "unmarked_job": ["job-unmarked"],
-    "unreplicated_claim": ["redis-failover", "redis-split-brain"],
+    "unreplicated_claim": ["redis-failover", "redis-min-replicas", "redis-split-brain", "redis-wait"],
 }
 LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}
 
@@ -169,6 +172,13 @@ class ExplainTest(CommandTest):
         for change in "resource.guard=fence jobs.mark=together", "resource.guard=unique":
             self.assertTrue(remedies[change]["helps"], change)
         self.assertFalse(remedies["clients.1.on_loss=stop"]["helps"])
+
+    def test_each_failure_of_redisson_or_of_a_full_server_gets_its_remedy(self):
+        for name, change in [("redisson-renewal-error", "redis.redisson_version=4.7"),
+                             ("redisson-double-count", "lock.ttl=5s"),
+                             ("redisson-missed-unlock", "lock.ttl=5s"),
+                             ("redis-eviction", "redis.noeviction=true")]:
+            self.assertTrue(self.remedies(name)[change]["helps"], name)
 
     def test_a_longer_ttl_is_the_least_that_helps_and_only_moves_the_threshold(self):
         arguments = ("gc-pause", "--protocol", "etcd")
