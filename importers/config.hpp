@@ -76,5 +76,7 @@ void read_redis_conf(Input& input, Config& config);
 System apply_redis_conf(const Config& config, Draft& draft);
 void read_sentinel_conf(Input& input, Config& config);
 System apply_sentinel_conf(const Config& config, Draft& draft);
+void read_redisson(Input& input, Config& config);
+System apply_redisson(const Config& config, Draft& draft);
 
 }  // namespace locksim::importers

@@ -18,7 +18,7 @@ namespace {
 using Use = Format::Use;
 
 // Of two systems, the earlier is the scenario's protocol.
-constexpr std::array<Format, 11> all_formats{{
+constexpr std::array<Format, 12> all_formats{{
     {"--zoo-cfg", "ZooKeeper's zoo.cfg, or its dynamic file.", "tickTime|clientPort=", read_zoo_cfg,
      apply_zoo_cfg},
     {"--kubernetes", "A controller's leaderElection, its --leader-elect flags, or a manifest that has them.",
@@ -27,6 +27,8 @@ constexpr std::array<Format, 11> all_formats{{
      "initial-cluster|election-timeout|ETCD_", read_etcd, apply_etcd},
     {"--sentinel-conf", "Sentinel's sentinel.conf.", "sentinel monitor", read_sentinel_conf,
      apply_sentinel_conf},
+    {"--redisson", "Redisson's YAML or JSON, or a Spring file that holds it.",
+     "ServerConfig|ServersConfig|lockWatchdogTimeout", read_redisson, apply_redisson},
     {"--redis-conf", "A redis.conf.", "appendonly|maxmemory", read_redis_conf, apply_redis_conf},
     {"--jvm-gc", "A JVM's GC log, for the pauses of each client.", "][gc|[GC |[Full GC|][safepoint", nullptr,
      nullptr, read_jvm_gc, Use::pauses},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "importers/config.hpp"
 #include "sim/error.hpp"
@@ -27,12 +28,7 @@ constexpr std::array<std::string_view, 14> redis_conf_names{"port",
                                                             "cluster-enabled",
                                                             "min-replicas-to-write"};
 
-constexpr std::array<Risk, 3> redis_conf_risks{{
-    {"maxmemory-policy",
-     "volatile-lru volatile-lfu volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-random "
-     "volatile-lrm allkeys-lrm",
-     "At maxmemory Redis may evict a lock's key, which has a TTL, and let a second client in. Use "
-     "noeviction."},
+constexpr std::array<Risk, 2> redis_conf_risks{{
     {"cluster-enabled", "yes",
      "A cluster's failover has other timers than Sentinel's, and can lose a lock in the same way."},
     {"no-appendfsync-on-rewrite", "yes",
@@ -85,6 +81,43 @@ void set_persistence(const Config& config, Draft& draft) {
     draft.set(key, persistence, origin);
 }
 
+// maxmemory is often given on the command line, so the policy alone decides.
+void set_eviction(const Config& config, Draft& draft) {
+  const Entry* policy = config.find("maxmemory-policy");
+  const bool never = policy == nullptr || config.is("maxmemory-policy", "noeviction");
+  const std::string origin =
+      policy != nullptr ? policy->place() + " maxmemory-policy" : "Redis's default maxmemory-policy";
+  for (const std::string_view key : {"redlock.noeviction", "redis.noeviction"})
+    draft.set(key, never ? "true" : "false", origin);
+  if (never) return;
+  draft.warn(
+      origin +
+      " is not noeviction. At maxmemory Redis may evict a lock's key, which has a TTL, and let a second "
+      "client in. A run shows that only if you add an `evict` fault.");
+}
+
+void set_min_replicas(const Config& config, Draft& draft) {
+  const Entry *count = config.find("min-replicas-to-write"), *lag = config.find("min-replicas-max-lag");
+  const std::optional<std::int64_t> least = config.integer("min-replicas-to-write"),
+                                    seconds = config.integer("min-replicas-max-lag");
+  // Either turns the rule off by being 0.
+  if (count == nullptr || least == 0 || seconds == 0) return;
+  const std::string origin = count->place() + " min-replicas-to-write";
+  if (!least)
+    return draft.warn(origin + " is a placeholder, so redis.min_replicas_to_write keeps its default.");
+  draft.set("redis.min_replicas_to_write", std::to_string(*least), origin);
+  if (seconds) {
+    draft.set("redis.min_replicas_max_lag", fmt::format("{}s", *seconds),
+              lag->place() + " min-replicas-max-lag");
+  } else if (lag != nullptr) {
+    draft.guess("redis.min_replicas_max_lag", "10s", "your min-replicas-max-lag, which is a placeholder");
+  }
+  draft.warn(
+      origin +
+      " counts only with protocol = \"redis\". It stops a primary that is cut off after a lag, but does "
+      "not wait for replicas, so a failover can still lose a lock.");
+}
+
 }  // namespace
 
 void read_redis_conf(Input& input, Config& config) {
@@ -104,14 +137,8 @@ void read_redis_conf(Input& input, Config& config) {
 
 System apply_redis_conf(const Config& config, Draft& draft) {
   set_persistence(config, draft);
-  if (const std::int64_t least = config.integer("min-replicas-to-write").value_or(0); least > 0) {
-    draft.warn(
-        fmt::format("{}: `min-replicas-to-write {}` (with a lag of {} s) is not modelled. It stops a primary "
-                    "that is cut off after that "
-                    "lag, but does not wait for replicas, so a failover can still lose a lock.",
-                    config.find("min-replicas-to-write")->place(), least,
-                    config.integer("min-replicas-max-lag").value_or(10)));
-  }
+  set_eviction(config, draft);
+  set_min_replicas(config, draft);
   config.warn_of(redis_conf_risks, draft);
   if (const Entry* primary = config.find("replicaof"); primary != nullptr && !config.is("replicaof", "no"))
     return {.protocol = "redis", .origin = primary->place() + " replicaof"};

@@ -41,6 +41,22 @@ sentinel monitor other secret-e 6379 1
 sentinel down-after-milliseconds other 9000
 sentinel known-replica other secret-f 6379
 """
+REDISSON = """---
+sentinelServersConfig:
+  password: hunter2
+  timeout: 1200
+  retryAttempts: 6
+  retryInterval: 700  # as it always was
+  loadBalancer: !<org.redisson.connection.balancer.RandomLoadBalancer> {}
+  sentinelAddresses:
+  - "redis://secret-a:26379"
+#  - "redis://secret-b:26379"
+  - "redis://secret-c:26379"
+  - "redis://secret-d:26379"
+  - "redis://secret-e:26379"
+"lockWatchdogTimeout": 18000
+checkLockSyncedSlaves: false
+"""
 UNIFIED = """[0.000s][info][gc] Using Serial
 [10.000s][info][gc,start] GC(0) Pause Young (Allocation Failure)
 [10.020s][info][gc] GC(0) Pause Young (Allocation Failure) 9M->2M(30M) 20.000ms
@@ -90,6 +106,9 @@ FORMATS = {
     "--redis-conf": (REDIS, [], {"protocol": "redlock", "redlock.persistence": "aof-everysec"}),
     "--sentinel-conf": (SENTINEL, [], {"protocol": "redis", "redis.down_after": "4s", "redis.sentinels": 3,
                                        "cluster.servers": 2}),
+    "--redisson": (REDISSON, [], {"protocol": "redis", "redis.client": "redisson", "lock.ttl": "18s",
+                                  "redis.timeout": "1.2s", "redis.retry_attempts": 6, "redis.sentinels": 4,
+                                  "redis.retry_interval": "700ms", "redis.check_synced_replicas": False}),
     "--jvm-gc": (UNIFIED, [], {"faults.1.target": "each-client", "faults.1.every": "exp(10s)",
                                "faults.1.for": "samples([500us, 20ms, 901ms])"}),
     "--go-gc": (GO, [], {"faults.1.every": "exp(10s)", "faults.1.for": "samples([0s, 500us, 1500us, 12ms])"}),
@@ -241,6 +260,42 @@ class Configuration(ImportTest):
                                   ("appendonly yes\nappendfsync always", "aof-always")]:
             self.assert_gives(self.imported("--redis-conf", text), {"redis.persistence": persistence})
 
+    def test_redis_eviction_and_min_replicas(self):
+        for text, never in [("port 1", True), ("maxmemory-policy NoEviction", True),
+                            ("maxmemory-policy volatile-ttl", False), ("maxmemory-policy ${P}", False)]:
+            self.assert_gives(self.imported("--redis-conf", text),
+                              {"redis.noeviction": never, "redlock.noeviction": never})
+        for text, count, lag in [("min-slaves-to-write 1\nmin-replicas-max-lag 4", 1, "4s"),
+                                 ("min-replicas-to-write 2", 2, None),
+                                 ("min-replicas-to-write 1\nmin-replicas-max-lag 0", None, None)]:
+            self.assert_gives(self.imported("--redis-conf", text),
+                              {"redis.min_replicas_to_write": count, "redis.min_replicas_max_lag": lag})
+
+    def test_redisson_in_each_of_its_forms(self):
+        for text in [
+            '{"singleServerConfig": {"timeout": 500, "address": "redis://a"}, "slavesSyncTimeout": 9}',
+            "spring:\n  redisson:\n    config: |\n      singleServerConfig:\n        timeout: 500\n"
+            "      slavesSyncTimeout: 9\nserver: {timeout: 7}\n",
+        ]:
+            result = self.imported("--redisson", text)
+            self.assert_gives(result, {"redis.timeout": "500ms", "redis.wait_timeout": "9ms",
+                                       "lock.ttl": "30s", "cluster.servers": 1, "redis.sentinels": 0})
+            self.assertIn(f"f:{5 if 'spring' in text else 1} timeout", result["scenario"])
+            self.assert_warns(result, "without a failover")
+        for delay, interval in [("ConstantDelay> {delay: PT0.25S}", "250ms"),
+                                ("EqualJitterDelay> {baseDelay: PT1S, maxDelay: PT2S}", None),
+                                ("EqualJitterDelay> {baseDelay: PT2S, maxDelay: PT8S}", "uniform(1s, 8s)")]:
+            result = self.imported("--redisson",
+                                   f"clusterServersConfig:\n  retryDelay: !<org.redisson.config.{delay}")
+            self.assert_gives(result, {"redis.retry_interval": interval})
+            self.assert_warns(result, "clusterServersConfig is not modelled")
+        result = self.imported("--redisson",
+                               "lockWatchdogTimeout: ${T}\nsingleServerConfig: {connectTimeout: 4}")
+        self.assertEqual(result["guesses"]["lock.ttl"], "30s")
+        self.assert_warns(result, "f:2: `connectTimeout 4` is not modelled")
+        both = self.imported("--redisson", REDISSON, "--sentinel-conf", self.write("s", SENTINEL))
+        self.assert_gives(both, {"redis.sentinels": 3, "redis.client": "redisson"})
+
     def test_bad_values_are_named_by_their_line(self):
         for flag, text, saying in [
             ("--zoo-cfg", "\ntickTime=2s", "f:2: tickTime is not a whole number"),
@@ -248,6 +303,8 @@ class Configuration(ImportTest):
             ("--etcd", "name: a\n\tdata-dir: [b", "not valid YAML"),
             ("--etcd", "a: &a [*a]", "too deeply nested"),
             ("--etcd", "heartbeat-interval: 900", "election_timeout"),
+            ("--redisson", "lockWatchdogTimeout: 30s", "f:1: lockWatchdogTimeout is not a whole number"),
+            ("--redisson", "singleServerConfig: {a: 1}\nclusterServersConfig: {a: 1}", "import one of them"),
             ("--redis-conf", "appendonly maybe", "f:1: appendonly takes yes or no"),
         ]:
             self.refused("import", flag, self.write("f", text), saying=saying)

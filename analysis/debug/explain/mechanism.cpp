@@ -31,9 +31,9 @@ std::span<const explaining::Mechanism> all_mechanisms() {
       unmarked_job, effect_without_mark, forgotten_mark, mark_without_effect, skipped_job,
       // Of lost locks, stalls and consensus.
       quick_to_give_up, renewal_unanswered, dropped_connection, deadlock, renewed_without_work, orphan_claim,
-      surplus_hold, missed_wake_up, slow_server_clock, refreshed_lease, long_lease, slow_rival_clock, open_connection,
-      vanished_holder, stranded_claim, client_ahead, no_quorum, no_leader, waiter_cut_off, silent_server,
-      contention, slow_service, lost_disk, faulty_consensus};
+      surplus_hold, missed_wake_up, slow_server_clock, refreshed_lease, long_lease, slow_rival_clock,
+      open_connection, vanished_holder, stranded_claim, client_ahead, no_quorum, no_leader, waiter_cut_off,
+      silent_server, contention, slow_service, lost_disk, faulty_consensus};
   return all;
 }
 
