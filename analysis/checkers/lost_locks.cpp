@@ -20,6 +20,8 @@ LostLocks::LostLocks(const Plan& plan, const Ledger& ledger, const ServiceView& 
     : plan_(plan), ledger_(ledger), service_(service), findings_(findings), clients_(plan.nodes.size()) {}
 
 void LostLocks::on_change(const sim::Record& record, const Ledger::Change& change) {
+  // The resource can be paused too.
+  if (!plan_.is_client(change.client)) return;
   const Ledger::Node& node = ledger_.node(change.client);
   Client& client = clients_[sim::index(change.client)];
   if (!node.up) {

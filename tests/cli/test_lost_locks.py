@@ -96,3 +96,11 @@ class LostLocks(CommandTest):
         self.assertTrue(4 < figure["low"] < 6 < figure["high"] < 9, figure)
         cause = row["lost_lock_causes"][0]
         self.assertEqual((cause["mechanism"], cause["faults"]), ("quick_to_give_up", ["reset"]))
+
+
+class Resource(CommandTest):
+    def test_its_pause_costs_nobody_a_lock(self):
+        self.write("a.toml", 'clients = [{ rounds = 3 }]\n'
+                   'faults = [{ kind = "pause", target = "resource", on = "read", for = "1s" }]')
+        metrics = self.json("run", "a.toml")["metrics"]
+        self.assertEqual((metrics["grants"], metrics["lost_locks"]), (3, 0))
