@@ -44,6 +44,8 @@ void Storage::load(Context& context, std::int64_t position) {
 }
 
 void Storage::begin_timeline(Context& context, std::int64_t timeline, bool synchronous) {
+  // A new timeline takes the whole log as committed, so an old primary that follows it decides nothing again.
+  if (timeline != latest_.timeline) latest_.applied = latest_.end();
   latest_.timeline = timeline;
   latest_.synchronous = synchronous;
   flush(context);

@@ -41,12 +41,15 @@ MECHANISMS = {
     "renewed_without_work": ["etcd-deleted-key", "redlock-endless-renewal"],
     "rival_clock": ["kubernetes-clock-rate"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
+    "shared_connection": ["postgres-pooler-shared"],
     "silent_server": ["etcd-silent-member"],
     "slow_server_clock": ["ntp-rollback"],
     "slow_service": ["redlock-budget", "redlock-node-timeout"],
     "slow_to_stop": ["etcd-slow-stop", "kubernetes-slow-stop"],
     "surplus_hold": ["redisson-double-count"],
     "unmarked_job": ["job-unmarked"],
+    "stranded_claim": ["postgres-pooler-stranded"],
+    "undone_write": ["postgres-lost-commit"],
     "unreplicated_claim": ["redis-failover", "redis-min-replicas", "redis-split-brain", "redis-wait"],
 }
 LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}

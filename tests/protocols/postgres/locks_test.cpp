@@ -99,6 +99,33 @@ TEST_CASE("a restart forgets every lock but a lease row") {
   }
 }
 
+TEST_CASE("no commit is lost in a switchover, or in a failover to a synchronous standby") {
+  constexpr std::string_view busy = R"toml(
+    duration = "15s"
+    cluster.servers = 2
+    postgres.lock = "row"
+    postgres.resource = "database"
+    postgres.failover_after = "1s"
+    postgres.client_keepalive = true
+    postgres.keepalive_idle = "1s"
+    clients = [{count = 3, hold = "5ms", think = "exp(50ms)"}]
+    faults = [
+      {kind = "power-loss", target = "leader", every = "uniform(3s, 4s)", for = "1500ms"},
+      {kind = "partition", target = "s1", from = "s2", every = "uniform(500ms, 1s)", for = "300ms"}])toml";
+  const auto lost_updates = [&](test::Overrides changes) {
+    std::uint64_t lost = 0;
+    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+      const Metrics metrics = play_on_postgres(busy, changes, seed).metrics;
+      CHECK(metrics.completed_rounds > 50);
+      lost += metrics.lost_updates;
+    }
+    return lost;
+  };
+  CHECK(lost_updates({}) > 0);
+  CHECK(lost_updates({"postgres.synchronous=true"}) == 0);
+  CHECK(lost_updates({"faults.2=", "faults.1.kind=transfer-leader", "faults.1.for="}) == 0);
+}
+
 TEST_CASE("under chaos, a counter beside the lock loses no update unless a standby may lag") {
   std::uint64_t overlaps = 0, lagging = 0;
   for (const auto* lock : {"postgres.lock=session", "postgres.lock=row", "postgres.lock=lease"}) {
