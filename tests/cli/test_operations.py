@@ -96,6 +96,13 @@ class Operations(CommandTest):
         self.assertEqual(self.times(result, "ElectionStarted"), [])
         self.assertGreater(self.times(result, "LeaderSteppedDown", "s1")[0], 13)
 
+    def test_a_forced_failover_makes_two_holders_unless_they_wait_for_a_replica(self):
+        report = self.json("explain", "redis-forced-failover", "--no-reruns")
+        self.assertEqual(report["mechanism"], "unreplicated_claim")
+        self.assertIn("an operator asks for another leader", report["chain"][0]["text"])
+        cured = self.json("run", "redis-forced-failover", *sets("redis.wait_replicas=1"))
+        self.assertEqual((cured["verdicts"]["mutual_exclusion"], len(cured["grants"])), ("held", 2))
+
     def test_only_a_leader_hands_over(self):
         source = self.scenario('{kind = "transfer-leader", target = "follower", at = "5s"}')
         for protocol in ("etcd", "redis"):
