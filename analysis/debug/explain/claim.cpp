@@ -190,17 +190,32 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
   return tell_expiry(explainer, claim, loss, moment);
 }
 
+// The latest, unless that was an old primary which came back for a while and has since given way again.
+const Event* deciding_election(const Explainer& explainer, const Event& moment) {
+  const EventId end = next(moment.id);
+  const Event* latest =
+      explainer.graph.last<facts::LeaderElected>(end, [](const Event&, const auto&) { return true; });
+  if (latest == nullptr || !explainer.semantics.by_primary()) return latest;
+  const Event* gave_way = explainer.graph.first<facts::LeaderSteppedDown>(
+      latest->id, end, [latest](const Event& event, const auto&) { return event.node == latest->node; });
+  const Event* higher =
+      explainer.graph.last<facts::LeaderElected>(end, [latest](const Event&, const auto& fact) {
+        return fact.term > latest->as<facts::LeaderElected>().term;
+      });
+  return gave_way != nullptr && higher != nullptr ? higher : latest;
+}
+
 // The latest leader never had the claim, or has lost it without a removal.
 std::optional<Mechanism> tell_failover(Explainer& explainer, const Claim& claim, const Event& moment) {
-  const Event* election = explainer.graph.last<facts::LeaderElected>(
-      next(moment.id), [](const Event&, const auto&) { return true; });
+  const Event* election = deciding_election(explainer, moment);
   const std::vector<NodeId> having = claim.servers_at(moment.id);
   if (election == nullptr || claim.copies.empty() || std::ranges::count(having, election->node) > 0)
     return std::nullopt;
   const Event* first_copy =
       std::ranges::min(claim.copies, {}, [](const Claim::Copy& copy) { return copy.added->id; }).added;
-  // A leader may apply an entry a moment after a follower has.
-  if (first_copy->id > election->id && claim.section.granted == &moment) return std::nullopt;
+  // A leader may apply an entry a moment after a follower has. A primary always has it before its replicas.
+  if (!explainer.semantics.by_primary() && first_copy->id > election->id && claim.section.granted == &moment)
+    return std::nullopt;
   const std::string text = fmt::format("{}{} {}'s {}", record_text(explainer.plan, *election),
                                        first_copy->id < election->id ? ", without" : ", and never hears of",
                                        explainer.name(claim.section.client()), explainer.claim_noun());
@@ -240,8 +255,7 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
                : std::vector<Claim::Copy>();
   }
   // Followers remove what the leader has, and one that forgets a claim is told of it again.
-  const Event* election = explainer.graph.last<facts::LeaderElected>(
-      next(moment.id), [](const Event&, const auto&) { return true; });
+  const Event* election = deciding_election(explainer, moment);
   std::erase_if(lost, [&](const Claim::Copy& copy) {
     if (explainer.semantics.consensus) return !copy.lost->payload.is<facts::ClaimRemoved>();
     return election == nullptr || copy.server != election->node;
