@@ -89,7 +89,7 @@ inline constexpr Mechanism late_release{
     "An old release of the holder's own arrived late, and removed its new claim."};
 inline constexpr Mechanism deleted_claim{
     "deleted_claim",
-    "Nobody removes the claim of a client that may still act on it. Nothing tells that client.",
+    "Nobody removes the claim of a client that may still act on it. It finds out late, or never.",
     "An operator deleted the holder's claim."};
 inline constexpr Mechanism evicted_claim{
     "evicted_claim", "A server keeps a lock for as long as it promised to, however short of memory it is.",
