@@ -303,6 +303,15 @@ class Postgres : public protocols::Service {
     return all;
   }
 
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{
+        "postgres.lock=transaction", "postgres.lock=row",           "postgres.lock=lease",
+        "postgres.synchronous=true", "postgres.pooler=transaction", "postgres.pooler_keepalive=true",
+        "postgres.watch=true",       "postgres.heartbeat=500ms",    "poolers"};
+  }
+  std::vector<std::string_view> compared_faults() const override {
+    return {"pause", "crash", "partition", "stop of a server", "stop of a client", "power-loss of a client"};
+  }
   bool offers(protocols::Operation operation) const override {
     using protocols::Operation;
     if (operation == Operation::transfer_leader) return config_->servers > 1;
