@@ -37,7 +37,16 @@ endforeach()
 
 # The playground's simulator is tested as native code here, and in a browser by tests/playground/run.
 file(GLOB playground CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/playground/*.cpp")
-target_sources(test-playground PRIVATE ${playground})
+add_library(test_playground STATIC ${playground})
+set_target_properties(test_playground PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(test_playground PRIVATE -O0)
+target_link_libraries(test_playground PUBLIC locksim_analysis)
+target_link_libraries(test-playground PRIVATE test_playground)
+
+# The fuzz targets are fed their seeds here, and fuzzed by tests/fuzz/run.
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/targets/*.cpp)
+target_sources(test-fuzz PRIVATE ${fuzz_targets})
+target_link_libraries(test-fuzz PRIVATE test_playground locksim_cli locksim_importers)
 
 include(bench/bench.cmake)
 

@@ -5,7 +5,13 @@
 
 #include <cstdlib>
 #include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
+#include "analysis/debug/explain/explanation.hpp"
+#include "analysis/debug/explain/mechanism.hpp"
 #include "analysis/result.hpp"
 #include "scenarios/format/reader.hpp"
 #include "scenarios/format/schema.hpp"
@@ -15,6 +21,8 @@ namespace locksim {
 namespace {
 
 using Type = Setting::Type;
+
+constexpr std::uint64_t usual_count = 300;
 
 // What a declaration cannot say: the words that a key of free text takes.
 const std::map<std::string_view, std::string_view> vocabulary{
@@ -29,10 +37,31 @@ const std::map<std::string_view, std::string_view> vocabulary{
      "each-server|each-client|s1|s2|c1|resource|s1,c1|east|leader,holder"},
     {"from", "leader|follower|holder|servers|clients|minority|majority|s1|c1|resource|west"}};
 
+// One of a protocol's choices other than the default, such as another client library.
+struct Variant {
+  std::string_view key, choice;
+
+  std::string name() const { return fmt::format("{}={}", key, choice); }
+};
+
+std::vector<Variant> variants_of(const protocols::Protocol& protocol) {
+  std::vector<Variant> variants;
+  for (const Setting* setting : protocol.settings) {
+    if (setting->type != Type::choice) continue;
+    for (const std::string_view choice : split(setting->range, '|')) {
+      if (choice != setting->fallback) variants.push_back({setting->key, choice});
+    }
+  }
+  return variants;
+}
+
 class Generator {
  public:
   Generator(std::uint64_t number, const protocols::Registry& registry)
-      : random_(number), registry_(registry), protocol_(*registry[number % registry.size()]) {}
+      : random_(number),
+        registry_(registry),
+        protocol_(*registry[number % registry.size()]),
+        turn_(number / registry.size()) {}
 
   Scenario draw() {
     set_key(scenario_, "protocol", protocol_.name, registry_);
@@ -40,13 +69,15 @@ class Generator {
     scenario_.settings.set(keys::seed, random_.between(0, 1000));
     scenario_.clients.resize(1 + random_.below(3));
     if (random_.chance(0.3)) add_sites();
+    take_variant();
     const double density = random_.fraction() * 0.5;
     for (const Setting* setting : keys::scenario) {
       const bool is_set = scenario_.settings.has(*setting);
       if (!is_set && random_.chance(density)) try_key(std::string(setting->key), *setting);
     }
     for (const Setting* setting : protocol_.settings) {
-      if (random_.chance(density)) try_key(std::string(setting->key), *setting);
+      const bool is_set = scenario_.settings.has(*setting);
+      if (!is_set && random_.chance(density)) try_key(std::string(setting->key), *setting);
     }
     for (std::size_t table = 1; table <= scenario_.clients.size(); ++table) {
       for (const Setting* setting : keys::client::all) {
@@ -132,6 +163,16 @@ class Generator {
     if (!refusal().empty()) scenario_ = before;
   }
 
+  // They take turns, since chance alone would pass some over.
+  void take_variant() {
+    const std::vector<Variant> variants = variants_of(protocol_);
+    if (variants.empty()) return;
+    const Variant& variant = variants[turn_ % variants.size()];
+    const Scenario before = scenario_;
+    set_key(scenario_, variant.key, variant.choice, registry_);
+    if (!refusal().empty()) scenario_ = before;
+  }
+
   void add_sites() {
     for (const char* name : {"east", "west", "north"})
       scenario_.sites.emplace_back().set_text(keys::site::name, name);
@@ -174,6 +215,7 @@ class Generator {
   sim::Random random_;
   const protocols::Registry& registry_;
   const protocols::Protocol& protocol_;
+  std::uint64_t turn_;
   Scenario scenario_;
 };
 
@@ -189,11 +231,16 @@ bool promises_consensus(const Plan& plan) {
   return 2 * plan.cluster.quorum > plan.cluster.servers;
 }
 
-// Absent if the run was refused. The limits are low so that a busy scenario costs little.
-std::optional<Result> outcome(const Scenario& scenario, const protocols::Registry& registry) {
-  const Plan plan =
-      make_plan(scenario, protocols::find_protocol(registry, scenario.settings.text(keys::protocol)));
-  const sim::Limits limits{.events_per_instant = 20'000, .events_per_boot = 50'000, .events_per_run = 50'000};
+// They are low so that a busy scenario costs little.
+constexpr sim::Limits limits{
+    .events_per_instant = 20'000, .events_per_boot = 50'000, .events_per_run = 50'000};
+
+Plan plan_of(const Scenario& scenario, const protocols::Registry& registry) {
+  return make_plan(scenario, protocols::find_protocol(registry, scenario.settings.text(keys::protocol)));
+}
+
+// Absent if the run was refused.
+std::optional<Result> outcome(const Scenario& scenario, const Plan& plan) {
   try {
     Result result = evaluate(plan, scenario.settings.integer(keys::seed), {.limits = limits});
     if (promises_consensus(plan)) CHECK_FALSE(result.violated(Property::consensus));
@@ -203,11 +250,55 @@ std::optional<Result> outcome(const Scenario& scenario, const protocols::Registr
   }
 }
 
-TEST_CASE("any scenario ends in a result or a refusal, and in the same once saved and read again") {
+// The first finding of each kind.
+void check_explanations(const Plan& plan, const Result& result) {
+  std::set<Property> explained;
+  for (const auto* findings : {&result.violations, &result.losses}) {
+    for (const Violation& finding : *findings) {
+      if (!explained.insert(finding.property).second) continue;
+      const Explanation explanation = explain(plan, result.seed, finding, limits);
+      CHECK(find_mechanism(explanation.mechanism).stall == (finding.property == Property::progress));
+      CHECK_FALSE(explanation.lines.empty());
+    }
+  }
+}
+
+// What the declarations offer, and no run has had yet.
+class Undrawn {
+ public:
+  explicit Undrawn(const protocols::Registry& registry) {
+    for (const protocols::Protocol* protocol : registry) {
+      names_.emplace(protocol->name);
+      for (const Variant& variant : variants_of(*protocol)) names_.insert(variant.name());
+    }
+    for (const std::string_view kind : split(keys::fault::kind.range, '|')) names_.emplace(kind);
+    for (const Setting* setting : keys::client::all) names_.emplace(setting->key);
+  }
+
+  void strike_out(const Scenario& scenario) {
+    names_.erase(scenario.settings.text(keys::protocol));
+    for (const auto& [key, value] : scenario.settings.values())
+      names_.erase(Variant{key, value_text(value)}.name());
+    for (const Table& fault : scenario.faults) names_.erase(fault.text(keys::fault::kind));
+    for (const Table& client : scenario.clients) {
+      for (const auto& [key, value] : client.values()) names_.erase(key);
+    }
+  }
+
+  std::string text() const {
+    return listed(std::vector<std::string_view>(names_.begin(), names_.end()), "and");
+  }
+
+ private:
+  std::set<std::string> names_;
+};
+
+TEST_CASE("any scenario is refused or can be explained, and ends in the same way once saved and read again") {
   const protocols::Registry registry = protocols::built_in_protocols();
   const std::uint64_t first = from_environment("LOCKSIM_FIRST_SCENARIO", 0);
-  const std::uint64_t count = from_environment("LOCKSIM_SCENARIOS", 200);
+  const std::uint64_t count = from_environment("LOCKSIM_SCENARIOS", usual_count);
   std::uint64_t exercised = 0;
+  Undrawn undrawn(registry);
   for (std::uint64_t number = first; number < first + count; ++number) {
     const Scenario scenario = Generator(number, registry).draw();
     const std::string text = write_scenario(scenario, registry);
@@ -215,10 +306,13 @@ TEST_CASE("any scenario ends in a result or a refusal, and in the same once save
     try {
       const Scenario reloaded = read_scenario(text, "saved", registry);
       CHECK((write_scenario(reloaded, registry) == text));
-      const std::optional<Result> result = outcome(scenario, registry);
+      const Plan plan = plan_of(scenario, registry);
+      const std::optional<Result> result = outcome(scenario, plan);
+      undrawn.strike_out(scenario);
       if (!result) continue;
-      const std::optional<Result> again = outcome(reloaded, registry);
+      const std::optional<Result> again = outcome(reloaded, plan_of(reloaded, registry));
       CHECK((again && again->digest == result->digest));
+      check_explanations(plan, *result);
       exercised += result->exercised() ? 1 : 0;
     } catch (const std::exception& error) {
       FAIL_CHECK(std::string(error.what()));
@@ -227,6 +321,7 @@ TEST_CASE("any scenario ends in a result or a refusal, and in the same once save
   MESSAGE(exercised, " of ", count, " scenarios ran to their end and granted a lock");
   // Refusals alone would test nothing.
   CHECK(exercised >= count / 3);
+  if (count >= usual_count) CHECK_MESSAGE(undrawn.text().empty(), "never drawn: ", undrawn.text());
 }
 
 }  // namespace

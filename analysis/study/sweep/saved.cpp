@@ -199,9 +199,10 @@ Sweep load(std::string_view text, std::string_view source) {
           {"The release that made these runs did not count lost locks, so there is no figure for them.",
            row.summary.runs});
     }
-    if (sweep.design.model > 1) continue;
-    row.summary.notes.push_back(
-        {"Model 1 made these runs, and counted those that ended too soon as held.", row.summary.runs});
+    const std::string of_model_1 = "Model 1 made these runs, and counted those that ended too soon as held.";
+    if (sweep.design.model <= 1 &&
+        std::ranges::count(row.summary.notes, of_model_1, &Summary::Note::text) == 0)
+      row.summary.notes.push_back({of_model_1, row.summary.runs});
   }
   return sweep;
 }

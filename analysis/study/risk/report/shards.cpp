@@ -43,8 +43,11 @@ Json merge_shards(const std::vector<ShardFile>& files) {
   for (const ShardFile& file : files) {
     envelope.open(file.text, file.source, [&](int /*model*/, const Json& shard) {
       if (!shards.empty()) require_one_study(shards.begin()->second, shard, files.front().source);
-      numbers.emplace_back(shard.at("shard"), file.source);
-      shards[numbers.back().first] = shard;
+      const std::uint64_t number = shard.at("shard"), count = shard.at("shards");
+      if (number < 1 || number > count || count >= 1'000'000 || !shard.at("rows").is_array())
+        throw InputError("it is damaged");
+      numbers.emplace_back(number, file.source);
+      shards[number] = shard;
     });
   }
   Json study = shards.begin()->second;

@@ -2,7 +2,7 @@
 #include "tests/fuzz/target.hpp"
 #include "values/distribution_text.hpp"
 
-void locksim::fuzz::feed(std::string_view input) {
+void locksim::fuzz::feed_samples(std::string_view input) {
   const std::string call = "samples(" + std::string(take_line(input)) + ")";
   const sim::Distribution samples =
       parse_distribution(call, [input](std::string_view) { return std::string(input); });

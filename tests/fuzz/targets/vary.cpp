@@ -3,7 +3,7 @@
 #include "scenarios/format/reader.hpp"
 #include "tests/fuzz/target.hpp"
 
-void locksim::fuzz::feed(std::string_view input) {
+void locksim::fuzz::feed_vary(std::string_view input) {
   if (!fits_command_line(input)) return;
   const protocols::Registry registry = protocols::built_in_protocols();
   Scenario scenario{.clients = {Table()}, .faults = {Table()}};

@@ -5,7 +5,7 @@
 
 #include "tests/fuzz/target.hpp"
 
-void locksim::fuzz::feed(std::string_view input) {
+void locksim::fuzz::feed_import(std::string_view input) {
   static const protocols::Registry registry = protocols::built_in_protocols();
   const std::string_view flag = take_line(input);
   for (const importers::Format& format : importers::formats()) {
@@ -17,5 +17,7 @@ void locksim::fuzz::feed(std::string_view input) {
     const auto draft = [&all] { return all.draft(); };
     // Settings may contradict each other, but any measurements make a scenario.
     LOCKSIM_ASSERT(!(format.measure != nullptr ? must_accept(draft) : draft()).values().empty());
+    return;
   }
+  throw InputError("no format has that flag");
 }

@@ -2,7 +2,7 @@
 #include "tests/fuzz/target.hpp"
 #include "values/settings.hpp"
 
-void locksim::fuzz::feed(std::string_view input) {
+void locksim::fuzz::feed_value(std::string_view input) {
   constexpr std::string_view letters = "binpdDctN";  // In the order of Setting::Type.
   if (input.empty() || letters.find(input[0]) == std::string_view::npos) return;
   const auto type = static_cast<Setting::Type>(letters.find(input[0]));

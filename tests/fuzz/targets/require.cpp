@@ -1,8 +1,8 @@
-// One --require.
+// One --require of `advise`.
 #include "analysis/study/advice/condition.hpp"
 #include "tests/fuzz/target.hpp"
 
-void locksim::fuzz::feed(std::string_view input) {
+void locksim::fuzz::feed_require(std::string_view input) {
   if (!fits_command_line(input)) return;
   const advice::Condition condition = advice::Condition::parse(input);
   LOCKSIM_ASSERT(condition.property.has_value() != (condition.metric != nullptr));
