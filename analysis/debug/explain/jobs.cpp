@@ -34,8 +34,13 @@ std::optional<Attempt> attempt_before(const Explainer& explainer, NodeId client,
 Attempt attempt_behind(const Explainer& explainer, const Event* effect) {
   const NodeId client = effect != nullptr ? effect->as<facts::JobDone>().client : NodeId::none;
   std::optional<Attempt> attempt;
-  if (std::ranges::count(explainer.violation.clients, client) > 0)
-    attempt = attempt_before(explainer, client, *effect);
+  if (std::ranges::count(explainer.violation.clients, client) > 0) {
+    // Its client may have begun the job again since it sent this.
+    const Event* sent = effect;
+    while (sent != nullptr && sent->node != client) sent = explainer.graph.find(sent->cause);
+    if (sent != nullptr) attempt = attempt_before(explainer, client, *sent);
+    if (!attempt) attempt = attempt_before(explainer, client, *effect);
+  }
   if (!attempt) throw LimitExceeded("the job's first run lies too many events back to explain it");
   attempt->effect = effect;
   return *attempt;
