@@ -19,7 +19,12 @@ std::vector<GivenFlag> flags_in(std::string_view text, const FlagSyntax& syntax)
   std::vector<GivenFlag> flags;
   std::string waiting;  // The flag whose value may be the next word.
   std::size_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  // The items of a YAML list in brackets need neither quotes nor spaces.
+  std::string spaced(text);
+  for (std::size_t i = 0; i + 1 < spaced.size(); ++i) {
+    if ((spaced[i] == '[' || spaced[i] == ',') && spaced[i + 1] == '-') spaced[i] = ' ';
+  }
+  for (const std::string_view line : split(spaced, '\n')) {
     ++number;
     for (const std::string_view word : words_of(line, " \t\"'\\")) {
       if (word.starts_with('#')) break;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <optional>
 
 #include "importers/config.hpp"
@@ -16,18 +17,18 @@
 namespace locksim::importers {
 namespace {
 
-// Entries go by the name in the table. A flag has --leader-elect- or --leader-election- before its own.
+// Entries go by the name in the table. Outside it, "leader elect" or "leader election" stands before that.
 struct ElectionKey {
-  std::string_view name, flag;
+  std::string_view name;
   std::string_view setting{}, fallback{};
 };
 
 constexpr std::array<ElectionKey, 5> election_keys{{
-    {"leaseDuration", "lease-duration", "lock.ttl", "15s"},
-    {"renewDeadline", "renew-deadline", "kubernetes.renew_deadline", "10s"},
-    {"retryPeriod", "retry-period", "kubernetes.retry_period", "2s"},
-    {"leaderElect", ""},
-    {"releaseOnCancel", "release-on-cancel"},
+    {"leaseDuration", "lock.ttl", "15s"},
+    {"renewDeadline", "kubernetes.renew_deadline", "10s"},
+    {"retryPeriod", "kubernetes.retry_period", "2s"},
+    {"leaderElect"},
+    {"releaseOnCancel"},
 }};
 // Stands for anything that shows the file to be a controller's.
 constexpr std::string_view election_sign = "leader election";
@@ -38,16 +39,32 @@ constexpr std::array<Risk, 1> election_risks{{
      "Every replica then works, with no lock at all, as under --protocol none."},
 }};
 
-// "retry-period" for leader-elect-retry-period, and "" for leader-elect. Nothing for other flags.
-std::optional<std::string_view> election_flag(std::string_view flag) {
-  take(flag, "enable-");
-  if (!take(flag, "leader-election") && !take(flag, "leader-elect")) return std::nullopt;
-  return flag.empty() || take(flag, "-") ? std::optional(flag) : std::nullopt;
+// Flags, variables and keys spell one name as retry-period, RETRY_PERIOD and retryPeriod.
+std::string letters_of(std::string_view name) {
+  std::string letters;
+  for (const unsigned char c : name) {
+    if (std::isalpha(c) != 0) letters += static_cast<char>(std::tolower(c));
+  }
+  return letters;
+}
+
+// "retryperiod" for leader-elect-retry-period, and "" for leader-elect. Nothing for other names.
+std::optional<std::string> election_part(std::string_view name) {
+  const std::string letters = letters_of(name);
+  std::string_view rest = letters;
+  take(rest, "enable");
+  if (!take(rest, "leaderelection") && !take(rest, "leaderelect")) return std::nullopt;
+  return std::string(rest);
 }
 
 bool is_election_switch(std::string_view flag) {
-  const auto own = election_flag(flag);
-  return own && (own->empty() || *own == "release-on-cancel");
+  const auto part = election_part(flag);
+  return part == "" || part == "releaseoncancel";
+}
+
+std::string election_variable(std::string_view word) {
+  const bool is_variable = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == std::string_view::npos;
+  return is_variable ? std::string(word) : "";
 }
 
 bool is_template(std::string_view value) { return has(value, "$") || has(value, "{{") || has(value, "<%"); }
@@ -66,12 +83,10 @@ class ElectionReader {
  public:
   ElectionReader(const Input& input, Config& config) : input_(input), config_(config) {}
 
+  // A flag, a variable, or a key outside the table.
   void flag(std::string_view name, std::string_view value, std::size_t line) {
-    const std::optional<std::string_view> own = election_flag(name);
-    if (!own) return;
-    config_.put(election_sign, "", input_, line);
-    const auto key = std::ranges::find(election_keys, *own, &ElectionKey::flag);
-    if (key != election_keys.end()) put(key->name, value, line);
+    if (election_part(name)) return field(name, value, line);
+    suspect(name, line);
   }
 
   // A ConfigMap holds a file as one string, which is read as YAML in its turn.
@@ -80,13 +95,12 @@ class ElectionReader {
       const std::size_t line = lines_before + own_line;
       const std::size_t slash = path.rfind('/');
       const std::string_view name = std::string_view(path).substr(slash + 1);
-      const std::string_view table = std::string_view(path).substr(0, slash);
+      const std::string_view parents = std::string_view(path).substr(0, slash);
+      const auto table = election_part(parents.substr(parents.rfind('/') + 1));
       if (value == "KubeSchedulerConfiguration") {
         config_.put(election_sign, "", input_, line);
         config_.put(scheduler_sign, "", input_, line);
-      } else if (name == "image" && has(value, "/kube-scheduler")) {
-        config_.put(scheduler_sign, "", input_, line);
-      } else if (table.ends_with("/leaderElection") || table.ends_with("/leaderElectionConfig")) {
+      } else if (table == "" || table == "config") {
         field(name, value, line);
       } else if (lines_before == 0 && !path.empty() && has(value, "leaderElection") && has(value, "\n")) {
         yaml(value, line);
@@ -96,12 +110,37 @@ class ElectionReader {
     }
   }
 
+  // Its command or its image.
+  void find_scheduler(std::string_view text) {
+    std::size_t number = 0;
+    for (const std::string_view line : split(text, '\n')) {
+      ++number;
+      for (const std::string_view word : words_of(line, " \t\"'[],/:=")) {
+        if (word.starts_with('#')) break;
+        if (word == scheduler_sign) return config_.put(scheduler_sign, "", input_, number);
+      }
+    }
+  }
+
  private:
   void field(std::string_view name, std::string_view value, std::size_t line) {
     config_.put(election_sign, "", input_, line);
-    if (name == "enabled") name = "leaderElect";
-    if (name == "leaderElectionReleaseOnCancel") name = "releaseOnCancel";
-    if (std::ranges::count(election_keys, name, &ElectionKey::name) > 0) put(name, value, line);
+    std::string part = election_part(name).value_or(letters_of(name));
+    if (part.empty() || part == "enabled" || part == "enable") part = "leaderelect";
+    const auto key = std::ranges::find(election_keys, part,
+                                       [](const ElectionKey& each) { return letters_of(each.name); });
+    if (key == election_keys.end()) return suspect(name, line);
+    // A chart leaves a value empty for the default.
+    if (!value.empty()) put(key->name, value, line);
+  }
+
+  // Programs have names of their own for the timings, and not all of those are the election's.
+  void suspect(std::string_view name, std::size_t line) {
+    for (const ElectionKey& key : election_keys) {
+      if (key.setting.empty() || !has(letters_of(name), letters_of(key.name))) continue;
+      config_.warn(fmt::format("{} looks like {} under another name, and is not read. If it is, set {}.",
+                               input_.place(line), key.name, key.setting));
+    }
   }
 
   void put(std::string_view name, std::string_view value, std::size_t line) {
@@ -160,7 +199,9 @@ void read_kubernetes(Input& input, Config& config) {
     not_yaml = error;
   }
   // A flag overrides the table.
-  for (const auto& [name, value, line] : flags_in(text, {is_election_switch})) reader.flag(name, value, line);
+  for (const auto& [name, value, line] : flags_in(text, {is_election_switch, election_variable}))
+    reader.flag(name, value, line);
+  reader.find_scheduler(text);
   const bool found = config.has_any(input, std::array{election_sign});
   // A file of flags need not be YAML.
   if (not_yaml && (!found || has(text, "leaderElection:"))) throw InputError(*not_yaml);

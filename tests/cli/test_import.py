@@ -102,7 +102,7 @@ FORMATS = {
                           "cluster.servers": 3}),
     "--kubernetes": (KUBERNETES, [], {"protocol": "kubernetes", "lock.ttl": "137s",
                                       "kubernetes.renew_deadline": "107s", "kubernetes.release": "on-cancel",
-                                      "kubernetes.retry_period": "1500ms"}),
+                                      "kubernetes.retry_period": "1.5s"}),
     "--redis-conf": (REDIS, [], {"protocol": "redlock", "redlock.persistence": "aof-everysec"}),
     "--sentinel-conf": (SENTINEL, [], {"protocol": "redis", "redis.down_after": "4s", "redis.sentinels": 3,
                                        "cluster.servers": 2}),
@@ -230,10 +230,17 @@ class Configuration(ImportTest):
             "ExecStart=/bin/manager --leader-elect \\\n  --leader-elect-lease-duration 1m -v 2\n",
             "kind: Service\n---\ncommand:\n- --leader-elect=true\n- --leader-elect-lease-duration=60s\n",
             'args: ["--leader-election", "--leader-election-lease-duration", "1m0s"]',
+            "args: [--leader-elect,--leader-elect-lease-duration=1m,--v=2]",
             "scheduler:\n  extraArgs:\n    leader-elect-lease-duration: 1m\n",
             "extraArgs:\n- {name: leader-elect-lease-duration, value: 1m}\n",
             '{"leaderElection": {"leaseDuration": "1m", "retryPeriod": "0s"}}',
             "kind: ConfigMap\ndata:\n  a.yaml: |\n    leaderElection:\n      leaseDuration: 1m\n",
+            "env:\n- {name: LEADER_ELECTION_LEASE_DURATION, value: 1m}\n",
+            "export LEADER_ELECT=true\nLEADER_ELECT_LEASE_DURATION='1m'\n",
+            'I0101 flags.go:64] FLAG: --leader-elect-lease-duration="1m0s"\n',
+            'global:\n  leaderElection: {enabled: true, leaseDuration: 1m, renewDeadline: ""}\n',
+            "leaderElection: true\nleaderElectionLeaseDuration: 1m\n",
+            "args:\n{{- if .Values.ha }}\n- --leader_elect_lease_duration=1m\n{{- end }}\n",
             "args: [--leader-elect-lease-duration=1m]\nleaderElection: {leaseDuration: 20s}\n",
         ]:
             with self.subTest(text=text):
@@ -245,8 +252,20 @@ class Configuration(ImportTest):
                 if "ConfigMap" in text:
                     self.assertIn("f:5 leaseDuration", result["scenario"])
 
+    def test_the_scheduler_releases_on_cancel_unless_it_is_only_mentioned(self):
+        for text in "/bin/kube-scheduler --leader-elect", "image: a/kube-scheduler:v1\nleaderElect: t":
+            self.assert_gives(self.imported("--kubernetes", text), {"kubernetes.release": "on-cancel"})
+        other = self.imported("--kubernetes", "x --leader-elect  # like kube-scheduler")
+        self.assertEqual(other["guesses"]["kubernetes.release"], "never")
+
+    def test_a_timing_under_another_name_is_not_passed_over(self):
+        for text in ("x --leader-elect\n --leader-lease-duration=1m", "LEADER_ELECT=1\nMY_LEASE_DURATION=1m",
+                     "leaderElection:\n  leaseDurationSeconds: 60"):
+            self.assert_warns(self.imported("--kubernetes", text), "f:2 looks like leaseDuration")
+
     def test_a_leader_election_that_is_off_unknown_or_refused(self):
-        self.assert_warns(self.imported("--kubernetes", "x --leader-elect=false"), "no lock at all")
+        for text in "x --leader-elect=false", "leaderElection: false", "leaderElection: {enabled: no}":
+            self.assert_warns(self.imported("--kubernetes", text), "no lock at all")
         for text in "x --leader-elect-retry-period=$(WAIT)", "leaderElection:\n  retryPeriod: {{ .wait }}":
             self.assert_warns(self.imported("--kubernetes", text), "is a placeholder")
         for text, saying in [("leaderElection: {leaseDuration: 15}", "f:1 leaseDuration is not a duration"),
