@@ -127,8 +127,8 @@ class ElectionReader {
     config_.put(election_sign, "", input_, line);
     std::string part = election_part(name).value_or(letters_of(name));
     if (part.empty() || part == "enabled" || part == "enable") part = "leaderelect";
-    const auto key = std::ranges::find(election_keys, part,
-                                       [](const ElectionKey& each) { return letters_of(each.name); });
+    const auto key =
+        std::ranges::find(election_keys, part, [](const ElectionKey& each) { return letters_of(each.name); });
     if (key == election_keys.end()) return suspect(name, line);
     // A chart leaves a value empty for the default.
     if (!value.empty()) put(key->name, value, line);

@@ -52,8 +52,7 @@ constexpr Setting exit{
     "after-work|at-once|never",
     "When a leader that could not renew exits. `after-work`: once it has left its critical section, as "
     "`on_loss` and `stop_takes` have it. `at-once`: as kube-scheduler does. `never`: it stands again under "
-    "the "
-    "same identity.",
+    "the same identity.",
     "OnStoppedLeading"};
 constexpr Setting restart_delay{"kubernetes.restart_delay", Type::duration, "1s", "1ms..",
                                 "How long after that exit the program runs again."};
@@ -121,6 +120,24 @@ class Kubernetes : public protocols::Service {
     return operation != protocols::Operation::evict;
   }
 
+  std::optional<std::vector<std::string_view>> compared() const override {
+    return std::vector<std::string_view>{"API servers",
+                                         "kubernetes.release=on-cancel",
+                                         "kubernetes.release=never",
+                                         "kubernetes.renew_deadline=1.5s",
+                                         "kubernetes.renew_deadline=2s",
+                                         "kubernetes.renew_deadline=3s",
+                                         "kubernetes.renew_deadline=3.5s",
+                                         "kubernetes.renew_deadline=10s",
+                                         "kubernetes.retry_period=200ms",
+                                         "kubernetes.retry_period=400ms",
+                                         "kubernetes.retry_period=1s",
+                                         "kubernetes.retry_period=2s"};
+  }
+  std::vector<std::string_view> compared_faults() const override {
+    return {"pause", "crash", "partition", "delay", "stop of a client", "delete-lock"};
+  }
+
   void declare(protocols::Semantics& semantics) const override {
     semantics.queue = false;
     semantics.gateways = true;
@@ -146,8 +163,7 @@ class Kubernetes : public protocols::Service {
         (!retry_period_ && shortest.retry_period != usual_retry_period)) {
       notes.push_back(
           fmt::format("client-go refuses its usual renew deadline of 10 s or retry period of 2 s with these "
-                      "settings. For a "
-                      "Lease of {}, they are {} and {}.",
+                      "settings. For a Lease of {}, they are {} and {}.",
                       rounded_text(shortest.lease_duration), rounded_text(shortest.renew_deadline),
                       rounded_text(shortest.retry_period)));
     }
@@ -216,8 +232,7 @@ class Kubernetes : public protocols::Service {
     if (leads < waits) return {};
     return fmt::format(
         "These timings leave no margin: a leader that is cut off goes on for {} after its last renewal, and "
-        "a "
-        "candidate may take over after {}{}.",
+        "a candidate may take over after {}{}.",
         rounded_text(leads), rounded_text(waits),
         unseen > 0s ? ", since renewals within one second look alike" : "");
   }
