@@ -1,6 +1,6 @@
 #pragma once
 
-// From Redis 7.0's sentinel.c and replication.c.
+// From Redis 7.0's sentinel.c, replication.c and server.c.
 
 #include "sim/ids.hpp"
 #include "sim/time.hpp"
@@ -12,6 +12,7 @@ inline constexpr sim::Port sentinel_port = 1;
 inline constexpr Duration replication_cron_period = 1s;
 inline constexpr int repl_ping_replica_period = 10;  // In turns of that cron.
 inline constexpr Duration repl_timeout = 60s;
+inline constexpr Duration shutdown_timeout = 10s;
 
 inline constexpr Duration sentinel_ping_period = 1s;
 inline constexpr Duration sentinel_info_period = 10s;

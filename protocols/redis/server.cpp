@@ -32,19 +32,19 @@ void Server::on_message(sim::Context& context, sim::ConnectionId connection, Nod
   if (stopping()) return;
   if (connection == link_) last_heard_ = context.monotonic();
   const bool handled = message.visit<Replicated, Ping, Hello, Info, ReplicaAck, Psync, Resync, ReplicaOf,
-                                     GetAck, ClientPing, Subscribe, Unsubscribe>([&](const auto& content) {
-    handle(context, connection, content);
-  }) || message.visit<TryLock, Unlock, Renew, DropLatch, CountReplicas>([&](const auto&) {
-    take(context, connection, message);
-  });
-  if (!handled) redlock::Server::on_message(context, connection, from, message);
+                                     GetAck, ClientPing, Subscribe, Unsubscribe>(
+      [&](const auto& content) { handle(context, connection, content); });
+  if (handled || writes_paused_) return;
+  const bool taken = message.visit<TryLock, Unlock, Renew, DropLatch, CountReplicas>(
+      [&](const auto&) { take(context, connection, message); });
+  if (!taken) redlock::Server::on_message(context, connection, from, message);
 }
 
 void Server::on_timer(sim::Context& context, sim::View tag) {
   if (stopping()) return;
   if (tag.is<ReplicationCron>()) {
     replication_cron(context);
-  } else if (!unblock_on(context, tag)) {
+  } else if (!unblock_on(context, tag) && !delay_shutdown_on(context, tag)) {
     redlock::Server::on_timer(context, tag);
   }
 }

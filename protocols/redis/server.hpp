@@ -71,12 +71,17 @@ class Server : public sim::Copyable<Server, redlock::Server> {
   void refresh_good_replicas(sim::Context& context);
   int replicas_heard_within(const sim::Context& context, Duration lag, std::int64_t offset = 0) const;
 
+  // shutdown.cpp
+  bool delay_shutdown_on(sim::Context& context, sim::View timer);
+  bool ready_to_shut_down(const sim::Context& context) const;
+
   ReplicaOf config_;
   MinReplicas min_replicas_;
   std::int64_t offset_ = 0;
   std::vector<Replica> replicas_;
   std::vector<Blocked> blocked_;
   bool owes_ack_ = false;
+  bool writes_paused_ = false;  // Until it exits, so a client's command is never answered.
   std::map<sim::ConnectionId, LockId> channels_;
   // To the Sentinels' channel. A Sentinel subscribes as it connects, and its first ping stands for that.
   std::set<sim::ConnectionId> subscribers_;

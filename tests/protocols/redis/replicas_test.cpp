@@ -100,3 +100,17 @@ TEST_CASE("what min-replicas-to-write prevents, and what it does not") {
   CHECK(overlapping("redis-min-replicas", {short_lag}) == 0);
   CHECK(overlapping("redis-min-replicas", {short_lag, "lock.ttl=30s", "clients.1.hold=10s"}) == few_seeds);
 }
+
+TEST_CASE("a stopping primary waits up to 10 s for a silent replica, and only then saves") {
+  constexpr std::string_view stopped = R"(
+    duration = "25s"
+    lock.ttl = "30s"
+    clients = [{start = "1s", hold = "20s", rounds = 1}, {start = "2s", rounds = 1}]
+    faults = [{kind = "pause", target = "s2", at = "3s"},
+              {kind = "stop", target = "s1", at = "6s", for = "9s"}])";
+  CHECK(overlapping(stopped, {}) == few_seeds);
+  CHECK(overlapping(stopped, {"faults.2.for=11s"}) == 0);
+  CHECK(overlapping(stopped, {"faults.1.for=5s"}) == 0);
+  CHECK(overlapping(stopped, {"faults.1.kind=crash"}) == 0);
+  CHECK(overlapping(stopped, {"redis.persistence=aof-always"}) == 0);
+}
