@@ -9,6 +9,7 @@
 #include "cli/save.hpp"
 #include "cli/terminal.hpp"
 #include "scenarios/format/reader.hpp"
+#include "scenarios/planning/steps.hpp"
 
 namespace locksim::cli {
 namespace {
@@ -69,6 +70,12 @@ std::string nothing_found(const Failure& run, const Goal& goal) {
   }
   if (!run.result.exercised()) text += " Nobody ever got the lock, so the run shows nothing.";
   return text + " `locksim hunt` searches other seeds.";
+}
+
+void add_not_compared(const Plan& plan, std::string& text, nlohmann::ordered_json& json) {
+  const std::vector<std::string> notes = planning::notes_not_compared(plan);
+  json["notes"] = notes;
+  for (const std::string& note : notes) text += hanging(screen(), "Note: ", note);
 }
 
 Diagnosis diagnose(const Failure& failure, std::optional<std::uint64_t> other_seeds,

@@ -34,6 +34,9 @@ Failure play(const Source& source, const Arguments& arguments);
 // For a run without the violation: "etcd, seed 3 has no violation of progress. ..."
 std::string nothing_found(const Failure& run, const Goal& goal);
 
+// Ends a report with the note on what the run uses that was never compared with the real system.
+void add_not_compared(const Plan& plan, std::string& text, nlohmann::ordered_json& json);
+
 // With the necessary faults, and the remedies tried on that many other seeds.
 Diagnosis diagnose(const Failure& failure, std::optional<std::uint64_t> other_seeds,
                    const Arguments& arguments);

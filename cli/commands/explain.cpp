@@ -38,6 +38,7 @@ Exit run_explain(const Arguments& arguments) {
     text = diagnosis_text(failure.plan, diagnosis, screen()) + "\nReproduce: " + reproduce + '\n';
   }
   json["reproduce"] = reproduce;
+  add_not_compared(failure.plan, text, json);
   print(arguments.has(flags::json) ? json.dump(2) + '\n' : text);
   return Exit::done;
 }

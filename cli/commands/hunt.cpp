@@ -110,7 +110,7 @@ void report_find(HuntReport& report, const Find& find, const Source& source,
                         fmt::format("Seed {} is the first to fail on {}. {}", find.seed, protocol.name,
                                     headline_text(failure.plan, failure.violation))) +
                 "Reproduce: " + reproduce + '\n';
-  if (arguments.has(find_only_flag)) return;
+  if (arguments.has(find_only_flag)) return add_not_compared(failure.plan, report.text, report.json);
 
   const Shrunk shrunk = shrink(failure, chosen_limits(arguments));
   save_shrunk(shrunk, arguments);
@@ -122,6 +122,7 @@ void report_find(HuntReport& report, const Find& find, const Source& source,
   report.text += hanging(
       screen(), "",
       "These remedies were tried on this one failure. Hunt again with a change to see what it leaves.");
+  add_not_compared(shrunk.failure.plan, report.text, report.json);
 }
 
 Exit run_hunt(const Arguments& arguments) {

@@ -18,6 +18,8 @@ namespace {
 namespace client_key = keys::client;
 using protocols::Ignored;
 
+constexpr std::string_view with_the_real_system = "compared with the real system";
+
 constexpr std::array policy_keys{&client_key::renew,
                                  &client_key::renew_every,
                                  &client_key::renew_after_error,
@@ -207,7 +209,7 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
   const std::optional<std::vector<std::string_view>> compared = plan.service->compared();
   if (!compared) {
     plan.notes.push_back(
-        fmt::format("The `{}` model was never compared with the real system.", plan.protocol->name));
+        fmt::format("The `{}` model was never {}.", plan.protocol->name, with_the_real_system));
     return;
   }
   const std::vector<std::string_view> compared_faults = plan.service->compared_faults();
@@ -247,8 +249,14 @@ void note_not_compared(const Scenario& scenario, Plan& plan) {
                       return work.try_lock || work.acquire_timeout || work.when_down != WhenDown::wait;
                     }),
          "giving up a wait");
-  if (!parts.empty())
-    plan.notes.push_back(fmt::format("Never compared with the real system: {}.", joined(parts)));
+  if (!parts.empty()) plan.notes.push_back(fmt::format("Never {}: {}.", with_the_real_system, joined(parts)));
+}
+
+std::vector<std::string> notes_not_compared(const Plan& plan) {
+  std::vector<std::string> notes = plan.notes;
+  std::erase_if(notes,
+                [](const std::string& note) { return note.find(with_the_real_system) == std::string::npos; });
+  return notes;
 }
 
 }  // namespace locksim::planning

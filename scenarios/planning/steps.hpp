@@ -42,5 +42,7 @@ void write_notes(const Scenario& scenario, Plan& plan);
 // Parts of that.
 void note_ignored(const Scenario& scenario, Plan& plan);
 void note_not_compared(const Scenario& scenario, Plan& plan);
+// The note that it left, if any, for a report that shows no others.
+std::vector<std::string> notes_not_compared(const Plan& plan);
 
 }  // namespace locksim::planning

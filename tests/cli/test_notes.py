@@ -83,6 +83,14 @@ class Notes(CommandTest):
             self.assertIn(f"Never compared with the real system: {part}.",
                           self.notes("baseline", "zookeeper", *changes))
 
+    def test_every_report_of_a_run_says_what_was_never_compared(self):
+        note = "Never compared with the real system: redis.client=redisson."
+        scenario = ["gc-pause", "--protocol", "redis", "--set", "redis.client=redisson"]
+        for command, *flags in [("run",), ("explain", "--no-reruns"), ("hunt", "--find-only"),
+                                ("explain", "--property", "progress")]:
+            self.assertIn(f"Note: {note}", self.locksim(command, *scenario, *flags).stdout)
+            self.assertIn(note, self.json(command, *scenario, *flags)["notes"])
+
     def test_a_fault_without_a_target_is_named_with_whom_it_inherits(self):
         first = ["faults.1.kind=pause", "faults.1.at=1s", "faults.2.kind=power-loss", "faults.2.after=f1"]
         for target, whom in [("leader", "server"), ("holder", "client")]:
