@@ -306,11 +306,20 @@ class Redis : public protocols::Service {
     return operation != Operation::defrag;
   }
   std::optional<std::vector<std::string_view>> compared() const override {
-    return std::vector<std::string_view>{"Sentinels", "redis.extend=true"};
+    return std::vector<std::string_view>{"Sentinels", "redis.extend=true", "redis.wait_replicas=1",
+                                         "redis.min_replicas_to_write=1"};
   }
   std::vector<std::string_view> compared_faults() const override {
-    return {"pause",           "crash",           "partition",  "stop of a server", "stop of a client",
-            "rolling-restart", "transfer-leader", "delete-lock"};
+    return {"pause",
+            "crash",
+            "partition",
+            "delay",
+            "clock-step",
+            "stop of a server",
+            "stop of a client",
+            "rolling-restart",
+            "transfer-leader",
+            "delete-lock"};
   }
 
  private:

@@ -193,7 +193,14 @@ class Ensemble : public protocols::Service {
                                          "zookeeper.first_sequence=0"};
   }
   std::vector<std::string_view> compared_faults() const override {
-    return {"pause",      "crash", "partition", "delay", "clock-step", "stop of a server", "stop of a client",
+    return {"pause",
+            "crash",
+            "partition",
+            "delay",
+            "clock-step",
+            "stop of a server",
+            "stop of a client",
+            "rolling-restart",
             "delete-lock"};
   }
   // A server has no orderly way to stop, or to hand its leadership over.
