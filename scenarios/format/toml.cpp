@@ -1,5 +1,9 @@
 #include "scenarios/format/toml.hpp"
 
+// toml++ asserts that a table's name begins well, ahead of the check that reports when it does not. Where it
+// is compiled in, as in the playground, such a slip would abort the program.
+#define TOML_ASSERT(expr) static_assert(true)
+
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
