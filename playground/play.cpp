@@ -14,6 +14,7 @@
 #include "scenarios/format/reader.hpp"
 #include "scenarios/format/schema.hpp"
 #include "scenarios/run/run.hpp"
+#include "values/words.hpp"
 
 namespace locksim::playground {
 namespace {
@@ -55,12 +56,21 @@ Json firings_json(const Plan& plan, const Result& result, TrueTime until) {
   return list;
 }
 
-Json violations_json(const Plan& plan, const Result& result) {
+Json violations_json(const Plan& plan, const std::vector<Violation>& violations) {
   Json list = Json::array();
-  for (const Violation& violation : result.violations) {
+  for (const Violation& violation : violations) {
     list.push_back({{"property", name(violation.property)},
                     {"at", seconds(violation.at)},
                     {"text", violation_text(plan, violation)}});
+  }
+  return list;
+}
+
+Json idle_kinds_json(const Plan& plan) {
+  Json list = Json::array();
+  const std::vector<std::string_view> kinds = split(keys::fault::kind.range, '|');
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    if (!plan.has_effect(static_cast<FaultKind>(i))) list.push_back(kinds[i]);
   }
   return list;
 }
@@ -125,7 +135,9 @@ Json play(const Json& request) {
              {"faults", scenario.faults.size()},
              {"servers", plan.cluster.servers},
              {"resource", sim::index(plan.resource)},
-
+             {"hasTtl", plan.semantics.has_ttl()},
+             {"keepsResource", plan.service->features().keeps_resource},
+             {"idleKinds", idle_kinds_json(plan)},
              {"saved", saved_text(scenario, plan, result)},
              {"notes", result.notes},
              {"challenge", challenge}};
@@ -136,7 +148,8 @@ Json play(const Json& request) {
   }
   reply["leases"] = leases_json(leases);
   reply["firings"] = firings_json(plan, result, picture.window.to);
-  reply["violations"] = violations_json(plan, result);
+  reply["violations"] = violations_json(plan, result.violations);
+  reply["losses"] = violations_json(plan, result.losses);
   reply["run"] = page::run_json(picture, plan.protocol->title, "");
   return reply;
 }

@@ -27,8 +27,9 @@ Summary summarise(const Plan& plan, std::uint64_t seeds, const std::function<voi
 
 Json chances_json(const Summary& summary) {
   Json list = Json::array();
-  for (const Property property : properties) {
+  for (const Property property : finding_kinds) {
     const Tally& violated = summary.outcome(property).violated;
+    if (property == Property::lost_locks && violated.runs == 0) continue;
     const Interval chance = summary.chance(property);
     list.push_back({{"property", name(property)},
                     {"verdict", summary.verdict(property)},
@@ -48,8 +49,8 @@ Json diagnose(const Json& request, const Progress& progress) {
   failure.plan = plan_of(failure.scenario);
   const std::uint64_t seed = failure.scenario.settings.integer(keys::seed);
   failure.result = evaluate(failure.plan, seed, {.history = true, .limits = limits});
-  if (failure.result.violations.empty()) throw InputError("Nothing breaks in this run.");
-  failure.violation = failure.result.violations.front();
+  if (failure.result.worst().empty()) throw InputError("Nothing breaks in this run.");
+  failure.violation = failure.result.worst().front();
   return diagnosis_json(
       failure.plan, {explain(failure.plan, seed, failure.violation, limits), find_necessity(failure, limits),
                      try_remedies(failure, registry(), {remedy_seeds, limits, 1, progress})});

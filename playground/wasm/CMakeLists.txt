@@ -35,7 +35,7 @@ function(compile level)
   endforeach()
 endfunction()
 
-file(GLOB protocols LIST_DIRECTORIES true CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/protocols/*")
+file(GLOB_RECURSE protocols LIST_DIRECTORIES true CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/protocols/*")
 compile(-O2 sim protocols ${protocols} scenarios/run analysis/checkers analysis/metrics analysis/report/page
         analysis/story playground)
 # Nothing is left unoptimised, as the C++ library would then call that folder's copies of its own functions.

@@ -245,3 +245,60 @@ test("a challenge is failed, solved and handed in, on a phone", () =>
     },
     { viewport: { width: 390, height: 780 }, hasTouch: true },
   ));
+
+test("a lock without a TTL has no lease, and a healthy holder's loss is shown and explained", () =>
+  playground([], async (page) => {
+    await seek(page, 0.5);
+    await replayed(page, () => page.locator("#set-protocol").selectOption("postgres"));
+    await sees(page, "no time limit", '[data-node="c1"]');
+    await sees(page, "when the holder's connection closes", ".cluster");
+    assert.equal(await page.locator('.lease, [id="set-lock.ttl"]').count(), 0);
+    await card(page, "s1").click();
+    const offers = await page.locator(".offer strong").allTextContents();
+    assert.deepEqual([offers.includes("Stop"), offers.includes("Defragment")], [true, false]);
+    await click(page, "Close");
+
+    await replayed(page, () => page.locator("#set-protocol").selectOption("zookeeper"));
+    await card(page, "c1").click();
+    await page.getByText("More ways to fail").click();
+    await replayed(page, () => page.locator(".offer", { hasText: "Reset connections" }).click());
+    await click(page, "Skip to it");
+    await sees(page, "A healthy holder lost the lock", ".status .verdicts");
+    await click(page, "Why?");
+    await click(page, "Try remedies");
+    await sees(page, "zookeeper.loss_on = lost", "aside");
+  }));
+
+test("the challenges on Kubernetes, PostgreSQL, jobs and the queue are solved by their controls", async () => {
+  const answers = {
+    "11-ride-it-out": { "lock.ttl": "25s", "kubernetes.renew_deadline": "18s" },
+    "12-no-ttl": {
+      "postgres.keepalive_idle": "3s",
+      "postgres.keepalive_interval": "1s",
+      "postgres.resource": "database",
+    },
+    "13-once-and-only-once": { "resource.guard": "unique" },
+    "14-the-zombie": { "resource.guard": "fence" },
+  };
+  for (const [challenge, answer] of Object.entries(answers)) {
+    await playground([challenge], async (page) => {
+      await seek(page, 1);
+      await click(page, "Check my answer");
+      await sees(page, "Not yet", "aside");
+      for (const [key, value] of Object.entries(answer)) {
+        const control = page.locator(`[id="set-${key}"]`);
+        // A change need not alter the digest, but it always makes the controls anew.
+        const old = await control.elementHandle();
+        if (await control.evaluate((each) => each.tagName === "SELECT")) {
+          await control.selectOption(value);
+        } else {
+          await control.fill(value);
+          await control.press("Enter");
+        }
+        await page.waitForFunction((each) => !each.isConnected, old);
+      }
+      await click(page, "Check my answer");
+      await sees(page, "Solved, on all", "aside");
+    });
+  }
+});

@@ -73,7 +73,7 @@ export class Card {
       choose,
       element("strong", {}, nodeTitle(played, node)),
       this.doing,
-      leased && element("span", { class: "lease" }, this.bar),
+      leased && played.hasTtl && element("span", { class: "lease" }, this.bar),
       (leased || node === played.resource) && this.detail,
       this.trouble,
     );
@@ -110,11 +110,14 @@ export class Card {
   }
 
   private drawLease(moment: Moment): string {
+    const backed = moment.on(this.node, "service").length > 0;
+    const believes = moment.on(this.node, "belief").length > 0;
+    if (!moment.played.hasTtl) return backed ? "no time limit" : believes ? "its lock is gone" : "no lock";
     const lease = moment.lease(this.node);
     const left = lease?.ends == null ? undefined : lease.ends - moment.at;
     this.bar.style.width = `${lease && left !== undefined ? Math.max(0, Math.min(100, (100 * left) / lease.ttl)) : 0}%`;
     if (left !== undefined) return left > 0 ? `lease: ${instant(left, 1)} left` : "lease is overdue";
-    if (moment.on(this.node, "service").length > 0) return "no server times its lease";
-    return moment.on(this.node, "belief").length > 0 ? "its lease is gone" : "no lease";
+    if (backed) return "nobody times its lease";
+    return believes ? "its lease is gone" : "no lease";
   }
 }

@@ -37,7 +37,9 @@ export class Cluster {
     const { played } = this.session;
     const nodes = nodesOf(played);
     const titles = nodes.map((node) => nodeTitle(played, node));
-    const drawn = JSON.stringify([played.run.label, played.run.names, titles, hasJobs(played)]);
+    const end = played.hasTtl ? "a lease runs out" : "the holder's connection closes";
+    const place = played.keepsResource ? " It lives on the servers." : "";
+    const drawn = JSON.stringify([played.run.label, played.run.names, titles, hasJobs(played), end, place]);
     if (this.built !== (this.built = drawn)) {
       this.cards = nodes.map((node) => {
         const card: Card = new Card(played, node, () =>
@@ -60,13 +62,13 @@ export class Cluster {
       const hidden = played.run.names.length - nodes.length;
       const work = hasJobs(played) ? "do the job that is due" : "add 1 to the counter";
       fill(this.rows, [
-        row("resource", "Shared data,", "which only one client at a time should change."),
+        row("resource", "Shared data,", `which only one client at a time should change.${place}`),
         row(
           "client",
           "Clients",
           `take the lock, ${work}, and let go.${hidden > 0 ? ` ${hidden} more have no box here.` : ""}`,
         ),
-        row("server", played.run.label, "lends the lock out, and takes it back when a lease runs out."),
+        row("server", played.run.label, `lends the lock out, and takes it back when ${end}.`),
       ]);
       this.draw();
     }

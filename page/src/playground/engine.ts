@@ -73,6 +73,12 @@ export interface Challenge {
   breaches: Finding[];
 }
 
+export interface Violation {
+  property: string;
+  at: number;
+  text: string;
+}
+
 export interface Played {
   toml: string;
   /** What the scenario gives, by key as `--set` spells it. */
@@ -80,13 +86,20 @@ export interface Played {
   faults: number;
   servers: number;
   resource: number;
+  hasTtl: boolean;
+  /** The resource lives on the servers. */
+  keepsResource: boolean;
+  /** The kinds of fault that mean nothing to this service. */
+  idleKinds: string[];
   /** What `run --save` would write. */
   saved: string;
   notes: string[];
   challenge: Challenge | null;
   leases: Record<number, Lease[] | undefined>;
   firings: Firing[];
-  violations: { property: string; at: number; text: string }[];
+  violations: Violation[];
+  /** The locks that healthy holders lost. */
+  losses: Violation[];
   run: Run;
 }
 

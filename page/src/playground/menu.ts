@@ -77,6 +77,8 @@ export class FaultMenu {
   /** Why no fault may be added here. */
   private obstacle({ played }: Moment, node: number): string | undefined {
     if (this.now() >= played.run.window[1]) return "The run is over. Go back in time to add a fault.";
+    if (node === played.resource && played.keepsResource)
+      return "The counter lives on the servers. Strike one of those.";
     const { challenge, faults } = played;
     if (!challenge) return undefined;
     if (challenge.moreFaults === 0) return "In this challenge you change settings, and add no faults.";
@@ -90,6 +92,7 @@ export class FaultMenu {
   private offers(moment: Moment, node: number, peer: number): Child[] {
     const kinds = moment.played.challenge?.kinds ?? [];
     const buttons = this.session.catalogue.offers
+      .filter(({ fault }) => !moment.played.idleKinds.includes(fault.kind))
       .filter(({ only }) => only === "" || only === kindOf(moment.played, node))
       .filter(
         ({ fault, onLinks }) => (peer < 0 || onLinks) && (kinds.length === 0 || kinds.includes(fault.kind)),

@@ -79,8 +79,9 @@ function faultItem(session: Session, number: number): HTMLElement {
 }
 
 function settings(session: Session): Child[] {
-  const { challenge, faults, notes, run } = session.played;
-  const keys = challenge?.mayChange ?? Object.keys(mainSettings);
+  const { challenge, faults, hasTtl, notes, run } = session.played;
+  const keys =
+    challenge?.mayChange ?? Object.keys(mainSettings).filter((key) => hasTtl || key !== "lock.ttl");
   return [
     keys.length > 0 && element("h3", {}, challenge ? "You may change" : "Change something"),
     element(

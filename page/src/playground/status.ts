@@ -2,6 +2,7 @@
 
 import { button, element, fill, type Child } from "../dom";
 import { capital, instant } from "../format";
+import type { Violation } from "./engine";
 import { Moment } from "./moment";
 import type { Session } from "./session";
 import { promise } from "./widgets";
@@ -49,6 +50,28 @@ function promises({ played, at }: Moment): HTMLElement[] {
     });
 }
 
+/** A lost lock breaks no promise, so it is shown only once there is one. */
+function lossChips({ played, at }: Moment): HTMLElement[] {
+  if (!played.losses.some((loss) => loss.at <= at)) return [];
+  return [
+    element("span", { class: "verdict doubt", title: "lost_locks" }, "! A healthy holder lost the lock"),
+  ];
+}
+
+function lossAdvice(session: Session, loss: Violation, at: number): Child[] {
+  if (loss.at > at) {
+    return [
+      `Keep watching: a healthy holder is going to lose the lock at ${instant(loss.at, 1)}. `,
+      button({}, () => session.view.goTo(loss.at), "Skip to it"),
+    ];
+  }
+  return [
+    element("strong", {}, `A healthy holder lost the lock at ${instant(loss.at, 1)}.`),
+    ` ${loss.text}. `,
+    button({ class: "primary", id: "why" }, () => showWhy(session), "Why?"),
+  ];
+}
+
 /** The latest thing to have broken, or the next, or else what to try. */
 function advice(session: Session, { played, at }: Moment): Child[] {
   const firsts = played.violations.filter(
@@ -73,11 +96,17 @@ function advice(session: Session, { played, at }: Moment): Child[] {
       button({}, skip, "Skip to it"),
     ];
   }
+  if (played.losses.length > 0) return lossAdvice(session, played.losses[0], at);
   if (!played.run.exercised) return ["Nobody ever gets the lock, so this run shows nothing."];
   if (played.run.verdicts.some(({ verdict }) => verdict === "unsettled"))
     return ["This run ends too soon to tell whether anything breaks. End the fault, or make the run longer."];
   if (played.firings.length > 0)
     return ["Nothing breaks in this run. Click a box or a line to try something else."];
+  if (played.servers === 0) return ["Nobody takes a lock here. Click a box or a line to add a fault."];
+  if (!played.hasTtl)
+    return [
+      "This lock has no timer: it lasts as long as its holder's connection. Click a box or a line to break it.",
+    ];
   return [
     "The lock is only lent. Its holder must keep topping up a timer, the lease. Click a box or a line to break it.",
   ];
@@ -98,7 +127,7 @@ export function status(session: Session): HTMLElement {
     const moment = new Moment(session.played, session.view.state.cursor);
     const text = sentence(moment);
     if (headline.textContent !== text) headline.textContent = text;
-    const chips = promises(moment);
+    const chips = [...promises(moment), ...lossChips(moment)];
     if (drawn === (drawn = chips.map((chip) => chip.textContent).join() + ".")) return;
     fill(kept, [element("span", { class: "soft" }, "So far:"), ...chips]);
     fill(next, advice(session, moment));

@@ -19,7 +19,7 @@ function remedyRow(session: Session, remedy: Remedy, unchanged: Remedy): HTMLEle
     const outcome = of[property] as Outcome;
     return outcome.other_seeds_violated + Number(outcome.this_seed === "violated");
   };
-  const outcomes = session.played.run.verdicts
+  const outcomes = [...session.played.run.verdicts, { property: "lost_locks" }]
     .filter(({ property }) => failures(unchanged, property) + failures(remedy, property) > 0)
     .map(({ property }) => {
       const [now, before] = [remedy, unchanged].map((each) => failures(each, property));
@@ -81,7 +81,7 @@ export function whyPanel(session: Session): HTMLElement {
     fill(story, [element("p", { class: "lead" }, played.run.headline), storyPanel(view)]);
     fill(causes, [causesPanel(view)]);
     // In a challenge, they would be the answer.
-    remedies.hidden = played.violations.length === 0 || played.challenge !== null;
+    remedies.hidden = played.violations.length + played.losses.length === 0 || played.challenge !== null;
   });
   return element("div", {}, causes, story, remedies);
 }

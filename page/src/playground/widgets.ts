@@ -27,7 +27,9 @@ export function choice(
 }
 
 export function labelled(text: string, control: HTMLElement): HTMLElement {
-  return element("label", {}, element("span", {}, text), control);
+  // A long key breaks after its dot.
+  const parts = text.split(/(?<=\.)/).flatMap((part) => [part, element("wbr")]);
+  return element("label", {}, element("span", {}, ...parts), control);
 }
 
 /** A box over the page, which a click beside it closes. */
@@ -48,6 +50,7 @@ const promises: Record<string, string | undefined> = {
   data_integrity: "No update lost",
   progress: "Nobody waits too long",
   consensus: "The servers agree",
+  lost_locks: "A healthy holder keeps the lock",
 };
 
 /** A property, as what it promises. */

@@ -59,7 +59,7 @@ export class Wires {
   }
 
   /** Joins the cards of the nodes that talk to each other. */
-  lay({ run, resource }: Played, cards: Map<number, HTMLElement>): void {
+  lay({ run, resource, keepsResource }: Played, cards: Map<number, HTMLElement>): void {
     const origin = this.parent.getBoundingClientRect();
     const boxes = new Map([...cards].map(([node, card]) => [node, card.getBoundingClientRect()]));
     this.wires = new Map();
@@ -70,7 +70,7 @@ export class Wires {
       const [first, second] = ends.map((node) => boxes.get(node) as DOMRect);
       this.wires.set(key, { ends, curve: curveBetween(first, second, origin) });
     };
-    for (const node of cards.keys()) if (node > resource) join(node, resource);
+    for (const node of cards.keys()) if (node > resource && !keepsResource) join(node, resource);
     for (const message of flightsOf(run, true).message) {
       join(run.events.node[run.messages.send[message]], run.messages.to[message]);
     }
