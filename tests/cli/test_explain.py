@@ -54,6 +54,13 @@ MECHANISMS = {
 }
 LABELS = {name: mechanism for mechanism, names in MECHANISMS.items() for name in names}
 
+# How a library comes to give up a lock that the service still holds: a protocol, and a fault of the holder.
+LOSSES = {
+    "dropped_connection": ("postgres", "disconnect"),
+    "quick_to_give_up": ("zookeeper", "disconnect"),
+    "renewal_unanswered": ("zookeeper", "partition"),
+}
+
 TWO_CLIENTS = """
 [[clients]]
 start = "1s"
@@ -100,6 +107,13 @@ class ExplainTest(CommandTest):
                     self.assertIn(violation["cause"], expected[violation["property"] + "_cause"].split("|"))
                 if label := LABELS.get(f"{name}/{protocol}", LABELS.get(name)):
                     self.assertEqual(named["mechanism"], label)
+
+    def test_a_lock_that_its_library_gives_up_is_explained(self):
+        for mechanism, (protocol, kind) in LOSSES.items():
+            self.write("a.toml", 'postgres.watch = true\nclients = [{hold = "20s", rounds = 1}]\n'
+                       + fault(kind=kind, target="holder", at="3s"))
+            report = self.json("explain", "a.toml", "--protocol", protocol, "--no-reruns")
+            self.assertEqual((report["violation"]["cause"], report["mechanism"]), ("given_up", mechanism))
 
     def test_the_chain_names_what_kept_the_renewal_away(self):
         self.assertRegex(self.chain("etcd-frozen-leader"), r"sends RenewRelay to (s\d), but \1 is paused")
@@ -233,6 +247,7 @@ class ExplainTest(CommandTest):
         explained = {key for name, protocol, _, _ in failing_built_ins()
                      for key in (name, f"{name}/{protocol}")}
         tested = {LABELS[key] for key in explained & LABELS.keys()}
+        tested |= LOSSES.keys()
         tested |= named(r'fails_by\(\s*"(\w+)"', "tests/semantics/mechanisms_test.cpp")
         self.assertEqual(tested, declared)
         self.assertEqual(declared - named(r"`(\w+)`", "docs/debugging.md"), set())

@@ -32,6 +32,13 @@ class LostLocks(CommandTest):
         self.locksim("run", "blip.toml", "--svg", "a.svg")
         self.assertIn("<title>c1 loses the lock", self.read("a.svg"))
 
+    def test_a_leader_that_exits_for_it_is_counted_unless_it_was_frozen(self):
+        self.write("a.toml", 'protocol = "kubernetes"\nkubernetes.exit = "at-once"\nduration = "40s"\n'
+                   'clients = [{hold = "1h"}]\nfaults = [{kind = "pause", at = "3s", for = "20s"}]')
+        for target, causes in ("servers", ["given_up"]), ("c1", []):
+            run = self.json("run", "a.toml", "--set", f"faults.1.target={target}")
+            self.assertEqual([loss["cause"] for loss in run["lost_locks"]], causes)
+
     def test_it_is_explained_with_its_fault_and_its_remedy(self):
         report = self.json("explain", "blip.toml", "--seeds", 10)
         self.assertEqual(report["mechanism"], "quick_to_give_up")
