@@ -77,6 +77,12 @@ struct Semantics {
     std::vector<std::string_view> against;  // Mechanisms, by their names in docs/debugging.md.
   };
 
+  // The longest waits that the TTL does not set, such as TCP keep-alive's. Studies look at least that far.
+  struct Patience {
+    Duration with_client{};  // Before a silent or idle client and its server give each other up.
+    Duration with_leader{};  // Before a silent leader is replaced.
+  };
+
   bool servers = true;
   bool leader = false;     // One server at a time decides who holds a lock. Otherwise a quorum of them does.
   bool consensus = false;  // The leader decides with a quorum, and the invariants of a replicated log apply.
@@ -92,6 +98,7 @@ struct Semantics {
   // A claim belongs to a gateway's connection, which the gateway lends to other clients while the claim
   // stands.
   bool shared_connections = false;
+  Patience patience{};
 
   bool by_quorum() const { return servers && !leader; }
   bool by_primary() const { return leader && !consensus; }

@@ -26,8 +26,6 @@ class ServiceView {
   const std::vector<Claim>& claims(NodeId server, LockId lock) const;
   // When any server first had the client's latest claim.
   sim::EventId last_queued(NodeId client) const { return newest_[sim::index(client)].event; }
-  // The highest that any of the client's claims has had.
-  std::int64_t newest_order(NodeId client) const { return newest_[sim::index(client)].order; }
   // The one elected in the highest term, even if it has since stopped leading.
   NodeId latest_leader() const { return latest_leader_; }
   bool leads(NodeId server) const { return servers_[sim::index(server)].leads; }

@@ -83,6 +83,7 @@ Json result_json(const Plan& plan, const Result& result) {
   json["title"] = plan.title;
   json["duration_s"] = seconds(plan.duration);
   json["effective_ttl_s"] = seconds(plan.effective_ttl);
+  if (plan.semantics.servers && !plan.semantics.has_ttl()) json["effective_ttl_s"] = nullptr;
   json["exercised"] = result.exercised();
   json["notes"] = result.notes;
   for (const Property property : properties) {

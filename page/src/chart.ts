@@ -128,6 +128,7 @@ const shapes = [
   d3.symbolDiamond,
   d3.symbolCross,
   d3.symbolStar,
+  d3.symbolWye,
 ];
 
 export function seriesClass(series: number): string {

@@ -97,9 +97,8 @@ export function neverGranted(row: Outcome): boolean {
 
 /** The TTL that the servers granted, if it is not the one asked for. */
 export function adjustedTtl(row: Outcome): string | undefined {
-  return row.effective_ttl_s !== null && row.effective_ttl_s !== row.ttl_s
-    ? duration(row.effective_ttl_s)
-    : undefined;
+  if (row.effective_ttl_s === row.ttl_s) return undefined;
+  return row.effective_ttl_s === null ? "none" : duration(row.effective_ttl_s);
 }
 
 export function rowName(row: Outcome): string {
@@ -124,7 +123,7 @@ export const caveats: {
   meaning: string;
   applies: (row: Outcome, measure: Measure) => boolean;
 }[] = [
-  { sign: "*", meaning: "the servers granted another TTL", applies: (row) => !!adjustedTtl(row) },
+  { sign: "*", meaning: "the servers granted another TTL, or none", applies: (row) => !!adjustedTtl(row) },
   {
     sign: "†",
     meaning: "some runs had no grant",

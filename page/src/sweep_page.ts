@@ -35,7 +35,13 @@ function rowPanel(row: Outcome): Child[] {
   return [
     title,
     adjustedTtl(row) !== undefined &&
-      element("p", {}, `The servers granted a TTL of ${adjustedTtl(row)}, not ${duration(row.ttl_s ?? 0)}.`),
+      element(
+        "p",
+        {},
+        row.effective_ttl_s === null
+          ? "This lock has no TTL."
+          : `The servers granted a TTL of ${adjustedTtl(row)}, not ${duration(row.ttl_s ?? 0)}.`,
+      ),
     idle > 0 && element("p", { class: "bad" }, `In ${count(idle)} of the runs nobody got the lock.`),
     row.never_fired.length > 0 &&
       element("p", { class: "doubt" }, `Never fired: ${row.never_fired.join(", ")}.`),

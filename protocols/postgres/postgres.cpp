@@ -217,6 +217,20 @@ Config read_config(const Table& settings, const protocols::Cluster& cluster) {
           .retry = settings.distribution(keys::retry)};
 }
 
+// The longest that any timer leaves a connection standing whose peer is silent or idle.
+Duration longest_wait(const Config& config) {
+  constexpr Duration linux_gives_up = 925s;  // On data that is not acknowledged.
+  Duration longest = std::max({config.idle_session_timeout, config.idle_in_transaction_timeout,
+                               config.transaction_timeout, config.pooled ? config.server_lifetime : 0s});
+  for (const Patience& end : {config.server_patience, config.client_patience,
+                              config.pooled ? config.pooler_patience : config.server_patience}) {
+    const auto [idle, interval, count] = end.keep_alive;
+    longest = std::max({longest, idle + interval * count,
+                        end.user_timeout > 0s ? end.user_timeout + interval : linux_gives_up});
+  }
+  return longest;
+}
+
 class Postgres : public protocols::Service {
  public:
   explicit Postgres(Config config) : config_(std::make_shared<const Config>(std::move(config))) {}
@@ -255,7 +269,9 @@ class Postgres : public protocols::Service {
       semantics.shared_connections = config_->pooled && config_->style == Style::session;
       semantics.words.lease = "connection";
       semantics.words.claim = config_->style == Style::row ? "row lock" : "advisory lock";
+      semantics.patience.with_client = longest_wait(*config_);
     }
+    if (config_->servers > 1) semantics.patience.with_leader = config_->failover_after;
     semantics.remedies = remedies();
   }
 

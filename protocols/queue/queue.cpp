@@ -43,6 +43,7 @@ class Queue : public protocols::Service {
   }
   void declare(protocols::Semantics& semantics) const override {
     semantics.queue = false;
+    semantics.patience.with_client = max_poll_interval_;
     semantics.words = {.lease = "session", .claim = "assignment", .validity = "session", .token = "epoch"};
     semantics.remedies = {{.set = {{&max_poll_interval, exact_text(cluster_.longest_ttl)}},
                            .against = {"renewed_without_work"}}};

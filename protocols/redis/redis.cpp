@@ -229,6 +229,7 @@ class Redis : public protocols::Service {
   void declare(protocols::Semantics& semantics) const override {
     semantics.words.lease = "key";
     semantics.words.observer = "Sentinel";
+    if (deployment_.sentinels > 0) semantics.patience.with_leader = deployment_.down_after;
     semantics.remedies = {{.set = {{&keys::persistence, "aof-always"}}, .against = {"forgotten_claim"}},
                           {.set = {{&keys::noeviction, "true"}}, .against = {"evicted_claim"}}};
     auto& remedies = semantics.remedies;

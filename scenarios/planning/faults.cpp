@@ -169,7 +169,11 @@ class FaultPlanner {
           if (plan_.sites[plan_.nodes[i].site] == name) selection.nodes.push_back(sim::node_id(i));
         }
       } else if (const auto node = directory_.node(name, key_of("faults", position_, setting))) {
-        selection.nodes.push_back(*node);
+        if (*node == plan_.resource && plan_.service->features().keeps_resource) {
+          add_nodes(selection.nodes, true);
+        } else {
+          selection.nodes.push_back(*node);
+        }
       }
     }
     return selection;

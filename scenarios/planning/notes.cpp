@@ -63,6 +63,15 @@ void note_faults(Plan& plan) {
 }
 
 void note_resource_site(const Scenario& scenario, Plan& plan) {
+  if (plan.service->features().keeps_resource) {
+    const auto names_resource = [](const Table& fault) {
+      return std::ranges::count(fault.names(keys::fault::target), "resource") > 0 ||
+             std::ranges::count(fault.names(keys::fault::from), "resource") > 0;
+    };
+    if (std::ranges::any_of(scenario.faults, names_resource))
+      plan.notes.emplace_back("The servers keep the resource, so in a fault `resource` stands for them.");
+    return;
+  }
   if (plan.sites.empty()) return;
   const std::string& site = plan.sites[plan.nodes[sim::index(plan.resource)].site];
   for (std::size_t i = 0; i < plan.faults.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "scenarios/format/keys.hpp"
 
@@ -73,6 +74,22 @@ class GuardedRows {
   std::size_t place_ = 0;
 };
 
+// A lock without a TTL is one choice, not one for each TTL that is tried.
+void merge_idle_ttls(const Base& base, sweep::Sweep& sweep) {
+  const std::vector<Axis>& axes = sweep.design.axes;
+  const auto ttls = std::ranges::find(axes, keys::ttl.key, &Axis::key);
+  if (ttls == axes.end()) return;
+  std::set<std::string> merged;
+  for (Row& row : std::exchange(sweep.rows, {})) {
+    if (row.ok() && !row.effective_ttl_s) {
+      row.values[ttls - axes.begin()] = {};
+      row = sweep::make_row(base, sweep.design, row.protocol, row.values);
+      if (!merged.insert(label_of(row)).second) continue;
+    }
+    sweep.rows.push_back(std::move(row));
+  }
+}
+
 // Those of a row that still mean something without a lock service.
 std::vector<Value> workload_values(const Base& base, const Row& row, const std::vector<Axis>& axes) {
   std::vector<Value> values = row.values;
@@ -116,6 +133,7 @@ Advice advise(const Base& base, sweep::Sweep sweep, std::vector<Condition> condi
   Advice advice{std::move(conditions)};
   const Rules usual{.conditions = advice.conditions,
                     .scenario_of = [&base](const Row& row) { return scenario_of(base, row); }};
+  merge_idle_ttls(base, sweep);
   advice.search = hold_contest(std::move(sweep), usual, execution);
   if (advice.search.pick) return advice;
 

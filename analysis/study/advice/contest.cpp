@@ -231,7 +231,8 @@ class Referee {
       std::vector<double>& costs = costs_.emplace_back();
       for (const Merit& merit : merits_) costs.push_back(trial.cost(merit));
       // Of equals, prefer the one that asks for the TTL that it gets.
-      costs.push_back(trial.row().ttl_s == trial.row().effective_ttl_s ? 0 : 1);
+      costs.push_back(trial.row().effective_ttl_s && trial.row().ttl_s != trial.row().effective_ttl_s ? 1
+                                                                                                      : 0);
     }
     std::vector<std::size_t> order(trials_.size());
     std::iota(order.begin(), order.end(), 0);

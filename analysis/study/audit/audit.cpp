@@ -28,13 +28,26 @@ bool related(const Attack& a, const Attack& b) {
          x.names(keys::fault::target) == y.names(keys::fault::target);
 }
 
+// How long the service may wait this attack out before it acts.
+Duration patience_with(const Attack& attack, const protocols::Semantics::Patience& patience) {
+  if (attack.faults.size() != 1) return 0s;
+  const Table& fault = attack.faults.front();
+  const auto strikes = [&](std::string_view role) {
+    return std::ranges::count(fault.names(keys::fault::target), role) > 0;
+  };
+  const auto kind = fault.choice<FaultKind>(keys::fault::kind);
+  if (strikes("holder") && (kind == FaultKind::pause || kind == FaultKind::hang)) return patience.with_client;
+  return strikes("leader") ? patience.with_leader : 0s;
+}
+
 class Auditor {
  public:
   Auditor(const Scenario& design, const protocols::Registry& registry, const Options& options, Row& row)
       : stage_(design, *row.protocol), registry_(registry), options_(options), row_(row) {}
 
   void run() {
-    row_.ttl = stage_.ttl();
+    const protocols::Semantics& semantics = stage_.plan().semantics;
+    if (!semantics.servers || semantics.has_ttl()) row_.ttl = stage_.ttl();
     row_.hold = stage_.hold();
     row_.notes = stage_.notes();
     choose_phases();
@@ -50,6 +63,7 @@ class Auditor {
     for (const Requirement& requirement : options_.requirements)
       row_.requirements.push_back(requirement.judge(searches_));
     if (options_.risk && risk::has_rates(stage_.design())) add_risk();
+    note_patience();
     add_plan_notes();
   }
 
@@ -84,10 +98,12 @@ class Auditor {
     }
   }
 
-  // It covers what the file expects, and what is required.
+  // It covers what the file expects, what the service waits out, and what is required.
   Duration reach_of(const Attack& attack) const {
-    Duration reach = stage_.reach();
-    if (const auto own = own_fault_like(stage_, attack)) reach = std::clamp(own->longest, reach, 10 * reach);
+    const std::optional<OwnFault> own = own_fault_like(stage_, attack);
+    const Duration waited_out = patience_with(attack, stage_.plan().semantics.patience);
+    const Duration wanted = std::max<Duration>(own ? own->longest : 0s, waited_out + waited_out / 4);
+    Duration reach = std::clamp(wanted, stage_.reach(), 10 * stage_.reach());
     for (const Requirement& requirement : options_.requirements) {
       if (requirement.attack == attack.name) reach = std::max(reach, requirement.up_to.value_or(0s));
     }
@@ -218,6 +234,16 @@ class Auditor {
     } catch (const InputError& error) {
       row_.notes.push_back(fmt::format("There are no yearly figures: {}", error.what()));
     }
+  }
+
+  void note_patience() {
+    const auto [with_client, with_leader] = stage_.plan().semantics.patience;
+    const Duration longest = std::max(with_client, with_leader);
+    if (longest <= 10 * stage_.reach()) return;
+    row_.notes.push_back(
+        fmt::format("The service waits up to {} for a silent peer, and the attacks end before that. A "
+                    "--require with a larger size reaches further.",
+                    rounded_text(longest)));
   }
 
   // What a run of the design with all the attacks would say of itself, such as which faults were never

@@ -46,8 +46,9 @@ struct Group {
 // One protocol's audit.
 struct Row {
   const protocols::Protocol* protocol = nullptr;
-  std::string problem;  // Why there is nothing else.
-  Duration ttl{}, hold{};
+  std::string problem;          // Why there is nothing else.
+  std::optional<Duration> ttl;  // Absent if its locks have none.
+  Duration hold{};
   std::uint64_t phases = 0, runs = 0, events = 0;
   std::vector<Margins> attacks;
   // Both with the most harmful first.

@@ -68,7 +68,7 @@ Json audit_row_json(const Row& row) {
   const bool ok = row.problem.empty();
   Json json{{"protocol", row.protocol->name},
             {"status", ok ? "ok" : row.problem},
-            {"effective_ttl_s", ok ? Json(seconds(row.ttl)) : Json()},
+            {"effective_ttl_s", row.ttl ? Json(seconds(*row.ttl)) : Json()},
             {"hold_s", ok ? Json(seconds(row.hold)) : Json()},
             {"phases", row.phases},
             {"runs", row.runs},

@@ -132,6 +132,8 @@ class Aftermath : public sim::Observer {
 Trial play(const Stage& stage, const Attack& attack, const Probe& probe, const sim::Limits& limits,
            bool sample) {
   const Plan plan = make_plan(stage.scenario(attack, probe), *stage.plan().protocol);
+  if (std::ranges::any_of(plan.faults, [&](const FaultPlan& fault) { return !plan.has_effect(fault.kind); }))
+    throw InputError("the service, as it is configured, does no such thing");
   Aftermath aftermath(plan, stage.ttl(), !attack.own_workload);
   Run run(plan, probe.phase.seed,
           {.violations = 1, .limits = limits, .observers = {&aftermath}, .play_on = !sample});

@@ -12,9 +12,10 @@ namespace locksim::audit {
 std::string margin_text(Duration margin) { return margin == 0s ? "any" : rounded_text(margin); }
 
 std::string scope_text(const Row& row) {
-  return fmt::format(
-      "{}, TTL {}, hold {}: {} in {}", row.protocol->title, rounded_text(row.ttl), rounded_text(row.hold),
-      counted(std::ranges::count(row.attacks, true, &Margins::played), "attack"), counted(row.runs, "run"));
+  return fmt::format("{}, {}, hold {}: {} in {}", row.protocol->title,
+                     row.ttl ? "TTL " + rounded_text(*row.ttl) : "no TTL", rounded_text(row.hold),
+                     counted(std::ranges::count(row.attacks, true, &Margins::played), "attack"),
+                     counted(row.runs, "run"));
 }
 
 std::string verdict_text(const Row& row) {

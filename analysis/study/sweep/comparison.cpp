@@ -27,11 +27,16 @@ bool is_renewed(const Plan& plan) {
          });
 }
 
-constexpr std::array<Trait, 4> traits{{
+constexpr std::array<Trait, 5> traits{{
     {"no leader", [](const Plan& plan) { return plan.semantics.leader; }},
     {"no consensus", [](const Plan& plan) { return plan.semantics.consensus; }},
     {"no fencing token", [](const Plan& plan) { return plan.service->features().tokens; }},
-    {"no renewal", is_renewed},
+    {"no TTL", [](const Plan& plan) { return plan.semantics.has_ttl(); }},
+    // A lock without a TTL has nothing to renew.
+    {"no renewal",
+     [](const Plan& plan) {
+       return is_renewed(plan) || (plan.semantics.servers && !plan.semantics.has_ttl());
+     }},
 }};
 
 // Of the rows that were not refused; those of all protocols if none is named.
@@ -82,6 +87,22 @@ Cell loss_cell(const Row& row) {
   return "none";
 }
 
+// Those that never fired, or that mean nothing to the service.
+std::size_t idle_faults(const Row& row) {
+  const std::vector<std::size_t> never_fired = row.summary.never_fired();
+  std::size_t idle = never_fired.size();
+  for (std::size_t i = 0; i < row.plan->faults.size(); ++i)
+    idle +=
+        !row.plan->has_effect(row.plan->faults[i].kind) && std::ranges::count(never_fired, i) == 0 ? 1 : 0;
+  return idle;
+}
+
+Cell idle_cell(const Row& row) {
+  const std::size_t idle = idle_faults(row);
+  if (idle == 0) return "none";
+  return {fmt::format("{} of {}", idle, row.plan->faults.size()), Style::warning};
+}
+
 // A column for each row of the sweep.
 class SideBySide {
  public:
@@ -129,6 +150,8 @@ class SideBySide {
       add("lost locks", loss_cell);
       add("  cause", [](const Row& row) { return cause_cell(row, Property::lost_locks); });
     }
+    if (std::ranges::any_of(sweep_.rows, [](const Row& row) { return row.ok() && idle_faults(row) > 0; }))
+      add("faults without effect", idle_cell);
     if (any([](const Summary& summary) { return summary.without_grant.runs > 0; })) {
       add("runs without a grant", [](const Row& row) { return with_commas(row.summary.without_grant.runs); });
     }
@@ -165,11 +188,12 @@ class SideBySide {
     add("servers", [&](const Row& row) {
       const protocols::Cluster& cluster = row.plan->cluster;
       if (!row.plan->semantics.servers) return std::string("-");
+      if (cluster.servers == 1) return std::string("1");
       return row.plan->semantics.by_primary() ? fmt::format("{}, one primary", cluster.servers)
                                               : fmt::format("{}, quorum {}", cluster.servers, cluster.quorum);
     });
     add("granted TTL", [&](const Row& row) {
-      if (!row.plan->semantics.has_ttl()) return Cell("-");
+      if (!row.plan->semantics.servers) return Cell("-");
       return Cell(ttl_text(row) + (is_renewed(*row.plan) ? ", renewed" : ""),
                   row.ttl_s == row.effective_ttl_s ? Style::plain : Style::warning);
     });
@@ -196,6 +220,12 @@ std::vector<std::string> differences(const Sweep& sweep) {
     const std::vector<std::string> lacking = lacks(own, plans_of(sweep));
     if (!lacking.empty())
       sentences.push_back(fmt::format("As set up here, {} has {}.", first.protocol->title, joined(lacking)));
+    if (std::ranges::any_of(own, [](const Plan* plan) { return plan->service->features().keeps_resource; }) &&
+        sweep.design.protocols.size() > 1) {
+      sentences.push_back(
+          fmt::format("{} keeps the resource too, so the faults of its servers strike that as well.",
+                      first.protocol->title));
+    }
     const int servers = first.cluster.servers;
     if (std::all_of(own.begin(), own.end(),
                     [&](const Plan* plan) { return plan->cluster.servers == servers; })) {

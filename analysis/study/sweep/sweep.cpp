@@ -52,7 +52,8 @@ Row make_row(const Base& base, const Design& design, std::string_view protocol, 
           fmt::format("the seeds add up to more than the limit of {} simulated years", most_years));
     }
     row.ttl_s = seconds(plan.ttl);
-    row.effective_ttl_s = seconds(plan.effective_ttl);
+    if (!plan.semantics.servers || plan.semantics.has_ttl())
+      row.effective_ttl_s = seconds(plan.effective_ttl);
     row.fault_labels = fault_labels(plan);
     row.plan = std::make_shared<const Plan>(std::move(plan));
   } catch (const InputError& error) {

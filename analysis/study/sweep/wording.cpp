@@ -89,7 +89,8 @@ std::string metric_text(const Row& row, std::string_view name) {
 }
 
 std::string ttl_text(const Row& row) {
-  return row.effective_ttl_s ? exact_text(Duration(std::llround(*row.effective_ttl_s * 1e9))) : "-";
+  if (!row.effective_ttl_s) return row.ttl_s ? "none" : "-";
+  return exact_text(Duration(std::llround(*row.effective_ttl_s * 1e9)));
 }
 
 RowHeads::RowHeads(const Sweep& sweep, bool with_ttl)

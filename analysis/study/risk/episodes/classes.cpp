@@ -46,7 +46,7 @@ double mean_reach(const Model& model, const SizeClass& size_class) {
     const double size = draw_size(model, size_class, (i + 0.5) / draws);
     total += make_event(model, size_class.source, size, random).span();
   }
-  return total / draws + model.timing.memory;
+  return total / draws + model.sources[size_class.source].memory;
 }
 
 }  // namespace

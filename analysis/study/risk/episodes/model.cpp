@@ -107,7 +107,9 @@ double choose_timing(Model& model) {
   timing.warm_up = 1 + 2 * busy + period;
   timing.spread = window(std::max(2.0, 3 * (busy + std::min(think, 2.0))));
   timing.aim = window(std::max(timing.spread, 2 * gap));
-  timing.recovery = seconds(plan.max_stall) + 2 * timing.lease + busy + 3 * gap;
+  const auto [with_client, with_leader] = plan.semantics.patience;
+  timing.recovery =
+      seconds(std::max({plan.max_stall, with_client, with_leader})) + 2 * timing.lease + busy + 3 * gap;
   timing.sample = window(std::max(15.0, 3 * std::max(gap, busy)));
   timing.memory =
       std::max(seconds(plan.max_stall) + timing.lease, seconds(incident_gap)) + timing.lease + busy + period;
@@ -141,6 +143,17 @@ Source fault_source(const Plan& plan, std::size_t index, const Timing& timing) {
                   (std::ranges::count(delaying, fault.kind) > 0 ||
                    (fault.kind == FaultKind::delay && seconds(fault.by.highest()) <= timing.brief));
   return source;
+}
+
+// A lock that lasts as long as its connection may stay with a vanished peer long after the fault is over.
+double memory_of(const Model& model, const Source& source) {
+  const auto silences = [&model](std::size_t fault) {
+    const FaultKind kind = model.plan.faults[fault].kind;
+    return kind == FaultKind::power_loss || kind == FaultKind::partition;
+  };
+  const bool lingers = !model.plan.semantics.has_ttl() && source.type == Source::Type::fault &&
+                       (silences(source.table) || std::ranges::any_of(source.followers, silences));
+  return model.timing.memory + (lingers ? seconds(model.plan.semantics.patience.with_client) : 0);
 }
 
 // Sites and links whose latencies are alike share a source.
@@ -228,6 +241,17 @@ void note_regular_gaps(Model& model, const FaultPlan& fault) {
                   fault.name));
 }
 
+// A cluster that is spared a fault must not look the safer for it in silence.
+void note_missing_role(Model& model, const FaultPlan& fault) {
+  const int servers = model.plan.cluster.servers;
+  const auto missing = [servers](Role role) {
+    return (role == Role::follower && servers == 1) || (role == Role::minority && servers < 3);
+  };
+  if (!model.plan.semantics.servers || std::ranges::none_of(fault.target.roles, missing)) return;
+  model.notes.push_back(fmt::format("\"{}\" never fires, because a cluster of {} has nobody in that role.",
+                                    fault.name, servers));
+}
+
 }  // namespace
 
 Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, const sim::Limits& limits) {
@@ -248,6 +272,7 @@ Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, 
     Table& table = model.fault_tables[i];
     table.set(fault_key::name, plan.faults[i].name);
     table.erase(fault_key::backup_at);
+    note_missing_role(model, plan.faults[i]);
     if (follows(plan.faults[i])) continue;
     for (const Setting* first_firing : {&fault_key::at, &fault_key::on, &fault_key::nth})
       table.erase(*first_firing);
@@ -259,6 +284,7 @@ Model make_model(const Scenario& scenario, const protocols::Protocol& protocol, 
     model.notes.emplace_back("An incident of data_integrity is one in which jobs are done twice or missed.");
   double longest_background = 0;
   for (std::size_t i = 0; i < model.sources.size(); ++i) {
+    model.sources[i].memory = memory_of(model, model.sources[i]);
     add_classes(model, i);
     const Source& source = model.sources[i];
     if (source.type != Source::Type::fault || source.sizes.at_least(source.background_below) == 1) continue;

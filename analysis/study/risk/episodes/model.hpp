@@ -56,7 +56,8 @@ struct Source {
   std::vector<NodeId> targets;         // One of these is hit. If empty, the fault's `target` decides.
   std::vector<std::size_t> followers;  // The faults that it sets off, directly or not, in order.
   std::vector<Hop> hops;               // Where a latency is drawn.
-  double background_below = 0;         // Smaller sizes are left to happen by themselves.
+  double memory = 0;            // Timing::memory, or longer if it can leave a silent connection behind.
+  double background_below = 0;  // Smaller sizes are left to happen by themselves.
 };
 
 struct Model {

@@ -33,8 +33,9 @@ std::size_t pick_class(const Model& model, const Kind& kind, bool in_reach, sim:
 
 // How long before the last event this one started. Events do most together while the earlier one is in force,
 // or within a lease or two of its start or its end.
-double pick_age(const Timing& timing, double span, sim::Random& random, double& weight) {
-  const double reach = span + timing.memory;
+double pick_age(const Model& model, const Event& event, sim::Random& random, double& weight) {
+  const Timing& timing = model.timing;
+  const double span = event.span(), reach = span + model.sources[event.source].memory;
   const std::array<std::pair<double, double>, 4> ranges{{{0, reach},
                                                          {0, std::max(span, timing.lease)},
                                                          {0, std::min(2 * timing.lease, reach)},
@@ -65,7 +66,7 @@ Sampled sample(const Model& model, const Strata& strata, const Stratum& stratum,
     const double size = draw_size(model, model.classes[picked], random.fraction());
     Event& event = events.emplace_back(make_event(model, model.classes[picked].source, size, random));
     if (last) continue;
-    event.start = -pick_age(model.timing, event.span(), random, sampled.weight);
+    event.start = -pick_age(model, event, random, sampled.weight);
     // Events of one kind could have been drawn in any order.
     sampled.weight /= static_cast<double>(std::count(stratum.kinds.begin() + 1, kind + 1, *kind));
   }

@@ -16,14 +16,17 @@ namespace {
 
 constexpr double panel_width = 330, plot_left = 62, plot_right = 312, plot_top = 72, plot_bottom = 322,
                  chart_height = 372;
-constexpr std::array colours{"#c24e00", "#007a59", "#0066a3", "#a3417c", "#6b6b00", "#444444"};
+constexpr std::array colours{"#c24e00", "#007a59", "#0066a3", "#a3417c",
+                             "#6b6b00", "#444444", "#6a3fb5", "#b3261e"};
 // Lines are told apart by their marks as well as by colour.
 constexpr std::array marks{"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0z",
                            "m-3.5 -3.5h7v7h-7z",
                            "m0 -5l4.5 8h-9z",
                            "m0 -5l5 5l-5 5l-5 -5z",
                            "m0 5l4.5 -8h-9z",
-                           "m-4 -4l9 4l-9 4z"};
+                           "m-4 -4l9 4l-9 4z",
+                           "m4 -4l-9 4l9 4z",
+                           "m-4 -4h8l-8 8h8z"};
 
 struct LogScale {
   double low, high;  // Powers of ten.
