@@ -138,3 +138,4 @@ class Risk(CommandTest):
         self.assertEqual([each["standing"] for each in advice["candidates"]], ["fails", "pick"])
         self.refused(*advise, "--require", "acquire_p99<1/y", saying="no yearly figure")
         self.refused(*advise, "--require", "progress<0/y", saying="never happens")
+        self.refused(*advise, "--require", "progress/y<1", saying="neither a property nor a metric")

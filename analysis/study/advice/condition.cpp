@@ -65,7 +65,7 @@ Condition Condition::parse(std::string_view text) {
           "write NAME<LIMIT or NAME>LIMIT, in quotes to keep it from the shell: 'data_integrity<1%'");
     }
     Condition condition{lower_case(trimmed(text.substr(0, sign)))};
-    if (text.find('/') != std::string_view::npos) {
+    if (text.find('/', sign) != std::string_view::npos) {
       condition.yearly_text = trimmed(text.substr(sign));
       condition.yearly = parse_goal(condition.name, condition.yearly_text);
       return condition;
