@@ -115,10 +115,16 @@ TEST_CASE("a delay on `applied` holds up the reply, even one that leaves in the 
 
 TEST_CASE("a holder that is cut off is told if it has a TTL, and an acquire outlasts an outage") {
   for_each_variant([](const Variant& variant) {
-    const Result cut = test::play(variant.plan(pair, {"clients.1.hold=25s", "clients.1.on_loss=stop",
-                                                      "faults.1.kind=partition", "faults.1.on=read"}));
-    const bool told = cut.grants.at(0).ended.value_or(TrueTime::max()) < TrueTime(15s);
-    CHECK(told == variant.plan(pair).semantics.has_ttl());
+    const auto told = [&variant](std::string_view deadline) {
+      const Result cut =
+          test::play(variant.plan(pair, {"clients.1.hold=25s", "clients.1.on_loss=stop", deadline,
+                                         "faults.1.kind=partition", "faults.1.on=read"}));
+      return cut.grants.at(0).ended.value_or(TrueTime::max()) < TrueTime(15s);
+    };
+    // Redisson has no way to report a loss, so its holder needs a deadline of its own.
+    const bool silent = variant.change == "redisson";
+    CHECK(told("clients.1.give_up_after=") == (variant.plan(pair).semantics.has_ttl() && !silent));
+    if (silent) CHECK(told("clients.1.give_up_after=4s"));
     const Result outage =
         test::play(variant.plan(pair, {"duration=60s", "faults.1.kind=crash", "faults.1.target=servers",
                                        "faults.1.at=0.5s", "faults.1.for=8s"}));
