@@ -33,7 +33,7 @@ def of_protocol(outcomes: Sequence[Outcome], protocol: str) -> list[Outcome]:
 
 def summary_row(protocol: str, outcomes: Sequence[Outcome]) -> list[str]:
     def share(passed: Sequence[bool]) -> str:
-        return f"{sum(passed)} of {len(passed)}"
+        return f"{sum(passed)} of {len(passed)}" if passed else "not compared"
 
     rows = [row for outcome in outcomes for row in outcome.agreement.rows]
     return [
