@@ -62,6 +62,22 @@ test("every violation's trail ends at a fault, whatever the protocol", () => {
   }
 });
 
+test("Causes leads from a duplicate or missed job to the crash", async () => {
+  for (const [scenario, harm] of [
+    ["job-twice", /job 2 takes effect, for the second time/],
+    ["job-missed", /is gone before job 2 has taken effect/],
+  ]) {
+    locksim("run", scenario, "--protocol", "queue", "--html", "job.html");
+    await visit("job.html", async (page) => {
+      await page.getByRole("tab", { name: "Causes" }).click();
+      await drawn(page);
+      const trail = await steps(page);
+      assert.match(trail[0], harm);
+      assert.match(trail.at(-1), /The fault[^]*crashes/);
+    });
+  }
+});
+
 test("with no violation, Causes opens on the latest key moment", async () => {
   locksim("run", "holder-crash", "--html", "calm.html");
   await visit("calm.html", async (page) => {
