@@ -37,19 +37,28 @@ Links::Links(Routes routes, double loss, Random random, Duration losses_below)
 
 void Links::add_host(std::string_view name, std::size_t site) {
   LOCKSIM_ASSERT(site < routes_->size());
-  hosts_.push_back({hash_text(name), site, {}});
+  hosts_.push_back({hash_text(name), site, {}, {}});
 }
 
 std::uint32_t Links::between(NodeId from, NodeId to) {
-  const auto [entry, is_new] =
-      link_numbers_.try_emplace({from, to}, static_cast<std::uint32_t>(links_.size()));
-  if (is_new) {
-    const Host& sender = hosts_[index(from)];
-    const Host& receiver = hosts_[index(to)];
-    const Random random = random_.numbered(sender.name_hash).numbered(receiver.name_hash);
-    links_.push_back({random, &(*routes_)[sender.site][receiver.site], from, to});
+  const NodeId low = std::min(from, to), high = std::max(from, to);
+  const std::uint32_t back = from == high ? 0 : 1;
+  for (const auto& [peer, link] : hosts_[index(high)].links) {
+    if (peer == low) return link + back;
   }
-  return entry->second;
+  const auto link = static_cast<std::uint32_t>(links_.size());
+  hosts_[index(high)].links.emplace_back(low, link);
+  add_link(high, low);
+  add_link(low, high);
+  return link + back;
+}
+
+void Links::add_link(NodeId from, NodeId to) {
+  const Host& sender = hosts_[index(from)];
+  const Host& receiver = hosts_[index(to)];
+  const Random random = random_.numbered(sender.name_hash).numbered(receiver.name_hash);
+  links_.push_back({random, &(*routes_)[sender.site][receiver.site], from, to});
+  links_.back().draw_next();
 }
 
 template <class Visitor>
@@ -83,9 +92,12 @@ Duration Links::hold_ups(Link& link, Duration retransmit_after) const {
 Duration Links::delay_by(EffectId effect, std::uint32_t link_number) {
   Link& link = links_[link_number];
   Duration time{};
+  // This draw comes before that of the next packet's latency.
+  link.random = link.before_next;
   for_each_rule(link.from, link.to, [&](const Rule& rule) {
     if (&rule == &rules_.at(effect)) time = rule.delay->draw(link.random);
   });
+  link.draw_next();
   return time;
 }
 

@@ -41,9 +41,9 @@ class Links {
   // `retransmit_after` is TCP's first time-out for this kind of packet.
   Duration transit_time(std::uint32_t link_number, Duration retransmit_after) {
     Link& link = links_[link_number];
-    Duration time{};
-    for (const Distribution& hop : *link.route) time += hop.draw(link.random);
-    return loss_ > 0 || delays_ > 0 ? time + hold_ups(link, retransmit_after) : time;
+    const Duration time = loss_ > 0 || delays_ > 0 ? link.next + hold_ups(link, retransmit_after) : link.next;
+    link.draw_next();
+    return time;
   }
   bool partitioned(NodeId from, NodeId to) const {
     return rules_.size() > delays_ && find_partition(from, to);
@@ -57,9 +57,18 @@ class Links {
 
  private:
   struct Link {
+    // A latency is drawn one packet ahead, so that nothing has to wait for its arithmetic.
+    void draw_next() {
+      before_next = random;
+      next = 0s;
+      for (const Distribution& hop : *route) next += hop.draw(random);
+    }
+
     Random random;
     const std::vector<Distribution>* route;
     NodeId from, to;
+    Duration next{};
+    Random before_next{};
   };
   struct Rule {
     Cut cut;
@@ -69,10 +78,13 @@ class Links {
     std::uint64_t name_hash;
     std::size_t site;
     std::vector<EffectId> targeted_by;
+    // Its peers of no higher number, each with the link to it. The link back has the next number.
+    std::vector<std::pair<NodeId, std::uint32_t>> links;
   };
 
   template <class Visitor>
   void for_each_rule(NodeId from, NodeId to, const Visitor& visit) const;
+  void add_link(NodeId from, NodeId to);
   Duration hold_ups(Link& link, Duration retransmit_after) const;
   bool find_partition(NodeId from, NodeId to) const;
 
@@ -82,7 +94,6 @@ class Links {
   Random random_;
   std::vector<Host> hosts_;
   std::vector<Link> links_;
-  std::map<std::pair<NodeId, NodeId>, std::uint32_t> link_numbers_;
   std::map<EffectId, Rule> rules_;
   std::size_t delays_ = 0;
 };

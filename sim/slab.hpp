@@ -9,13 +9,8 @@ namespace locksim::sim {
 template <class T>
 class Slab {
  public:
-  std::uint32_t take() {
-    if (free_.empty()) return grow();
-    const std::uint32_t slot = free_.back();
-    free_.pop_back();
-    return slot;
-  }
-  void give_back(std::uint32_t slot) { free_.push_back(slot); }
+  std::uint32_t take() { return free_count_ == 0 ? grow() : free_[--free_count_]; }
+  void give_back(std::uint32_t slot) { free_[free_count_++] = slot; }
 
   T& operator[](std::uint32_t slot) { return items_[slot]; }
   const T& operator[](std::uint32_t slot) const { return items_[slot]; }
@@ -25,11 +20,13 @@ class Slab {
  private:
   [[gnu::noinline]] std::uint32_t grow() {
     items_.emplace_back();
+    free_.emplace_back();
     return size() - 1;
   }
 
   std::vector<T> items_;
-  std::vector<std::uint32_t> free_;
+  std::vector<std::uint32_t> free_;  // It has room for every slot.
+  std::size_t free_count_ = 0;
 };
 
 }  // namespace locksim::sim

@@ -7,7 +7,6 @@ namespace locksim::sim {
 
 // What the parts of the kernel share: the present, what is due, and the record of what has happened.
 struct Timeline {
-  EventQueue queue;
   Duration now{};     // Since the world was made.
   Duration origin{};  // Time zero.
 
@@ -15,6 +14,7 @@ struct Timeline {
   bool detail = false;
   std::uint64_t records = 0;
   EventId current = EventId::none;  // The cause of whatever happens next.
+  EventQueue queue;
 
   TrueTime true_time() const { return TrueTime(now - origin); }
   EventId next_id() { return static_cast<EventId>(++records); }

@@ -51,8 +51,7 @@ void World::begin_time() {
   boot_messages_ = network_.messages();
 }
 
-// The three paths that nearly every event takes are each compiled as one piece.
-[[gnu::flatten]] std::optional<std::uint64_t> World::run(TrueTime until) {
+std::optional<std::uint64_t> World::run(TrueTime until) {
   const Duration end = until.time_since_epoch() + time_.origin;
   Arrival arrival;  // Reused: clearing one for each packet takes a tenth of the loop's time.
   for (const auto* next = time_.queue.next(); next != nullptr && next->at <= end; next = time_.queue.next()) {
@@ -139,18 +138,18 @@ void World::receive(Arrival& arrival) {
   paused.held.push_back({std::move(event), time_.now});
 }
 
-[[gnu::always_inline]] inline void World::begin_event(const Record& record) {
+// Its caller builds the event's record only if somebody wants it.
+inline void World::begin_event(RecordKind kind, NodeId node, NodeId peer, View payload) {
   ++events_;
   time_.current = time_.next_id();
-  const std::uint64_t what =
-      record.payload ? record.payload.type().hash : static_cast<std::uint64_t>(record.kind);
-  const std::uint64_t who = std::uint64_t{index(record.node)} << 32U | index(record.peer);
+  const std::uint64_t what = payload ? payload.type().hash : static_cast<std::uint64_t>(kind);
+  const std::uint64_t who = std::uint64_t{index(node)} << 32U | index(peer);
   digest_ = fold(fold(digest_, static_cast<std::uint64_t>(time_.now.count())), what ^ who);
-  if (time_.detail || record.kind == RecordKind::start) {
-    Record shown = record;
-    shown.id = time_.current;
-    time_.show(shown);
-  }
+}
+
+[[gnu::noinline]] void World::show_event(Record record) const {
+  record.id = time_.current;
+  time_.show(record);
 }
 
 inline void World::end_event(NodeId node) {
@@ -159,14 +158,17 @@ inline void World::end_event(NodeId node) {
 }
 
 void World::handle(Arrival& arrival, Duration held) {
-  begin_event({.kind = arrival.kind,
-               .reason = arrival.reason,
-               .node = arrival.node,
-               .peer = arrival.peer,
-               .cause = arrival.cause,
-               .held = held,
-               .connection = serial(arrival.connection),
-               .payload = arrival.message.view()});
+  begin_event(arrival.kind, arrival.node, arrival.peer, arrival.message.view());
+  if (time_.detail) {
+    show_event({.kind = arrival.kind,
+                .reason = arrival.reason,
+                .node = arrival.node,
+                .peer = arrival.peer,
+                .cause = arrival.cause,
+                .held = held,
+                .connection = serial(arrival.connection),
+                .payload = arrival.message.view()});
+  }
   Context context(*this, arrival.node);
   Process& process = *host(arrival.node).process.get();
   if (arrival.kind == RecordKind::deliver) {
@@ -183,11 +185,14 @@ void World::handle(Arrival& arrival, Duration held) {
 }
 
 void World::handle(NodeId node, const Disk::Sync& sync, Duration held) {
-  begin_event({.kind = RecordKind::synced,
-               .node = node,
-               .cause = sync.cause,
-               .held = held,
-               .payload = sync.tag.view()});
+  begin_event(RecordKind::synced, node, NodeId::none, sync.tag.view());
+  if (time_.detail) {
+    show_event({.kind = RecordKind::synced,
+                .node = node,
+                .cause = sync.cause,
+                .held = held,
+                .payload = sync.tag.view()});
+  }
   Context context(*this, node);
   host(node).process->on_synced(context, sync.tag.view());
   end_event(node);
@@ -196,7 +201,8 @@ void World::handle(NodeId node, const Disk::Sync& sync, Duration held) {
 void World::signal(NodeId node, View signal) {
   if (!host(node).up) return;
   const EventId cause = time_.current;
-  begin_event({.kind = RecordKind::signal, .node = node, .cause = cause, .payload = signal});
+  begin_event(RecordKind::signal, node, NodeId::none, signal);
+  if (time_.detail) show_event({.kind = RecordKind::signal, .node = node, .cause = cause, .payload = signal});
   Context context(*this, node);
   host(node).process->on_signal(context, signal);
   end_event(node);
@@ -210,7 +216,8 @@ void World::start_if_able(NodeId node) {
   started.up = true;
   started.launch_ticket = 0;
   const EventId cause = time_.current;
-  begin_event({.kind = RecordKind::start, .node = node, .cause = cause});
+  begin_event(RecordKind::start, node, NodeId::none, {});
+  show_event({.kind = RecordKind::start, .node = node, .cause = cause});
   Context context(*this, node);
   started.process->on_start(context);
   end_event(node);
@@ -219,10 +226,9 @@ void World::start_if_able(NodeId node) {
 
 // ---- Timers ----
 
-[[gnu::flatten]] TimerId World::set_timer(NodeId node, Duration first, Duration period, Tag&& tag) {
+TimerId World::set_timer(NodeId node, Duration first, Duration period, Tag&& tag) {
   const std::uint32_t slot = timers_.take();
   Timer& timer = timers_[slot];
-  timer.tag = std::move(tag);
   timer.node = node;
   timer.life = host(node).life;
   timer.id = static_cast<TimerId>(++timers_set_ << EventQueue::slot_bits | slot);
@@ -230,6 +236,8 @@ void World::start_if_able(NodeId node) {
   timer.period = std::min(period, 4 * max_duration);
   timer.cause = time_.current;
   schedule(slot);
+  // A copy that comes right after the caller has written the tag would stall the processor.
+  timer.tag = std::move(tag);
   return timer.id;
 }
 
@@ -250,8 +258,11 @@ void World::fire(std::uint32_t slot, Duration held) {
   Timer& timer = timers_[slot];
   const NodeId node = timer.node;
   const Tag tag = timer.tag;
-  begin_event(
-      {.kind = RecordKind::timer, .node = node, .cause = timer.cause, .held = held, .payload = tag.view()});
+  begin_event(RecordKind::timer, node, NodeId::none, tag.view());
+  if (time_.detail) {
+    show_event(
+        {.kind = RecordKind::timer, .node = node, .cause = timer.cause, .held = held, .payload = tag.view()});
+  }
   if (timer.period > 0s) {
     const Duration late = monotonic(node) - timer.due;
     timer.due += late < timer.period ? timer.period : (late / timer.period + 1) * timer.period;
@@ -310,7 +321,7 @@ ConnectionId Context::connect(NodeId peer, Port port) {
   return world_->network_.connect(world_->time_, self_, peer, port);
 }
 
-[[gnu::flatten]] Payload* Context::post(ConnectionId connection, View message) {
+Payload* Context::post(ConnectionId connection, View message) {
   return world_->network_.post(world_->time_, connection, message);
 }
 

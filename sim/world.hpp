@@ -155,7 +155,8 @@ class World {
   void handle(Arrival& arrival, Duration held);
   void handle(NodeId node, const Disk::Sync& sync, Duration held);
   void fire(std::uint32_t slot, Duration held);
-  void begin_event(const Record& record);
+  void begin_event(RecordKind kind, NodeId node, NodeId peer, View payload);
+  void show_event(Record record) const;
   void end_event(NodeId node);
   void start_if_able(NodeId node);
   void exceed_event_limit() const;
