@@ -9,6 +9,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(LOCKSIM_TESTS "Build the tests (needs doctest)" OFF)
 option(LOCKSIM_PLANTED "With the tests, build the programs with planted bugs" ${LOCKSIM_TESTS})
+include(CMakeDependentOption)
+cmake_dependent_option(LOCKSIM_PROFILED "Optimise the program with a profile that the build takes" ${PROJECT_IS_TOP_LEVEL}
+                       "CMAKE_CXX_COMPILER_ID STREQUAL GNU;CMAKE_BUILD_TYPE STREQUAL Release;NOT CMAKE_CROSSCOMPILING" OFF)
 
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
@@ -96,6 +99,9 @@ add_library(locksim_main OBJECT cli/main.cpp cli/commands/import.cpp)
 target_link_libraries(locksim_main PUBLIC locksim_cli locksim_importers)
 add_executable(locksim)
 target_link_libraries(locksim PRIVATE locksim_main)
+if(LOCKSIM_PROFILED)
+  include(cmake/profiled.cmake)
+endif()
 
 include(cmake/install.cmake)
 
