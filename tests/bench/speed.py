@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -14,6 +15,9 @@ LOCKSIM = Path(os.environ["LOCKSIM"])
 BUILD = LOCKSIM.parent
 STEADY = str(HERE / "steady.toml")
 PROTOCOLS = ["etcd", "zookeeper", "redlock"]
+FIRST_RELEASE = "5fbd8a1"
+CHAOS_SEEDS = "500"
+CHAOS: list[str | Path] = ["sweep", "chaos", "--seeds", CHAOS_SEEDS, "--jobs", "1"]
 
 
 @dataclass
@@ -27,16 +31,22 @@ class Usage:
         return float(re.findall(name + r" (\S+)", self.output)[0])
 
 
+def cpu_of_children() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def measure(*command: str | Path, repeats: int = 3) -> Usage:
     """The quickest of a few runs: noise only ever adds time."""
     best: Usage | None = None
     for _ in range(repeats):
         start = time.monotonic()
+        before = cpu_of_children()
         # GNU time, because a child of Python starts with Python's own peak memory.
-        done = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", *command], capture_output=True, text=True,
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], capture_output=True, text=True,
                               check=True, env={**os.environ, "GOMAXPROCS": "1"})
-        user, system, memory = map(float, done.stderr.split()[-3:])
-        usage = Usage(user + system, time.monotonic() - start, memory / 1024, done.stdout)
+        memory = float(done.stderr.split()[-1])
+        usage = Usage(cpu_of_children() - before, time.monotonic() - start, memory / 1024, done.stdout)
         if best is None or usage.wall_s < best.wall_s:
             best = usage
     assert best is not None
@@ -75,9 +85,37 @@ def models() -> None:
     rates = {protocol: 10_000 / one_run(STEADY, protocol, "duration=10000s").cpu_s for protocol in PROTOCOLS}
     row("etcd model",
         f"{rates['etcd'] / theirs:.2f} x etcd's Raft ({rates['etcd']:,.0f} and {theirs:,.0f} simulated s/s)",
-        "3 x")
+        "6 x")
     for protocol in PROTOCOLS[1:]:
         row(f"{protocol} model", f"{rates[protocol] / rates['etcd']:.2f} x the etcd model", "1 x")
+
+
+def first_release() -> Path:
+    """It is built from this repository's history, as its own manual says."""
+    source = BUILD / FIRST_RELEASE
+    program = source / "build/locksim"
+    if not program.exists():
+        source.mkdir(exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=HERE.parents[1])
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+        subprocess.run(["cmake", "-S", source, "-B", program.parent, "-G", "Ninja"], stdout=sys.stderr, check=True)
+        subprocess.run(["ninja", "-C", program.parent, "locksim"], stdout=sys.stderr, check=True)
+    return program
+
+
+def release() -> None:
+    programs = [first_release(), LOCKSIM]
+    rounds = [[measure(program, *CHAOS, repeats=1).cpu_s for program in programs] for _ in range(5)]
+    then, now = map(min, zip(*rounds))
+    row("A sweep of `chaos`", f"{then / now:.2f} x release 0.1.0 ({now:.2f} and {then:.2f} s)", "2 x")
+
+
+def browser() -> None:
+    script = HERE.parent / "playground/speed.mjs"
+    theirs = float(subprocess.check_output(["node", script, "chaos", CHAOS_SEEDS, *PROTOCOLS]))
+    native = measure(LOCKSIM, *CHAOS).wall_s
+    row("The same seeds in WebAssembly", f"{native / theirs:.2f} x native ({theirs:.2f} and {native:.2f} s)",
+        "0.5 x")
 
 
 def threads() -> None:
@@ -103,10 +141,15 @@ def scaling() -> None:
         slower, larger = growth(protocol, "duration=4000s", "duration=40000s")
         row(f"Ten times the duration, {protocol}", f"{slower:.1f} x the time, {larger:.2f} x the memory",
             "at most 11 x and 1.2 x")
+
+
+def clients() -> None:
     for protocol in PROTOCOLS:
-        slower, _ = growth(protocol, "clients.1.count=100", "clients.1.count=1000", "clients.1.rate=1",
-                           "duration=100s")
-        row(f"Ten times the clients, {protocol}", f"{slower:.1f} x the time", "at most 15 x")
+        few, many = (growth(protocol, f"clients.1.count={count}", f"clients.1.count={10 * count}",
+                            "clients.1.rate=1", f"duration={duration}")[0]
+                     for count, duration in [(100, "100s"), (1000, "20s")])
+        row(f"100 to 1,000 clients, and on to 10,000, {protocol}", f"{few:.1f} and {many:.1f} x the time",
+            "at most 12 x")
 
 
 def memory() -> None:
@@ -118,7 +161,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = [event_loop, models, threads, scaling, memory]
+    parts = [event_loop, models, release, browser, threads, scaling, clients, memory]
     print("| Measure | Figure | Goal |\n|---|---|---|")
     for part in parts:
         if len(sys.argv) == 1 or part.__name__ in sys.argv:
