@@ -19,8 +19,9 @@ void Consensus::report(const sim::Record& record, std::string_view cause, std::v
 }
 
 void Consensus::on_commit(const sim::Record& record, const facts::Committed& commit) {
-  if (recent_.empty()) recent_.resize(remembered_entries);
-  Commit& known = recent_[static_cast<std::uint64_t>(commit.index) % remembered_entries];
+  const auto place = static_cast<std::size_t>(commit.index) % remembered_entries;
+  if (place >= recent_.size()) recent_.resize(place + 1);
+  Commit& known = recent_[place];
   if (known.entry.index == commit.index && known.server != NodeId::none) {
     if (known.entry.history != commit.history)
       report(record, "state_machine_safety", {known.server, record.node});

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "scenarios/run/facts.hpp"
+#include "sim/id_map.hpp"
 
 namespace locksim::checkers {
 
@@ -23,7 +22,7 @@ class DataIntegrity {
     std::int64_t version = 0;
     NodeId writer = NodeId::none;
   };
-  std::map<LockId, Latest> latest_;
+  sim::IdMap<LockId, Latest> latest_;
 };
 
 }  // namespace locksim::checkers

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <set>
 #include <vector>
 
 #include "protocols/etcd/config.hpp"
 #include "protocols/etcd/store.hpp"
 #include "protocols/facts.hpp"
+#include "sim/id_map.hpp"
 #include "sim/process.hpp"
 
 namespace locksim::etcd {
@@ -65,7 +65,7 @@ class Lessor {
   bool takes_checkpoints_;
   bool persists_checkpoints_;
   bool primary_ = false;
-  std::map<LeaseId, Lease> leases_;
+  sim::IdMap<LeaseId, Lease> leases_;
   std::set<std::pair<MonotonicTime, LeaseId>> checks_;
   std::deque<std::pair<MonotonicTime, LeaseId>> checkpoints_;
 };

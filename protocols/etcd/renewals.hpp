@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "protocols/etcd/member.hpp"
+#include "sim/id_map.hpp"
 
 namespace locksim::etcd {
 
@@ -80,7 +81,7 @@ class Renewals {
   void drop_relay(sim::Context& context, Stream& stream);
   static void wait(sim::Context& context, Stream& stream, Stream::Step step, Duration at_most);
 
-  std::map<sim::ConnectionId, Stream> streams_;
+  sim::IdMap<sim::ConnectionId, Stream> streams_;
   std::map<sim::ConnectionId, sim::ConnectionId> relays_;  // To the stream's connection.
   std::vector<std::vector<IdleConnection>> idle_;          // By server, the latest last.
   std::multimap<LeaseId, Parked> parked_;

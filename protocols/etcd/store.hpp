@@ -7,6 +7,7 @@
 #include "protocols/etcd/records.hpp"
 #include "protocols/raft/types.hpp"
 #include "protocols/shown_rows.hpp"
+#include "sim/id_map.hpp"
 
 namespace locksim::etcd {
 
@@ -87,7 +88,7 @@ class Store {
   // A hash of all entries so far.
   std::uint64_t history() const { return history_; }
   Revision revision() const { return revision_; }
-  const std::map<LeaseId, Lease>& leases() const { return leases_; }
+  const std::map<LeaseId, Lease>& leases() const { return leases_.tree(); }
   // By lock, each in order of creation.
   const std::vector<std::vector<Key>>& queues() const { return queues_; }
   const Key* find(KeyName name) const;
@@ -114,7 +115,7 @@ class Store {
   raft::Position applied_;
   std::uint64_t history_ = 0;
   Revision revision_ = 1;
-  std::map<LeaseId, Lease> leases_;
+  sim::IdMap<LeaseId, Lease> leases_;
   std::vector<std::vector<Key>> queues_;
   std::map<LockId, Record> records_;
 };

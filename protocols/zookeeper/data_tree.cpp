@@ -155,9 +155,11 @@ void DataTree::set_data(const Request& txn, Changes& changes) {
 }
 
 void DataTree::close_session(SessionId id, Changes& changes) {
-  const auto session = sessions_.extract(id);
-  if (session.empty()) return;
-  for (const Path& path : session.mapped().ephemerals) remove(path, changes);
+  const auto session = sessions_.find(id);
+  if (session == sessions_.end()) return;
+  const std::vector<Path> ephemerals = std::move(session->second.ephemerals);
+  sessions_.erase(session);
+  for (const Path& path : ephemerals) remove(path, changes);
 }
 
 }  // namespace locksim::zookeeper

@@ -5,6 +5,7 @@
 
 #include "protocols/zookeeper/config.hpp"
 #include "protocols/zookeeper/messages.hpp"
+#include "sim/id_map.hpp"
 
 namespace locksim::zookeeper {
 
@@ -37,7 +38,7 @@ class DataTree {
   const Znode* find(const Path& path) const;
   // Null stands for none.
   std::shared_ptr<const Children> children(LockId lock) const;
-  const std::map<SessionId, Session>& sessions() const { return sessions_; }
+  const std::map<SessionId, Session>& sessions() const { return sessions_.tree(); }
   // Containers that have had children and have none now.
   std::vector<LockId> empty_containers() const;
   std::size_t size() const { return parents_.size() + sessions_.size(); }
@@ -72,8 +73,8 @@ class DataTree {
   std::set<LockId> swept_;  // Those whose first parent has gone, if it did not count from 0.
   Zxid last_zxid_ = 0;
   Zxid committed_ = 0;
-  std::map<LockId, ParentNode> parents_;
-  std::map<SessionId, Session> sessions_;
+  sim::IdMap<LockId, ParentNode> parents_;
+  sim::IdMap<SessionId, Session> sessions_;
 };
 
 }  // namespace locksim::zookeeper

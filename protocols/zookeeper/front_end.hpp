@@ -5,6 +5,7 @@
 #include <set>
 
 #include "protocols/zookeeper/data_tree.hpp"
+#include "sim/id_map.hpp"
 #include "sim/process.hpp"
 
 namespace locksim::zookeeper {
@@ -49,7 +50,7 @@ class FrontEnd {
     std::deque<Queued> queue;
     std::vector<Path> watches;
   };
-  using Attachments = std::map<SessionId, Attachment>;
+  using Attachments = sim::IdMap<SessionId, Attachment>;
 
   void complete(sim::Context& context, const DataTree& tree, const Request& result);
   void answer(sim::Context& context, const DataTree& tree, Attachment& attachment, const Request& request);

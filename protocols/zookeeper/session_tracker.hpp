@@ -5,6 +5,7 @@
 
 #include "protocols/facts.hpp"
 #include "protocols/zookeeper/znode.hpp"
+#include "sim/id_map.hpp"
 #include "sim/process.hpp"
 
 namespace locksim::zookeeper {
@@ -45,7 +46,7 @@ class SessionTracker {
   void renew(sim::Context& context, SessionId id, Session& session, facts::LeaseRenewed::Why why);
 
   Duration tick_;
-  std::map<SessionId, Session> sessions_;
+  sim::IdMap<SessionId, Session> sessions_;
   // A touch leaves the id in its old bucket too, where it is passed over.
   std::map<MonotonicTime, std::vector<SessionId>> buckets_;
 };

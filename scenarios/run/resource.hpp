@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <vector>
 
 #include "scenarios/planning/plan.hpp"
 #include "scenarios/run/job_set.hpp"
+#include "sim/id_map.hpp"
 
 namespace locksim {
 
@@ -87,10 +87,10 @@ class Resource : public sim::Copyable<Resource, protocols::Store> {
   const char* objection(const Counter& counter, const Write& write) const;
 
   Guard guard_;
-  std::map<LockId, Counter> counters_;
+  sim::IdMap<LockId, Counter> counters_;
   // So that a resent write applies once: the answers to each client's latest round, and the resent writes
   // whose first copy may still be on its way.
-  std::map<NodeId, std::vector<Reply>> latest_writes_;
+  sim::IdMap<NodeId, std::vector<Reply>> latest_writes_;
   std::set<std::tuple<NodeId, RoundId, LockId, Part>> overtaken_;
 };
 

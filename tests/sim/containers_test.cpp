@@ -1,0 +1,61 @@
+#include <doctest/doctest.h>
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "sim/event_queue.hpp"
+#include "sim/id_map.hpp"
+#include "sim/random.hpp"
+
+namespace locksim::sim {
+namespace {
+
+TEST_CASE("the event queue gives entries by time and then by arrival, near or far, sparse or crowded") {
+  constexpr std::array<Duration, 6> reaches{0s, 2us, 100us, 16ms, 18ms, 3s};
+  Random random(1);
+  EventQueue queue;
+  std::set<std::pair<Duration, EventQueue::Ticket>> expected;
+  Duration now{};
+  for (int step = 0; step < 50'000; ++step) {
+    const bool filling = step / 500 % 2 == 0;
+    if (expected.empty() || random.chance(filling ? 0.7 : 0.3)) {
+      const Duration reach = reaches[random.below(reaches.size())];
+      const Duration at = now + random.between(0s, reach);
+      expected.emplace(at, queue.push(at, EventQueue::Kind::packet, 0));
+      continue;
+    }
+    const EventQueue::Entry entry = *queue.next();
+    queue.pop();
+    REQUIRE((std::pair(entry.at, entry.ticket) == *expected.begin()));
+    expected.erase(expected.begin());
+    REQUIRE((queue.next() == nullptr) == expected.empty());
+    now = entry.at;
+  }
+}
+
+TEST_CASE("an IdMap answers as a std::map does, and so does its copy once the original has gone") {
+  Random random(2);
+  IdMap<std::int64_t, int> map;
+  std::map<std::int64_t, int> expected;
+  for (int step = 0; step < 20'000; ++step) {
+    const std::int64_t base = random.between(-300, 300);
+    const std::int64_t id = base * base * base;
+    REQUIRE(map.contains(id) == expected.contains(id));
+    if (random.chance(0.4)) {
+      map.erase(id);
+      expected.erase(id);
+    } else {
+      REQUIRE(++map[id] == ++expected[id]);
+    }
+    if (step % 1000 == 0) map = IdMap(map);
+    if (step == 10'000) {
+      map.clear();
+      expected.clear();
+    }
+  }
+  CHECK((map.tree() == expected));
+}
+
+}  // namespace
+}  // namespace locksim::sim
