@@ -98,7 +98,8 @@ def first_release() -> Path:
         source.mkdir(exist_ok=True)
         archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=HERE.parents[1])
         subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-        subprocess.run(["cmake", "-S", source, "-B", program.parent, "-G", "Ninja"], stdout=sys.stderr, check=True)
+        subprocess.run(["cmake", "-S", source, "-B", program.parent, "-G", "Ninja"], stdout=sys.stderr,
+                       check=True)
         subprocess.run(["ninja", "-C", program.parent, "locksim"], stdout=sys.stderr, check=True)
     return program
 
