@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "protocols/facts.hpp"
+#include "sim/process.hpp"
 
 namespace locksim::postgres {
 
