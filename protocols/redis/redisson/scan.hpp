@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "protocols/facts.hpp"
 #include "protocols/redis/redisson/config.hpp"
 #include "sim/process.hpp"
 
