@@ -37,8 +37,8 @@ set_target_properties(trainee PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${work}")
 add_custom_command(
   OUTPUT "${work}/trained.hpp"
   COMMAND "${CMAKE_COMMAND}" -E rm -f ${counts}
-  COMMAND trainee sweep chaos --seeds 40 --jobs 1 >/dev/null
-  COMMAND trainee compare baseline --seeds 20 --jobs 1 >/dev/null
+  COMMAND trainee sweep chaos --seeds 40 --jobs 1 > "${work}/training.txt"
+  COMMAND trainee compare baseline --seeds 20 --jobs 1 > "${work}/training.txt"
   COMMAND "${CMAKE_COMMAND}" -E touch "${work}/trained.hpp"
   DEPENDS trainee
   COMMENT "Training the optimiser"
