@@ -19,7 +19,7 @@ BuiltIn read_built_in(const EmbeddedFile& file, const protocols::Registry& regis
   BuiltIn entry{file.name, "Workloads and failures", file.content, core.size(),
                 read_scenario(file.content, file.name, registry).settings};
   for (std::size_t i = 0; i < registry.size(); ++i) {
-    if (!file.name.starts_with(std::string(registry[i]->name) + '-')) continue;
+    if (!file.name.starts_with(registry[i]->name)) continue;
     entry.group = registry[i]->title;
     entry.rank = core.size() + 1 + i;
   }

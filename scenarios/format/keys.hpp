@@ -22,7 +22,7 @@ inline constexpr Setting ttl{
     Type::duration,
     "10s",
     "1ms..",
-    "Redis PX, ZooKeeper session timeout or etcd lease TTL, as asked for. The servers may adjust it.",
+    "The life of a key, session or lease that is not renewed, as asked for. The servers may adjust it.",
     "sessionTimeout PX"};
 inline constexpr Setting max_stall{"lock.max_stall", Type::duration, "30s", "",
                                    "The bound for `progress`. It does not follow the TTL."};
@@ -47,11 +47,11 @@ inline constexpr Setting servers{
     Type::integer,
     "",
     "1..51",
-    "Named `s1`, `s2`, ... The default is 5 for Redlock, 2 for `redis`, and 3 for ZooKeeper and etcd.",
+    "Named `s1`, `s2`, ... The default is 5 for Redlock, 2 for `redis`, 1 for PostgreSQL, and else 3.",
     "server.N initial-cluster known-replica"};
 inline constexpr Setting quorum{
     "cluster.quorum", Type::text, "majority", "",
-    "1 to `servers`, `majority` or `all`. On ZooKeeper and etcd any but a majority is a what-if."};
+    "1 to `servers`, `majority` or `all`. With Zab or Raft, any but a majority is a what-if."};
 inline constexpr Setting service_time{
     "cluster.service_time", Type::distribution, "0s", "",
     "What a client's request costs a server. A server works on one request at a time."};

@@ -51,7 +51,9 @@ TEST_CASE("a histogram's quantiles are within half a percent, however it was mer
 TEST_CASE("a figure without data is absent") {
   for (const Metric& each : metric_table()) {
     const bool counted = each.unit == Metric::Unit::count || each.across == Metric::Across::sum;
-    CHECK_MESSAGE(each.value({}).has_value() == counted, std::string(each.name));
+    // Where no job fell due, a count of 0 duplicates would say that jobs had run once.
+    const bool of_jobs = each.name.ends_with("_jobs");
+    CHECK_MESSAGE(each.value({}).has_value() == (counted && !of_jobs), std::string(each.name));
   }
 }
 
