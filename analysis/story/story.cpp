@@ -13,7 +13,7 @@ namespace locksim {
 namespace {
 
 constexpr std::size_t screen_lines = 40;
-constexpr std::size_t fewest_story_lines = 12;
+constexpr std::size_t fewest_story_lines = 10;
 
 class Rewatcher : public sim::Observer {
  public:

@@ -186,4 +186,4 @@ class Reports(AuditTest):
         name = self.write("design.toml", 'protocol = "redis"\n' + DESIGN)
         rows = self.json("audit", name, *PAUSE, *QUICK)["rows"]
         self.assertEqual([row["protocol"] for row in rows], ["redis"])
-        self.assertIn("min-replicas-to-write", " ".join(rows[0]["not_modelled"]))
+        self.assertIn("Redis Cluster", " ".join(rows[0]["not_modelled"]))

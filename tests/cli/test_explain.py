@@ -237,7 +237,7 @@ class ExplainTest(CommandTest):
         text = " ".join(done.stdout.split())
         self.assertIn("What went wrong: The holder was frozen when its session ended. That breaks the "
                       "assumption that no pause outlasts the session.", text)
-        self.assertRegex(text, r"Not shown to help: .*--protocol etcd \(11 of 11 runs fail\)")
+        self.assertRegex(text, r"Not shown to help: .*--protocol etcd, [^(]*\(11 of 11 runs fail\)")
         self.assertNotRegex(text, r"\byes\b")
 
     def test_every_mechanism_has_a_test_and_is_in_the_manual(self):

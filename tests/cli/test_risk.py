@@ -66,8 +66,9 @@ class Risk(CommandTest):
     def test_the_production_scenario_has_figures_for_each_lock(self):
         rows = self.json("risk", "production", "--budget", 300)["rows"]
         self.assertEqual([row["status"] for row in rows], ["ok"] * 3)
-        for row in rows:
-            self.assertIn("frozen worker", row["causes"][0]["faults"])
+        # Redlock does not renew, so its key runs out while the holder waits for a resource that is cut off.
+        self.assertEqual([row["causes"][0]["faults"] for row in rows],
+                         [["east outage"], ["frozen worker"], ["frozen worker"]])
 
     def test_too_few_episodes_to_try_each_fault_give_no_narrow_interval(self):
         (row,) = self.json("risk", "production", "--protocol", "zookeeper", "--budget", 150)["rows"]
