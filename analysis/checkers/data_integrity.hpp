@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/checkers/findings.hpp"
 #include "scenarios/run/facts.hpp"
 #include "sim/id_map.hpp"
 
@@ -17,6 +18,21 @@ class DataIntegrity {
     return write.read_version == write.old_version ? std::nullopt : std::optional(write.old_writer);
   }
 
+  // The same, and it reports the loss.
+  void check(const sim::Record& record, const facts::WriteAccepted& write, Findings& findings) {
+    const std::optional<NodeId> loser = overwritten_by(write);
+    if (!loser) return;
+    ++findings.metrics().lost_updates;
+    findings.add({.property = Property::data_integrity,
+                  .cause = "lost_update",
+                  .at = record.at,
+                  .since = record.at,
+                  .until = record.at,
+                  .lock = write.lock,
+                  .clients = {write.client, *loser},
+                  .event = record.id});
+  }
+
  private:
   struct Latest {
     std::int64_t version = 0;
@@ -24,5 +40,11 @@ class DataIntegrity {
   };
   sim::IdMap<LockId, Latest> latest_;
 };
+
+// For a resource that never goes back to an older copy, one write is enough to tell.
+inline void check_data_integrity(const sim::Record& record, const facts::WriteAccepted& write,
+                                 Findings& findings) {
+  DataIntegrity().check(record, write, findings);
+}
 
 }  // namespace locksim::checkers

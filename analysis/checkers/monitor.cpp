@@ -64,23 +64,10 @@ void Monitor::check(const sim::Record& record) {
   if (const auto* stepped = record.payload.get_if<facts::Stepped>();
       stepped != nullptr && stepped->step == Step::read)
     outages_.on_read(record.node);
-  if (const auto* write = record.payload.get_if<facts::WriteAccepted>()) on_write(record, *write);
+  if (const auto* write = record.payload.get_if<facts::WriteAccepted>())
+    data_integrity_.check(record, *write, findings_);
   if (const auto* report = record.payload.get_if<facts::LossReported>())
     lost_locks_.on_report(record, report->lock);
-}
-
-void Monitor::on_write(const sim::Record& record, const facts::WriteAccepted& write) {
-  const std::optional<NodeId> loser = data_integrity_.overwritten_by(write);
-  if (!loser) return;
-  ++findings_.metrics().lost_updates;
-  findings_.add({.property = Property::data_integrity,
-                 .cause = "lost_update",
-                 .at = record.at,
-                 .since = record.at,
-                 .until = record.at,
-                 .lock = write.lock,
-                 .clients = {write.client, *loser},
-                 .event = record.id});
 }
 
 void Monitor::on_change(const sim::Record& record, const checkers::Ledger::Change& change) {

@@ -30,7 +30,6 @@ class Monitor : public sim::Observer {
   void check(const sim::Record& record);
   void on_server_record(const sim::Record& record);
   void on_fault_record(const sim::Record& record);
-  void on_write(const sim::Record& record, const facts::WriteAccepted& write);
   void on_change(const sim::Record& record, const checkers::Ledger::Change& change);
 
   const Plan& plan_;
