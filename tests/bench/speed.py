@@ -107,7 +107,7 @@ def first_release() -> Path:
 def release() -> None:
     programs = [first_release(), LOCKSIM]
     rounds = [[measure(program, *CHAOS, repeats=1).cpu_s for program in programs] for _ in range(5)]
-    then, now = map(min, zip(*rounds))
+    then, now = (min(times[i] for times in rounds) for i in range(2))
     row("A sweep of `chaos`", f"{then / now:.2f} x release 0.1.0 ({now:.2f} and {then:.2f} s)", "2 x")
 
 
