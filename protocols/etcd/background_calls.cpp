@@ -101,7 +101,7 @@ void Client::on_background_call_response(sim::Context& context, std::size_t inde
   // Once the session has ended, its key goes with the lease.
   const bool revokes = pending.task == BackgroundCall::Task::revoke;
   const bool unlocks = revokes || pending.task == BackgroundCall::Task::unlock;
-  const bool again = response.error != Error::none && !(unlocks && policy_.unlock == Unlock::once) &&
+  const bool again = response.error != Error::none && (!unlocks || policy_.unlock != Unlock::once) &&
                      (revokes || pending.held.key.lease == session_.lease());
   if (!again || pending.task != BackgroundCall::Task::store_count)
     report_background_call(pending, response.succeeded);
