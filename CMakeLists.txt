@@ -103,6 +103,14 @@ if(LOCKSIM_PROFILED)
   include(cmake/profiled.cmake)
 endif()
 
+# Unoptimised and under sanitizers, these three make a run some fifty times slower.
+option(LOCKSIM_QUICK_DEBUG "Optimise the kernel, the protocols and the checkers a little in a debug build" OFF)
+if(LOCKSIM_QUICK_DEBUG)
+  foreach(target locksim_sim locksim_protocols locksim_checkers)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-O1>)
+  endforeach()
+endif()
+
 include(cmake/install.cmake)
 
 if(LOCKSIM_TESTS)
