@@ -156,13 +156,16 @@ std::int64_t JobsOnce::due_before(TrueTime time) const {
   return plan_.jobs->due_by(std::max<Duration>(time.time_since_epoch() - 1ns, 0s));
 }
 
-bool JobsOnce::on_end(const sim::World& world, TrueTime end) {
-  if (!plan_.jobs) return false;
+std::string JobsOnce::on_end(const sim::World& world, TrueTime end) {
+  if (!plan_.jobs) return {};
   findings_.metrics().due_jobs = static_cast<std::uint64_t>(due_before(end)) * series_.size();
   find_missed(world);
-  return std::ranges::any_of(series_, [&](const Series& series) {
+  const bool overdue = std::ranges::any_of(series_, [&](const Series& series) {
     return series.done.next_absent(series.passed() + 1) <= due_before(end - plan_.max_stall);
   });
+  if (!overdue) return {};
+  return "Some jobs had been due for longer than lock.max_stall when the run ended. "
+         "They count as neither done nor missed.";
 }
 
 std::string JobsOnce::open(const sim::World& world, TrueTime end) const {

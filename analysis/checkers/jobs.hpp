@@ -19,8 +19,8 @@ class JobsOnce {
   void on_record(const sim::Record& record);
   // It may be called again at a later time, and then counts the missed jobs anew.
   void find_missed(const sim::World& world);
-  // Returns whether a job has been open for longer than lock.max_stall.
-  bool on_end(const sim::World& world, TrueTime end);
+  // Returns a note for the result if a job has been open for longer than lock.max_stall, and else nothing.
+  std::string on_end(const sim::World& world, TrueTime end);
   // What is left to happen to a job that was due before the end, as a clause. Empty if nothing is.
   std::string open(const sim::World& world, TrueTime end) const;
   TrueTime last_effect() const { return last_effect_; }

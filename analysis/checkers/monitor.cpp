@@ -125,11 +125,7 @@ void Monitor::on_end(TrueTime end) {
   progress_.on_end(*world_, end);
   mutual_exclusion_.on_end(end);
   meter_.on_end(end);
-  if (jobs_.on_end(*world_, end)) {
-    result_.notes.emplace_back(
-        "Some jobs had been due for longer than lock.max_stall when the run ended. "
-        "They count as neither done nor missed.");
-  }
+  if (const std::string note = jobs_.on_end(*world_, end); !note.empty()) result_.notes.push_back(note);
   outages_.on_end(end, result_);
   result_.metrics.ephemeral_nodes = service_.most_claims();
   std::stable_sort(result_.violations.begin(), result_.violations.end(),
