@@ -80,7 +80,10 @@ std::string Input::whole() {
   while (read_block()) {
     if (buffer_.size() > largest_whole) refuse("it is larger than the limit of 16 MiB");
   }
-  return buffer_.substr(taken_);
+  // The parsers that take a whole text do not all end a line at a lone carriage return.
+  std::string text = boost::replace_all_copy(buffer_.substr(taken_), "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  return text;
 }
 
 std::string Input::place(std::size_t line) const { return fmt::format("{}:{}", name_, line); }

@@ -19,7 +19,7 @@ class Input {
 
   // Trimmed, and valid until the next call.
   std::optional<std::string_view> next_line();
-  // All that is left, for a format that is not read by lines.
+  // All that is left, for a format that is not read by lines. Every line end becomes a line feed.
   std::string whole();
 
   const std::string& name() const { return name_; }

@@ -143,6 +143,13 @@ class EveryFormat(ImportTest):
                 with self.subTest(flag=flag, content=content):
                     self.assert_gives(self.imported(flag, content, *options), settings)
 
+    def test_gives_the_same_result_with_any_line_ends(self):
+        for flag, (text, options, _) in FORMATS.items():
+            clean = self.imported(flag, text, *options)
+            for end in "\r", "\r\n":
+                with self.subTest(flag=flag, end=end):
+                    self.assertEqual(self.imported(flag, text.replace("\n", end), *options), clean)
+
     def test_writes_a_scenario_that_runs_and_keeps_secrets(self):
         for flag, (text, options, _) in FORMATS.items():
             with self.subTest(flag=flag):
