@@ -20,11 +20,14 @@ Exit run_shrink(const Arguments& arguments) {
   const Shrunk shrunk = shrink(failure, chosen_limits(arguments));
   save_shrunk(shrunk, arguments);
   const Failure& small = shrunk.failure;
+  nlohmann::ordered_json json = shrunk_json(failure, shrunk, arguments);
+  std::string text = hanging(screen(), "", headline_text(small.plan, small.violation), Style::bold);
+  // The note comes early, since the text may end with a scenario to copy.
+  add_not_compared(small.plan, text, json);
   if (arguments.has(flags::json)) {
-    print(shrunk_json(failure, shrunk, arguments).dump(2) + '\n');
+    print(json.dump(2) + '\n');
   } else if (!takes_standard_output(arguments, shrink_flags())) {
-    print(hanging(screen(), "", headline_text(small.plan, small.violation), Style::bold) +
-          shrunk_text(failure, shrunk, arguments));
+    print(text + shrunk_text(failure, shrunk, arguments));
   }
   return Exit::done;
 }

@@ -87,7 +87,7 @@ class Notes(CommandTest):
         note = "Never compared with the real system: redis.client=redisson."
         scenario = ["gc-pause", "--protocol", "redis", "--set", "redis.client=redisson"]
         for command, *flags in [("run",), ("explain", "--no-reruns"), ("hunt", "--find-only"),
-                                ("explain", "--property", "progress")]:
+                                ("explain", "--property", "progress"), ("shrink",)]:
             self.assertIn(f"Note: {note}", self.locksim(command, *scenario, *flags).stdout)
             self.assertIn(note, self.json(command, *scenario, *flags)["notes"])
 
