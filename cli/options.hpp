@@ -25,7 +25,9 @@ inline constexpr Flag protocol{
     .name = "--protocol", .value = "P", .help = "The default is the scenario's, or else redlock."};
 inline constexpr Flag protocols{.name = "--protocol",
                                 .value = "P,...",
-                                .help = "The default is redlock,zookeeper,etcd.",
+                                .help =
+                                    "The default is redlock,zookeeper,etcd; or the scenario's own, if that "
+                                    "is kubernetes, postgres or queue.",
                                 .repeats = true};
 inline constexpr Flag seed{
     .name = "--seed", .value = "N", .help = "The default is the scenario's, or else 1."};

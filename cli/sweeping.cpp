@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -13,6 +14,33 @@
 #include "scenarios/format/keys.hpp"
 
 namespace locksim::cli {
+namespace {
+
+// For a scenario of any other protocol, the default stays what it was in release 0.1.0.
+constexpr std::array<std::string_view, 3> studied_on_their_own{"kubernetes", "postgres", "queue"};
+
+std::vector<std::string> studied_protocols(const Arguments& arguments, const Scenario& scenario) {
+  std::vector<std::string> names;
+  for (const protocols::Protocol* protocol : chosen_protocols(arguments)) names.emplace_back(protocol->name);
+  const std::string own = scenario.settings.text(keys::protocol);
+  if (arguments.has(flags::protocols) || std::ranges::count(names, own) > 0) return names;
+  if (std::ranges::count(studied_on_their_own, own) == 0) {
+    warn(fmt::format("the scenario's own protocol is not among these; `--protocol {}` plays it", own));
+    return names;
+  }
+  const auto expected = [&](std::string_view name) {
+    return std::ranges::count(scenario.expectations, name, &Expectation::protocol) > 0;
+  };
+  std::vector<std::string> about{own};
+  for (const protocols::Protocol* other : arguments.registry()) {
+    const bool usual = std::ranges::count(names, other->name) > 0;
+    if (other->name != own && (expected(other->name) || (usual && expected("all"))))
+      about.emplace_back(other->name);
+  }
+  return about;
+}
+
+}  // namespace
 
 sweep::Base base_of(const Arguments& arguments, const Source& source) {
   return {source.scenario, arguments.registry(), source.files,
@@ -21,11 +49,7 @@ sweep::Base base_of(const Arguments& arguments, const Source& source) {
 
 sweep::Design chosen_design(const Arguments& arguments, const Source& source, std::uint64_t default_seeds) {
   sweep::Design design;
-  for (const protocols::Protocol* protocol : chosen_protocols(arguments))
-    design.protocols.emplace_back(protocol->name);
-  const std::string own = source.scenario.settings.text(keys::protocol);
-  if (!arguments.has(flags::protocols) && std::ranges::count(design.protocols, own) == 0)
-    warn(fmt::format("the scenario's own protocol is not among these; `--protocol {}` plays it", own));
+  design.protocols = studied_protocols(arguments, source.scenario);
   design.axes = sweep::parse_axes(arguments.texts(flags::vary), base_of(arguments, source));
   const ChosenSeeds seeds = chosen_seeds(arguments, default_seeds);
   design.seeds = {seeds.first, seeds.count};

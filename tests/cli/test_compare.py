@@ -1,3 +1,5 @@
+import json
+
 from sweeping import SweepingTest
 
 
@@ -14,6 +16,22 @@ class Compare(SweepingTest):
         self.assertEqual(row["metrics"]["longest_wait_s"],
                          max(run["metrics"]["longest_wait_s"] for run in runs))
         self.assertEqual(row["properties"]["consensus"]["verdict"], "n/a")
+
+    def test_a_scenario_about_one_service_plays_that_one(self):
+        def played(*arguments):
+            done = self.locksim(*arguments, "--seeds", 1, "--json")
+            return [row["protocol"] for row in json.loads(done.stdout)["rows"]], done.stderr
+        for command in "compare", "sweep":
+            for name in "postgres-failover", "kubernetes-paused-leader", "queue-zombie":
+                self.assertEqual(played(command, name), ([name.split("-")[0]], ""))
+        usual = ["redlock", "zookeeper", "etcd"]
+        for table, others in ("etcd", ["etcd"]), ("all", usual):
+            self.assertEqual(played("compare", "postgres-failover", f"--set=expect.{table}.progress=held"),
+                             (["postgres", *others], ""))
+        self.assertEqual(played("compare", "postgres-failover", "--protocol", "etcd"), (["etcd"], ""))
+        # These are as in release 0.1.0.
+        for name in "redis-failover", "no-lock", "zookeeper-pause":
+            self.assertEqual(played("compare", name)[0], usual)
 
     def test_each_violation_comes_with_a_command_that_shows_it(self):
         self.write("it's a pause.toml", self.read("pause.toml"))
