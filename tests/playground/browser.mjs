@@ -87,6 +87,14 @@ test("it opens on a running cluster, where a click breaks the lock, and undo men
     assert.equal(await digest(page), broken);
   }));
 
+test("a paused server is not said to be running", () =>
+  playground(["gc-pause", "--set", "faults.1.target=s2", "--set", "faults.1.at=0.2s"], async (page) => {
+    await seek(page, 0.5);
+    await sees(page, "running", '[data-node="s1"]');
+    await sees(page, "frozen", '[data-node="s2"]');
+    assert.doesNotMatch(await card(page, "s2").textContent(), /running/);
+  }));
+
 test("a holder is named even if it has no box", () =>
   playground(["zookeeper-herd"], async (page) => {
     const grant = json("run", "zookeeper-herd").grants.find(({ client }) => Number(client.slice(1)) > 12);
@@ -170,6 +178,9 @@ test("a shared link holds the scenario and the moment, and its text stays text",
 test("a broken, huge or endless scenario is refused or stopped, and the page goes on", () =>
   playground([], async (page) => {
     const opening = await digest(page);
+    await follow(page, link("a = é"));
+    await sees(page, /is not valid TOML.*text needs quotes, as in a = "é"/, ".message-bar");
+
     await follow(page, link("[lock]\nttl = 5"));
     await sees(page, "lock.ttl", ".message-bar");
     await click(page, "Show the text");

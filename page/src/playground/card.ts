@@ -40,7 +40,8 @@ function serverLook(moment: Moment, node: number): Look {
   if (moment.on(node, "leader").length > 0) {
     return { mood: "leads", icon: "crown", text: key ? `leads, ${key.labels[0]}` : "leader" };
   }
-  return key ? { mood: "keeps", icon: "key", text: key.labels[0] } : { mood: "", text: "running" };
+  if (key) return { mood: "keeps", icon: "key", text: key.labels[0] };
+  return { mood: "", text: moment.on(node, "stopped").length > 0 ? "frozen" : "running" };
 }
 
 function resourceLook(moment: Moment, node: number): Look {
