@@ -40,7 +40,8 @@ compile(-O2 sim protocols ${protocols} scenarios/run analysis/checkers analysis/
         analysis/story playground)
 # Nothing is left unoptimised, as the C++ library would then call that folder's copies of its own functions.
 compile(-O1 analysis/report values scenarios/format scenarios scenarios/planning analysis analysis/challenge
-        analysis/expect analysis/debug/explain analysis/debug/diagnosis analysis/debug/shrink analysis/debug/hunt)
+        analysis/expect analysis/debug/explain analysis/debug/explain/stall analysis/debug/diagnosis
+        analysis/debug/shrink analysis/debug/hunt)
 
 file(GLOB library CONFIGURE_DEPENDS "${root}/scenarios/library/*.toml")
 locksim_embed(simulator scenarios/library.hpp built_in_scenarios ${library})

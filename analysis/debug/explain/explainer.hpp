@@ -105,6 +105,8 @@ class Explainer {
   std::vector<const Event*> messages_;
 };
 
+// (renewal.cpp)
+bool is_renewal(const Event& event);
 // Tells the first event that each obstacle held up, among those that pass the test. Says whether there was
 // one. (renewal.cpp)
 bool tell_obstacles(Explainer& explainer, EventId since, const Event& by,
@@ -128,7 +130,7 @@ Explanation explain_lost_update(Explainer& explainer);
 // (jobs.cpp)
 void tell_effects(Explainer& explainer, const Section& section);
 Explanation explain_job(Explainer& explainer);
-// (stall.cpp)
+// (stall/)
 Explanation explain_stall(Explainer& explainer);
 // (invariant.cpp)
 Explanation explain_invariant(Explainer& explainer);
