@@ -19,8 +19,8 @@ MECHANISMS = {
     "forgotten_claim": ["lost-disk/redlock", "redis-quick-restart", "redis-restart", "redlock-contention",
                         "redlock-power-loss", "redlock-recreate", "redlock-textbook", "rolling-restart",
                         "redisson-token-repeats"],
-    "holder_cut_off": ["etcd-cut-off-holder", "kubernetes-release-on-cancel", "leader-freeze", "partition",
-                       "zookeeper-expiration-percent", "zookeeper-loss-on-lost", "zookeeper-outage"],
+    "holder_cut_off": ["etcd-cut-off-holder", "kubernetes-release-on-cancel", "partition",
+                       "zookeeper-expiration-percent", "zookeeper-loss-on-lost"],
     "late_grant": ["etcd-expired-waiter", "redlock-no-final-check", "zookeeper-missing-node"],
     "late_release": ["etcd-retried-unlock", "redlock-value-reuse"],
     "late_write": ["late-write"],
@@ -41,6 +41,7 @@ MECHANISMS = {
     "renewed_without_work": ["etcd-deleted-key", "redlock-endless-renewal"],
     "rival_clock": ["kubernetes-clock-rate"],
     "server_clock": ["clock-jump", "redis-replica-clock", "redlock-drift", "redlock-one-server"],
+    "server_unavailable": ["leader-freeze", "zookeeper-outage"],
     "shared_connection": ["postgres-pooler-shared"],
     "silent_server": ["etcd-silent-member"],
     "slow_server_clock": ["ntp-rollback"],
@@ -60,6 +61,10 @@ LOSSES = {
     "quick_to_give_up": ("zookeeper", "disconnect"),
     "renewal_unanswered": ("zookeeper", "partition"),
 }
+
+# A protocol and its settings, under which the library renews a lease that a server's wall clock ends.
+RENEWED_BY_WALL_CLOCK = [("redlock", "redlock.extend=true"), ("redis", "redis.extend=true"),
+                         ("redis", "redis.client=redisson"), ("postgres", "postgres.lock=lease")]
 
 TWO_CLIENTS = """
 [[clients]]
@@ -145,6 +150,45 @@ class ExplainTest(CommandTest):
                    + fault(kind="crash", target="servers", at="5s", for_="10s"))
         self.assertEqual(self.json("explain", "a.toml", "--no-reruns")["mechanism"], "paused_holder")
 
+    def mechanism(self, scenario, protocol, *changes, seed=1):
+        return self.json("explain", scenario, "--protocol", protocol, "--seed", seed, "--no-reruns",
+                         "--property", "mutual_exclusion", *(f"--set={each}" for each in changes))["mechanism"]
+
+    def test_a_grant_is_late_even_if_a_fast_clock_ended_its_claim(self):
+        self.assertEqual(self.mechanism("chaos", "postgres", "postgres.lock=lease", "cluster.servers=3",
+                                        "postgres.failover_after=2s", seed=7), "late_grant")
+        self.write("a.toml", TWO_CLIENTS + fault(kind="hang", target="c1", on="applied", for_="15s")
+                   + fault(kind="clock-step", target="servers", at="1.5s", by="30s"))
+        for service in RENEWED_BY_WALL_CLOCK:
+            # Redisson's watchdog would have kept the key through the hang, but for the clock.
+            expected = "server_clock" if "redis.client=redisson" in service else "late_grant"
+            self.assertEqual(self.mechanism("a.toml", *service, "clients.2.hold=30s"), expected, service)
+
+    def test_a_lease_that_ends_before_a_renewal_is_due_has_missed_none(self):
+        step = fault(kind="clock-step", target="servers", at="1.5s", by="30s")
+        self.write("running.toml", TWO_CLIENTS + step)
+        late = "clients.1.hold=30s", "clients.2.start=15s"
+        self.assertEqual(self.mechanism("chaos", "redlock", "redlock.extend=true", seed=292), "paused_holder")
+        # PostgreSQL's holder renews an expired row that nobody has taken, so it loses nothing here.
+        for service in RENEWED_BY_WALL_CLOCK[:-1]:
+            self.assertEqual(self.mechanism("running.toml", *service, *late), "server_clock", service)
+
+    def test_a_holder_is_not_cut_off_by_servers_that_are_paused(self):
+        self.write("a.toml", TWO_CLIENTS + fault(kind="pause", target="servers", at="2.5s", for_="20s"))
+        blip = "faults.2.kind=partition", "faults.2.target=c1", "faults.2.at=3s", "faults.2.for=3s"
+        for service in RENEWED_BY_WALL_CLOCK:
+            with self.subTest(service):
+                run = "a.toml", *service, "clients.1.hold=40s"
+                self.assertEqual(self.mechanism(*run), "server_unavailable")
+                self.assertEqual(self.mechanism(*run, *blip), "server_unavailable")
+                self.assertEqual(self.mechanism(*run, "faults.1.kind=partition", "faults.1.target=c1"),
+                                 "holder_cut_off")
+
+    def test_a_takeover_overwrites_the_record(self):
+        chain = self.chain("kubernetes-paused-leader")
+        self.assertIn("overwrites c1's record at the request of c2", chain)
+        self.assertNotIn("deletes", chain)
+
     def test_remedies_are_reported_as_they_come_out(self):
         report = self.json("explain", "gc-pause", "--protocol", "redlock", "--seeds", 5)
         remedies = {(remedy["protocol"], *remedy["set"]): remedy for remedy in report["remedies"]}
@@ -155,6 +199,9 @@ class ExplainTest(CommandTest):
         self.assertFalse(remedies["redlock", "resource.guard=fence"]["helps"])
         self.assertFalse(remedies["etcd", ]["helps"])
         self.assertNotIn(("queue", ), remedies)
+        self.assertNotIn(("redis", ), remedies)
+        self.assertTrue(remedies["postgres", ]["helps"])
+        self.assertIn("no deadline", remedies["postgres", ]["caveat"])
         self.assertTrue(remedies["redlock", "resource.guard=version"]["helps"])
         self.assertEqual(
             remedies["redlock", "resource.guard=version"]["mutual_exclusion"]["other_seeds_violated"], 5)

@@ -219,7 +219,7 @@ TEST_CASE("a lock whose clients expire each other") {
   SUBCASE("overlaps when its holder is paused") {
     const Told told = fails_by("paused_holder", "stale_holder", set_up("vigil", {"faults.1.for=20s"}));
     CHECK(told.text == Contains("c2 expires c1's tenure, having seen no renewal for 1"));
-    CHECK(told.text == Contains("s1 deletes c1's record at the request of c2"));
+    CHECK(told.text == Contains("s1 overwrites c1's record at the request of c2"));
     CHECK(told.failure.result.metrics.expiries == 1);
     CHECK(story_of(told.failure.plan) == Contains("1 server, 1 gateway"));
     CHECK(helpful(told.failure).at(0).starts_with("lock.ttl="));

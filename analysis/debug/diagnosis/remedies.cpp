@@ -65,6 +65,11 @@ class Trials {
     ++finished_;
     if (plan.effective_ttl != plan.ttl && remedy.ttl)
       remedy.costs.push_back("the servers make that " + rounded_text(plan.effective_ttl));
+    if (plan.protocol != failure_.plan.protocol && plan.semantics.by_primary() && !plan.semantics.has_ttl()) {
+      remedy.caveat =
+          "Its lock has no deadline, so everyone waits for as long as a holder is frozen. The lock also ends "
+          "with its connection or its server, while the holder works on.";
+    }
     return keeps_up();
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
 #include <set>
 
 #include "analysis/debug/diagnosis/remedies.hpp"
@@ -13,10 +14,9 @@
 namespace locksim {
 namespace {
 
-// Such a service is no choice for work that is the clients' own.
-bool hands_out_jobs(const protocols::Protocol& protocol) {
+std::shared_ptr<const protocols::Service> default_service(const protocols::Protocol& protocol) {
   const int servers = protocol.default_servers;
-  return protocol.configure({}, {servers, servers / 2 + 1, 1min, 1min})->features().job_marks;
+  return protocol.configure({}, {servers, servers / 2 + 1, 1min, 1min});
 }
 
 class Candidates {
@@ -74,12 +74,16 @@ class Candidates {
     }
   }
 
-  // Those in which no single server can lose a lock.
+  // Those in which no single server can lose a lock, and those whose lock has no deadline to outlast.
   void add_protocols(const protocols::Registry& registry) {
     for (const protocols::Protocol* other : registry) {
-      const protocols::Semantics usual = protocols::usual_semantics(other->structure);
-      if (!(usual.by_quorum() || usual.consensus) || other == plan_.protocol) continue;
-      if (plan_.jobs || !hands_out_jobs(*other)) remedies_.push_back({.protocol = other});
+      if (other == plan_.protocol) continue;
+      const auto service = default_service(*other);
+      protocols::Semantics semantics = protocols::usual_semantics(other->structure);
+      service->declare(semantics);
+      if (!semantics.servers || (semantics.by_primary() && semantics.has_ttl())) continue;
+      // A service that hands out jobs is no choice for work that is the clients' own.
+      if (plan_.jobs || !service->features().job_marks) remedies_.push_back({.protocol = other});
     }
   }
 

@@ -75,6 +75,11 @@ std::vector<Loss> grouped_losses(const Explainer& explainer, const Claim& claim,
   return losses;
 }
 
+// Where rivals end each other's leases, a client's request changes the one record and leaves it in place.
+std::string_view removal_verb(const Explainer& explainer) {
+  return explainer.semantics.expiry == Expiry::rivals ? "overwrites" : "deletes";
+}
+
 std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss& loss) {
   const std::string& client = explainer.name(claim.section.client());
   const std::string who =
@@ -87,10 +92,11 @@ std::string loss_text(const Explainer& explainer, const Claim& claim, const Loss
     case Fate::evicted:
       return fmt::format("{} evicts {}", who, key);
     case Fate::deleted:
-      return fmt::format("{} deletes {} at the request of {}", who, key,
+      return fmt::format("{} {} {} at the request of {}", who, removal_verb(explainer), key,
                          field_text(explainer.plan, loss.event->as<facts::ClaimRemoved>().by));
     case Fate::released:
-      return fmt::format("{} deletes {}, on an earlier request of {}'s own", who, key, client);
+      return fmt::format("{} {} {}, on an earlier request of {}'s own", who, removal_verb(explainer), key,
+                         client);
     case Fate::forgotten:
       return loss.event->kind == RecordKind::start
                  ? fmt::format("{} restarts without {}", who, key)
@@ -144,6 +150,28 @@ void tell_latest(Explainer& explainer, NodeId node, FaultKind kind, TrueTime by)
   if (!faults.empty()) explainer.tell(*faults.back(), Rank::essential);
 }
 
+Mechanism fast_clock(const Explainer& explainer) {
+  return explainer.semantics.expiry == Expiry::rivals ? mechanisms::rival_clock : mechanisms::server_clock;
+}
+
+// A lease that ended early may have ended before a renewal was due, so the time after it counts too.
+Mechanism tell_early_expiry(Explainer& explainer, const Claim& claim, const Loss& loss, const Event& moment) {
+  const Mechanism until_expiry = tell_expiry(explainer, claim, loss, moment);
+  if (until_expiry.name != mechanisms::renewal_missed.name) return until_expiry;
+  const NodeId client = claim.section.client();
+  const TrueTime start = loss.timer->start->at, due = std::min(start + loss.timer->ttl, moment.at);
+  if (2 * explainer.time_under(client, FaultKind::pause, start, due) > loss.timer->ttl) {
+    for (const Fault* fault : explainer.faults_on(client, {FaultKind::pause}, start, due))
+      explainer.tell(*fault, Rank::essential);
+    return mechanisms::paused_holder;
+  }
+  const bool tried =
+      std::ranges::any_of(explainer.graph.between(loss.event->id, moment.id), [&](const Event& event) {
+        return event.node == client && event.kind == RecordKind::send && is_renewal(event) && event.at < due;
+      });
+  return tried ? fast_clock(explainer) : until_expiry;
+}
+
 Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss, const Event& moment,
                      bool overstayed) {
   const TrueTime at = loss.event->at;
@@ -180,10 +208,9 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
           explainer.tell_clock_faults(server, TrueTime(), at, Rank::essential);
       }
       // The clock is to blame only if the client kept to its own deadline.
-      if (overstayed) break;
+      if (overstayed) return tell_early_expiry(explainer, claim, loss, moment);
       if (explainer.semantics.sessions) tell_expiry(explainer, claim, loss, moment);
-      return explainer.semantics.expiry == Expiry::rivals ? mechanisms::rival_clock
-                                                          : mechanisms::server_clock;
+      return fast_clock(explainer);
     case Fate::expired:
       break;
   }
@@ -262,6 +289,15 @@ std::vector<Claim::Copy> decisive_copies(const Explainer& explainer, const Claim
   });
   if (lost.empty()) return lost;
   return {std::ranges::min(lost, {}, [](const Claim::Copy& copy) { return copy.lost->id; })};
+}
+
+// Whether it is the wait for the grant that outlasted a claim which was gone by then.
+bool outwaited(const Claim& claim, const Loss& loss, bool overstayed) {
+  if (loss.fate != Fate::expired_early) return loss.fate == Fate::expired || loss.fate == Fate::disconnected;
+  // A fast clock is no excuse for a grant that came a whole TTL late.
+  TrueTime first = loss.timer->start->at;
+  for (const Claim::Copy& copy : claim.copies) first = std::min(first, copy.added->at);
+  return overstayed && claim.section.granted->at - first >= loss.timer->ttl;
 }
 
 }  // namespace
@@ -355,7 +391,7 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
                                 : fmt::format("along with the {}", explainer.lease_noun());
     explainer.tell(
         *lost.front().lost,
-        fmt::format("{} deletes {}'s {} {}", explainer.name(lost.front().server),
+        fmt::format("{} {} {}'s {} {}", explainer.name(lost.front().server), removal_verb(explainer),
                     explainer.name(claim.section.client()), explainer.claim_noun(), how),
         lost.front().lost->at - losses.front().event->at > 1s ? Rank::essential : Rank::supporting);
   }
@@ -385,8 +421,7 @@ std::optional<Mechanism> tell_loss(Explainer& explainer, const Claim& claim, con
       explainer.semantics.by_quorum()
           ? std::ssize(claim.servers_at(claim.section.granted->id)) < explainer.plan.cluster.quorum
           : decisive->id < claim.section.granted->id;
-  const Fate fate = losses.front().fate;
-  if (!gone_before_grant || (fate != Fate::expired && fate != Fate::disconnected)) return mechanism;
+  if (!gone_before_grant || !outwaited(claim, losses.front(), overstayed)) return mechanism;
   for (const Fault* fault : explainer.faults_on(claim.section.client(), {FaultKind::pause, FaultKind::hang},
                                                 decisive->at, claim.section.granted->at)) {
     explainer.tell(*fault, Rank::essential);

@@ -23,10 +23,11 @@ std::span<const explaining::Mechanism> all_mechanisms() {
   using namespace explaining::mechanisms;
   static constexpr std::array all{
       no_lock, cached_grant, paused_holder, long_work, late_grant, dead_lease_grant, abandoned_session,
-      client_clock, server_clock, holder_cut_off, renewal_not_relayed, deposed_leader, renewal_missed,
-      renewal_stopped, slow_to_stop, forgotten_claim, unreplicated_claim, foreign_release, late_release,
-      deleted_claim, evicted_claim, blocked_storage, disjoint_quorums, short_of_quorum, out_of_turn,
-      counter_overflow, rival_clock, connection_lost, shared_connection, late_write, undone_write,
+      client_clock, server_clock, holder_cut_off, server_unavailable, renewal_not_relayed, deposed_leader,
+      renewal_missed, renewal_stopped, slow_to_stop, forgotten_claim, unreplicated_claim, foreign_release,
+      late_release, deleted_claim, evicted_claim, blocked_storage, disjoint_quorums, short_of_quorum,
+      out_of_turn, counter_overflow, rival_clock, connection_lost, shared_connection, late_write,
+      undone_write,
       // Of jobs.
       unmarked_job, effect_without_mark, forgotten_mark, mark_without_effect, skipped_job,
       // Of lost locks, stalls and consensus.

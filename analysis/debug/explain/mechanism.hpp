@@ -59,6 +59,11 @@ inline constexpr Mechanism holder_cut_off{
     "holder_cut_off",
     "A holder whose renewals do not get through stops before the service gives its lock away.",
     "The holder's renewals did not get through, and it was still at work when its lease ended."};
+inline constexpr Mechanism server_unavailable{
+    "server_unavailable",
+    "A holder whose renewals no server answers stops before the service gives its lock away.",
+    "The holder's renewals went to a server that was paused or down, and it was still at work when its lease "
+    "ended."};
 inline constexpr Mechanism renewal_not_relayed{
     "renewal_not_relayed",
     "A renewal that reaches a server also reaches the one that keeps the lease's timer, in time.",

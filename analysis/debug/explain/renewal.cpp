@@ -12,10 +12,6 @@ namespace {
 
 constexpr std::size_t most_obstacles = 3;
 
-bool is_renewal(const Event& event) {
-  return event.payload && event.payload.type().traffic == sim::Traffic::renewal;
-}
-
 // A server that got the client's renewals could not pass them on.
 bool tell_relays(Explainer& explainer, NodeId client, EventId since, const Event& expiry) {
   std::map<NodeId, std::vector<const Event*>> received;
@@ -150,7 +146,48 @@ bool tell_blocked_storage(Explainer& explainer, const Event& start, const Event&
   return false;
 }
 
+// Whether the network or a server held up the events that pass the test. Absent if neither did, as when an
+// answer only waited for the paused client.
+std::optional<Mechanism> blame_for_obstacles(Explainer& explainer, NodeId client, const Event& contact,
+                                             const Event& expiry,
+                                             const std::function<bool(const Event&)>& test) {
+  const auto length = [&](const Fault& fault) {
+    return std::min(fault.until.value_or(expiry.at), expiry.at) - std::max(fault.at, contact.at);
+  };
+  std::optional<Duration> network;  // Its longest fault.
+  const Fault* server = nullptr;
+  const auto on_server = [&](const Fault* fault) {
+    if (server == nullptr || length(*fault) > length(*server)) server = fault;
+  };
+  for (const Event& event : explainer.graph.between(contact.id, expiry.id)) {
+    if (event.peer == NodeId::none || !test(event)) continue;
+    const std::optional<Obstacle> obstacle = explainer.obstacle(event, expiry);
+    if (!obstacle) continue;
+    const Fault* fault = obstacle->fault;
+    const bool brief = fault == nullptr || fault->kind == FaultKind::disconnect;
+    const bool on_link = brief || fault->kind == FaultKind::partition || fault->kind == FaultKind::delay;
+    if (on_link) network = std::max(network.value_or(0s), brief ? 0s : length(*fault));
+    if (event.peer == client) continue;
+    if (!on_link) on_server(fault);
+    // What the network lets through at last may find its server paused.
+    std::ranges::for_each(explainer.faults_on(event.peer, {FaultKind::pause}, event.at, expiry.at),
+                          on_server);
+  }
+  // A client can often turn to another server, so the network keeps the blame unless its fault was far
+  // shorter.
+  if (server != nullptr && length(*server) >= 2 * network.value_or(0s)) {
+    explainer.tell(*server, Rank::essential);
+    return mechanisms::server_unavailable;
+  }
+  if (network) return mechanisms::holder_cut_off;
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool is_renewal(const Event& event) {
+  return event.payload && event.payload.type().traffic == sim::Traffic::renewal;
+}
 
 bool tell_obstacles(Explainer& explainer, EventId since, const Event& by,
                     const std::function<bool(const Event&)>& test) {
@@ -181,7 +218,7 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
   tell_giving_up(explainer, client, contact.id, expiry);
   if (!mostly_paused && tell_blocked_storage(explainer, start, contact, expiry))
     return mechanisms::blocked_storage;
-  const bool cut_off = tell_obstacles(explainer, contact.id, expiry, [&](const Event& event) {
+  const auto for_renewal = [&](const Event& event) {
     const auto serves = [&](NodeId node) {
       return explainer.semantics.by_quorum() ? node == expiry.node : explainer.plan.is_server(node);
     };
@@ -191,18 +228,20 @@ Mechanism tell_missed_renewal(Explainer& explainer, const Event& start, const Ev
     // A library that gets no answer gives the lease up.
     return is_renewal(event) &&
            ((event.node == client && serves(event.peer)) || (event.peer == client && serves(event.node)));
-  });
+  };
+  const bool held_up = tell_obstacles(explainer, contact.id, expiry, for_renewal);
   const Event* stopped =
       explainer.graph.last<facts::RenewalStopped>(expiry.id, [&](const Event& event, const auto& fact) {
         return event.node == client && fact.lease == expiry.as<facts::LeaseExpired>().lease;
       });
   if (stopped != nullptr) {
     explainer.tell(*stopped, Rank::essential);
-    if (relayed && !cut_off) tell_relays(explainer, client, contact.id, expiry);
+    if (relayed && !held_up) tell_relays(explainer, client, contact.id, expiry);
     return mechanisms::renewal_stopped;
   }
   if (mostly_paused) return mechanisms::paused_holder;
-  if (cut_off) return mechanisms::holder_cut_off;
+  if (const auto blamed = blame_for_obstacles(explainer, client, contact, expiry, for_renewal))
+    return *blamed;
   if (relayed && tell_relays(explainer, client, contact.id, expiry)) return mechanisms::renewal_not_relayed;
 
   // No message was held up, so the client or the server was busy with something else.
