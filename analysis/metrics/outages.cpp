@@ -53,8 +53,8 @@ void Outages::end_spell(Client& client, TrueTime now, bool failed) {
 
 void Outages::hold_up(TrueTime now, NodeId client) {
   if (working_ > 0) return;
-  if (fresh_.empty()) all_.since = now;
-  fresh_.insert(client);
+  if (held_in_lull_ == 0) all_.since = now;
+  if (std::exchange(clients_[sim::index(client)].lull, lull_) != lull_) ++held_in_lull_;
 }
 
 void Outages::begin_work(TrueTime now, LockId id) {
@@ -87,7 +87,8 @@ void Outages::on_change(TrueTime now, const checkers::Ledger::Change& change) {
     client.spell.since = now;
   } else if (!wants && client.spell.since) {
     end_spell(client, now, failed);
-    if (fresh_.erase(change.client) > 0 && fresh_.empty()) end_spell(all_, now, failed, whole_outage);
+    if (std::exchange(client.lull, 0) == lull_ && --held_in_lull_ == 0)
+      end_spell(all_, now, failed, whole_outage);
   } else if (wants && client.behind && !node.wait) {
     client.spell.since = std::max(*client.spell.since, locks_[sim::index(*client.behind)].last_work(now));
   }
@@ -111,7 +112,8 @@ void Outages::on_change(TrueTime now, const checkers::Ledger::Change& change) {
       ++working_;
     }
     end_spell(all_, now, false, whole_outage);
-    fresh_.clear();
+    ++lull_;
+    held_in_lull_ = 0;
   }
   if (newly_held_up) hold_up(now, change.client);
 

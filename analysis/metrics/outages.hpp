@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "analysis/checkers/ledger.hpp"
 #include "analysis/result.hpp"
@@ -34,6 +33,7 @@ class Outages {
     std::optional<LockId> behind, failed_on;
     std::vector<LockId> works_under;
     bool has_read = false, active = false;
+    std::uint64_t lull = 0;  // The one in which it was held up, or 0.
   };
   struct Lock {
     int workers = 0;
@@ -55,7 +55,8 @@ class Outages {
   std::vector<Lock> locks_;
   Spell all_;
   std::int64_t active_ = 0, working_ = 0;
-  std::set<NodeId> fresh_;                  // Those held up since anybody last worked. They keep all_ open.
+  // A lull lasts until anybody works. Those who have been held up in the present one keep all_ open.
+  std::uint64_t lull_ = 1, held_in_lull_ = 0;
   std::map<TrueTime, std::int64_t> steps_;  // By how much the weight changes, and when.
 };
 

@@ -29,11 +29,13 @@ Driver::Driver(int links, std::optional<Duration> timeout)
   for (std::size_t i = 0; i < links_.size(); ++i) links_[i].server = sim::node_id(i);
 }
 
+sim::ConnectionId Driver::dial(sim::Context& context, Link& link) {
+  if (link.connection == sim::ConnectionId::none) link.connection = context.connect(link.server, redis_port);
+  return link.connection;
+}
+
 void Driver::dial_all(sim::Context& context) {
-  for (Link& link : links_) {
-    if (link.connection == sim::ConnectionId::none)
-      link.connection = context.connect(link.server, redis_port);
-  }
+  for (Link& link : links_) dial(context, link);
 }
 
 void Driver::redirect(sim::Context& context, std::size_t link, NodeId server) {
@@ -41,16 +43,12 @@ void Driver::redirect(sim::Context& context, std::size_t link, NodeId server) {
   links_[link].server = server;
 }
 
-void Driver::send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket,
-                  Duration dial_limit) {
-  Link& to = links_[link];
-  if (to.connection == sim::ConnectionId::none) to.connection = context.connect(to.server, redis_port);
-  context.send(to.connection, std::move(command));
+void Driver::await_answer(sim::Context& context, Link& link, Ticket ticket, Duration dial_limit) {
   const MonotonicTime now = context.monotonic();
-  to.calls.push_back({ticket, now, dial_limit});
+  link.calls.push_back({ticket, now, dial_limit});
   ++under_way_;
   if (!timeout_) return;
-  const MonotonicTime due = now + patience(to, to.calls.back());
+  const MonotonicTime due = now + patience(link, link.calls.back());
   if (timer_ == sim::TimerId::none || due < timer_due_) set_timer(context, due);
 }
 

@@ -35,8 +35,12 @@ class Driver {
   // Sends the link's later commands to another node. Those under way go unanswered.
   void redirect(sim::Context& context, std::size_t link, NodeId server);
   // The command waits no longer than `dial_limit` for the handshake.
-  void send(sim::Context& context, std::size_t link, sim::Payload command, Ticket ticket,
-            Duration dial_limit = Duration::max());
+  template <class Command>
+  void send(sim::Context& context, std::size_t link, Command command, Ticket ticket,
+            Duration dial_limit = Duration::max()) {
+    context.send(dial(context, links_[link]), std::move(command));
+    await_answer(context, links_[link], ticket, dial_limit);
+  }
 
   void on_message(sim::Context& context, sim::ConnectionId connection, sim::View message);
   void on_connected(sim::Context& context, sim::ConnectionId connection);
@@ -64,6 +68,8 @@ class Driver {
     std::size_t answered = 0;  // The first calls, which are dropped in batches.
   };
 
+  static sim::ConnectionId dial(sim::Context& context, Link& link);
+  void await_answer(sim::Context& context, Link& link, Ticket ticket, Duration dial_limit);
   Link* find(sim::ConnectionId connection);
   void drop(sim::Context& context, Link& link);
   Duration patience(const Link& link, const Call& call) const;

@@ -153,8 +153,8 @@ Server::Answer Server::execute(sim::Context& context, sim::ConnectionId connecti
 
 void Server::send(sim::Context& context, const Answer& answer) {
   const Reply& reply = answer.reply;
-  context.send(answer.connection, answer.to_extend ? sim::Payload(ExtendReply{reply.status, reply.replicas})
-                                                   : sim::Payload(reply));
+  if (answer.to_extend) return context.send(answer.connection, ExtendReply{reply.status, reply.replicas});
+  context.send(answer.connection, reply);
 }
 
 void Server::before_sleep(sim::Context& context) {

@@ -53,7 +53,7 @@ void Log::recover(Host& host) {
     } else if (const auto* checkpoint = record.get_if<CheckpointRecord>()) {
       epochs = checkpoint->epochs;
       snapshot_ = checkpoint->snapshot;
-      before_ = snapshot_.at;
+      before_ = last_ = snapshot_.at;
       for (const Entry& each : checkpoint->tail) push(each, recovered_mark);
     }
   }
@@ -128,7 +128,7 @@ bool Log::truncate(Host& host, Zxid zxid) {
 
 void Log::install(Host& host, const Snapshot& snapshot, const std::vector<Entry>& tail) {
   snapshot_ = snapshot;
-  before_ = snapshot.at;
+  before_ = last_ = snapshot.at;
   slots_.clear();
   for (const Entry& each : tail) push(each, written_ + 1);
   write_checkpoint(host);
@@ -147,14 +147,14 @@ void Log::describe(Fields& out) const {
 }
 
 void Log::push(const Entry& entry, Mark mark) {
-  const Position end = last();
-  LOCKSIM_ASSERT(entry.zxid > end.zxid);
-  const std::uint64_t history = sim::fold(sim::fold(end.history, entry.zxid), entry.digest);
-  slots_.push_back({entry, history, mark});
+  LOCKSIM_ASSERT(entry.zxid > last_.zxid);
+  last_ = {last_.index + 1, entry.zxid, sim::fold(sim::fold(last_.history, entry.zxid), entry.digest)};
+  slots_.push_back({entry, last_.history, mark});
 }
 
 void Log::pop_after(Zxid zxid) {
   while (!slots_.empty() && slots_.back().entry.zxid > zxid) slots_.pop_back();
+  last_ = position(before_.index + std::ssize(slots_));
 }
 
 void Log::load_snapshot(Host& host) {

@@ -28,7 +28,7 @@ class Log {
   void set_accepted_epoch(Host& host, Epoch epoch);
   void set_current_epoch(Host& host, Epoch epoch);
 
-  Position last() const { return position(before_.index + static_cast<std::int64_t>(slots_.size())); }
+  Position last() const { return last_; }
   Position committed() const { return position(committed_); }
   const Entry& entry(std::int64_t index) const { return slot(index).entry; }
   // The index of the last entry at or below the zxid, unless that is no longer in memory.
@@ -71,6 +71,7 @@ class Log {
   Snapshot snapshot_;
   Position before_;  // What precedes the first slot. Never past the snapshot.
   std::deque<Slot> slots_;
+  Position last_;
   std::int64_t committed_ = 0;
 
   Mark written_ = recovered_mark;
