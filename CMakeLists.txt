@@ -28,6 +28,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>"
                     # g++ takes the files of one folder for headers, and g++ 12 sees an overlap in `"a" + string`.
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-restrict>"
+                    # g++ would merge neighbouring fields into vectors, whose loads then wait for the stores.
+                    "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>"
                     "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 # One library for each layer, from all the sources in its folder. Each folder below is compiled as one file,

@@ -19,8 +19,8 @@ void Disk::sync(Timeline& time, Tag&& tag) {
 }
 
 void Disk::begin_sync(Timeline& time) {
-  healthy_finish_ = time.now + fsync_.draw(random_);
-  for (Slowdown& slowdown : slowdowns_) slowdown.drawn = slowdown.by.draw(random_);
+  healthy_finish_ = time.now + times_.next({&fsync_, 1});
+  for (Slowdown& slowdown : slowdowns_) slowdown.drawn = slowdown.by.draw(times_.interrupt({&fsync_, 1}));
   schedule(time);
 }
 

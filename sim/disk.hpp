@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/distribution.hpp"
+#include "sim/draws.hpp"
 #include "sim/payload.hpp"
 #include "sim/timeline.hpp"
 
@@ -23,7 +23,7 @@ class Disk {
 
   Disk() = default;
   Disk(NodeId host, Distribution fsync, Random random)
-      : host_(host), fsync_(std::move(fsync)), random_(random) {}
+      : host_(host), fsync_(std::move(fsync)), times_(random) {}
 
   void append(Payload&& record) { records_.push_back(std::move(record)); }
   void append_checkpoint(Payload&& record);
@@ -52,7 +52,7 @@ class Disk {
 
   NodeId host_ = NodeId::none;
   Distribution fsync_;
-  Random random_;
+  Draws times_;
   std::vector<Payload> records_;
   std::vector<std::size_t> checkpoints_;
   std::size_t durable_ = 0;

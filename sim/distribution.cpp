@@ -151,6 +151,20 @@ Duration Distribution::draw_varying(Random& random) const {
   }
 }
 
+void Distribution::draw(Random& random, Batch<Duration>& batch) const {
+  // This copy can stay in a register.
+  Random stream = random;
+  if (shape_ == Shape::lognormal) {
+    Batch<double> logs;
+    for (double& log : logs) log = parameter_ * stream.normal();
+    const Batch<double> factors = portable_exps(logs);
+    for (std::size_t i = 0; i < batch_size; ++i) batch[i] = times(first_, factors[i]);
+  } else {
+    for (Duration& each : batch) each = draw(stream);
+  }
+  random = stream;
+}
+
 [[gnu::noinline]] Duration Distribution::draw_composed(Random& random) const {
   if (shape_ == Shape::stretched) return lengthened(inner_->draw(random));
   if (shape_ == Shape::cut) {

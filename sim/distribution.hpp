@@ -52,6 +52,8 @@ class Distribution {
   static Distribution weighted(std::vector<WeightedSample> values, std::string remark = {});
 
   Duration draw(Random& random) const { return shape_ == Shape::constant ? first_ : draw_varying(random); }
+  // As that many draws in a row.
+  void draw(Random& random, Batch<Duration>& batch) const;
 
   Shape shape() const { return shape_; }
   Duration lowest() const;

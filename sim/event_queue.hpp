@@ -4,10 +4,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/error.hpp"
-#include "sim/slab.hpp"
 #include "sim/time.hpp"
 
 namespace locksim::sim {
@@ -15,8 +16,8 @@ namespace locksim::sim {
 // Keys of 16 bytes, by time and then by order of arrival. What is due lives elsewhere, and is cancelled by
 // forgetting its ticket.
 //
-// Most events are packets that are due within milliseconds. Those go on a timing wheel, where they cost the
-// same however many timers wait. A binary heap takes whatever the wheel does not.
+// Most events are packets that are due within milliseconds, or timers that are due within seconds. Each has a
+// timing wheel, where it costs the same however many others wait. A binary heap takes the rest.
 class EventQueue {
  public:
   enum class Kind : std::uint8_t { packet, timer, sync, wake, launch, alarm };
@@ -37,28 +38,40 @@ class EventQueue {
   Ticket push(Duration at, Kind kind, std::uint32_t slot) {
     if (slot >= slot_count || ++sequence_ >= ticket_count) overflow();
     const Entry entry{at, (sequence_ << 3U | static_cast<std::uint64_t>(kind)) << slot_bits | slot};
-    if (!wheel_.push(entry)) heap_.push(entry);
+    if (!near_.push(entry)) push_far(entry);
     return entry.ticket;
   }
 
   // Null if empty.
-  const Entry* next() {
-    const Entry* far = heap_.next();
-    const Entry* near = wheel_.next();
-    on_wheel_ = near != nullptr && (far == nullptr || before(*near, *far));
-    return on_wheel_ ? near : far;
+  const Entry* next() const {
+    const Entry& first = !near_.empty() && before(near_.first(), first_far_) ? near_.first() : first_far_;
+    return first.ticket == never.ticket ? nullptr : &first;
   }
 
-  // Removes what next() has just returned.
-  void pop() {
-    if (on_wheel_) {
-      wheel_.pop();
-    } else {
-      wheel_.turn_to(heap_.pop());
+  // Removes what next() returns.
+  void pop() { pop_by(Duration::max()); }
+
+  // Removes the next entry and returns it, if it is due by then.
+  std::optional<Entry> pop_by(Duration end) {
+    if (!near_.empty()) {
+      const std::size_t bucket = near_.first_bucket();
+      const Entry entry = near_.first_in(bucket);
+      if (before(entry, first_far_)) {
+        if (entry.at > end) return std::nullopt;
+        near_.pop(bucket);
+        return entry;
+      }
     }
+    const Entry entry = first_far_;
+    if (entry.at > end || entry.ticket == never.ticket) return std::nullopt;
+    pop_far();
+    return entry;
   }
 
  private:
+  // It stands at the end of everything.
+  static constexpr Entry never{Duration::max(), UINT64_MAX};
+
   static bool before(const Entry& a, const Entry& b) {
     // Times are never negative, so one wide comparison serves, and it needs no branch.
     __extension__ using Wide = unsigned __int128;
@@ -68,48 +81,57 @@ class EventQueue {
     return wide(a) < wide(b);
   }
 
-  // 4,096 buckets of 4 microseconds, each a short sorted list. Two levels of bits say which are in use.
+  // 4,096 buckets of 2^TickBits nanoseconds, each a short sorted list. Two levels of bits say which
+  // are in use.
+  template <unsigned TickBits>
   class Wheel {
    public:
-    Wheel() { cells_.take(); }
+    bool empty() const { return used_words_ == 0; }
 
-    // False if the entry is beyond the wheel's reach, or its bucket is crowded.
+    // False if the entry is beyond the wheel's reach, or its bucket or the wheel is crowded.
     bool push(Entry entry) {
       const std::uint64_t tick = tick_of(entry.at);
       // Leaving out the last word keeps the present word free of entries that have wrapped around.
       if (tick - present_ >= buckets - 64) return false;
+      if (free_ == nil && !grow()) return false;
       const std::size_t bucket = tick % buckets;
-      std::uint32_t previous = nil, following = heads_[bucket];
-      for (int passed = 0; following != nil && cells_[following].entry.at <= entry.at; ++passed) {
+      const std::uint64_t bit = std::uint64_t{1} << bucket % 64;
+      Cell* const cells = cells_.data();
+      Number* link = &heads_[bucket];
+      // The bit is in the processor's cache, and the head of an empty bucket seldom is.
+      Number following = (used_[bucket / 64] & bit) == 0 ? nil : *link;
+      for (int passed = 0; following != nil && cells[following].entry.at <= entry.at; ++passed) {
         if (passed == longest_search) return false;
-        previous = following;
-        following = cells_[following].next;
+        link = &cells[following].next;
+        following = *link;
       }
-      const std::uint32_t cell = cells_.take();
-      cells_[cell].entry = entry;
-      cells_[cell].next = following;
-      (previous == nil ? heads_[bucket] : cells_[previous].next) = cell;
-      used_[bucket / 64] |= std::uint64_t{1} << bucket % 64;
+      Cell& cell = cells[free_];
+      *link = std::exchange(free_, cell.next);
+      cell = {entry, following};
+      used_[bucket / 64] |= bit;
       used_words_ |= std::uint64_t{1} << bucket / 64;
       return true;
     }
 
-    const Entry* next() {
-      if (used_words_ == 0) return nullptr;
-      const auto start = static_cast<int>(present_ / 64 % 64);
-      const auto word =
-          static_cast<std::size_t>(start + std::countr_zero(std::rotr(used_words_, start))) % 64;
-      first_ = 64 * word + static_cast<std::size_t>(std::countr_zero(used_[word]));
-      return &cells_[heads_[first_]].entry;
+    // The wheel must not be empty.
+    std::size_t first_bucket() const {
+      const std::uint64_t start = present_ / 64;
+      const std::uint64_t word =
+          (start + lowest_bit(std::rotr(used_words_, static_cast<int>(start % 64)))) % 64;
+      return 64 * word + lowest_bit(used_[word]);
     }
+    const Entry& first_in(std::size_t bucket) const { return cells_[heads_[bucket]].entry; }
+    const Entry& first() const { return first_in(first_bucket()); }
 
-    void pop() {
-      const std::size_t bucket = first_;
-      const std::uint32_t cell = heads_[bucket], following = cells_[cell].next;
-      turn_to(cells_[cell].entry.at);
+    // Removes the first entry, which lies in that bucket.
+    void pop(std::size_t bucket) {
+      const Number number = heads_[bucket];
+      Cell& cell = cells_[number];
+      const Number following = std::exchange(cell.next, std::exchange(free_, number));
       heads_[bucket] = following;
-      cells_.give_back(cell);
-      const std::uint64_t left = used_[bucket / 64] ^= std::uint64_t{following == nil} << bucket % 64;
+      present_ = tick_of(cell.entry.at);
+      // The bucket's bit is the lowest of its word.
+      const std::uint64_t left = used_[bucket / 64] &= used_[bucket / 64] - std::uint64_t{following == nil};
       used_words_ ^= std::uint64_t{left == 0} << bucket / 64;
     }
 
@@ -119,75 +141,86 @@ class EventQueue {
    private:
     static constexpr std::size_t buckets = 4096;
     static constexpr int longest_search = 8;
-    static constexpr std::uint32_t nil = 0;  // That cell is never used.
+    using Number = std::uint16_t;     // Of a cell.
+    static constexpr Number nil = 0;  // That cell is never used.
     struct Cell {
       Entry entry{};
-      std::uint32_t next = nil;
+      Number next = nil;  // In its bucket, or among the free cells.
     };
 
-    static std::uint64_t tick_of(Duration at) { return static_cast<std::uint64_t>(at.count()) >> 12U; }
+    static std::uint64_t tick_of(Duration at) { return static_cast<std::uint64_t>(at.count()) >> TickBits; }
+    static std::uint64_t lowest_bit(std::uint64_t bits) {
+      return static_cast<unsigned>(__builtin_ctzll(bits));
+    }
 
-    Slab<Cell> cells_;
+    [[gnu::noinline]] bool grow() {
+      if (cells_.size() > UINT16_MAX) return false;
+      free_ = static_cast<Number>(cells_.size());
+      cells_.emplace_back();
+      return true;
+    }
+
+    std::vector<Cell> cells_{Cell{}};
+    Number free_ = nil;
     std::uint64_t present_ = 0, used_words_ = 0;
-    std::size_t first_ = 0;
     std::array<std::uint64_t, buckets / 64> used_{};
-    std::array<std::uint32_t, buckets> heads_{};
+    std::array<Number, buckets> heads_{};
   };
 
   class Heap {
    public:
+    const Entry& first() const { return entries_.front(); }
+
     void push(Entry entry) {
-      if (root_vacant_) return sink(entry);
-      std::size_t hole = entries_.size();
       entries_.push_back(entry);
-      while (hole > 0 && before(entry, entries_[(hole - 1) / 2])) {
-        entries_[hole] = entries_[(hole - 1) / 2];
-        hole = (hole - 1) / 2;
-      }
-      entries_[hole] = entry;
+      std::ranges::push_heap(entries_, after);
     }
 
-    const Entry* next() {
-      if (root_vacant_) {
-        const Entry last = entries_.back();
-        entries_.pop_back();
-        root_vacant_ = false;
-        if (!entries_.empty()) sink(last);
-      }
-      return entries_.empty() ? nullptr : entries_.data();
-    }
-
-    // Most timers set another, which takes the root in one pass.
-    Duration pop() {
-      root_vacant_ = true;
-      return entries_.front().at;
-    }
-
-   private:
-    void sink(Entry entry) {
-      root_vacant_ = false;
+    void pop() {
+      const Entry last = entries_.back();
+      entries_.pop_back();
       Entry* const heap = entries_.data();
       const std::size_t size = entries_.size();
       std::size_t hole = 0;
+      // Unlike std::pop_heap, this picks the child without a branch.
       for (std::size_t child = 1; child < size; child = 2 * hole + 1) {
         if (child + 1 < size) child += static_cast<std::size_t>(before(heap[child + 1], heap[child]));
-        if (!before(heap[child], entry)) break;
+        if (!before(heap[child], last)) break;
         heap[hole] = heap[child];
         hole = child;
       }
-      heap[hole] = entry;
+      heap[hole] = last;
     }
 
-    std::vector<Entry> entries_;
-    bool root_vacant_ = false;
+   private:
+    static constexpr auto after = [](const Entry& a, const Entry& b) { return before(b, a); };
+
+    std::vector<Entry> entries_{never};
   };
+
+  [[gnu::noinline]] void push_far(Entry entry) {
+    if (entry.at < first_far_.at) first_far_ = entry;
+    if (!far_.push(entry)) heap_.push(entry);
+  }
+
+  void pop_far() {
+    near_.turn_to(first_far_.at);
+    if (first_far_.ticket == heap_.first().ticket) {
+      far_.turn_to(first_far_.at);
+      heap_.pop();
+    } else {
+      far_.pop(far_.first_bucket());
+    }
+    first_far_ = far_.empty() ? heap_.first() : std::min(far_.first(), heap_.first(), before);
+  }
 
   [[noreturn]] static void overflow() { throw LimitExceeded("too many timers or connections for one run"); }
 
-  Heap heap_;
   std::uint64_t sequence_ = 0;
-  bool on_wheel_ = false;
-  Wheel wheel_;
+  Entry first_far_ = never;  // The first entry of far_ and heap_.
+  Heap heap_;
+  Wheel<12> near_;  // Buckets of 4 microseconds.
+  Wheel<21> far_;   // Buckets of 2 milliseconds.
 };
 
 }  // namespace locksim::sim

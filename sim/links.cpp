@@ -57,8 +57,7 @@ void Links::add_link(NodeId from, NodeId to) {
   const Host& sender = hosts_[index(from)];
   const Host& receiver = hosts_[index(to)];
   const Random random = random_.numbered(sender.name_hash).numbered(receiver.name_hash);
-  links_.push_back({random, &(*routes_)[sender.site][receiver.site], from, to});
-  links_.back().draw_next();
+  links_.push_back({Draws(random), (*routes_)[sender.site][receiver.site], from, to});
 }
 
 template <class Visitor>
@@ -79,12 +78,12 @@ void Links::for_each_rule(NodeId from, NodeId to, const Visitor& visit) const {
 
 Duration Links::hold_ups(Link& link, Duration retransmit_after) const {
   Duration time{};
-  while (loss_ > 0 && link.random.chance(loss_) && time + retransmit_after < losses_below_) {
+  while (loss_ > 0 && link.random().chance(loss_) && time + retransmit_after < losses_below_) {
     time += retransmit_after;
     retransmit_after = std::min(2 * retransmit_after, longest_retransmit);
   }
   for_each_rule(link.from, link.to, [&](const Rule& rule) {
-    if (rule.delay) time = std::min(time + rule.delay->draw(link.random), max_duration);
+    if (rule.delay) time = std::min(time + rule.delay->draw(link.random()), max_duration);
   });
   return time;
 }
@@ -92,12 +91,9 @@ Duration Links::hold_ups(Link& link, Duration retransmit_after) const {
 Duration Links::delay_by(EffectId effect, std::uint32_t link_number) {
   Link& link = links_[link_number];
   Duration time{};
-  // This draw comes before that of the next packet's latency.
-  link.random = link.before_next;
   for_each_rule(link.from, link.to, [&](const Rule& rule) {
-    if (&rule == &rules_.at(effect)) time = rule.delay->draw(link.random);
+    if (&rule == &rules_.at(effect)) time = rule.delay->draw(link.random());
   });
-  link.draw_next();
   return time;
 }
 
@@ -119,6 +115,7 @@ void Links::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
     effects.push_back(effect);
   }
   if (delay) ++delays_;
+  held_up_ = loss_ > 0 || delays_ > 0;
   LOCKSIM_ASSERT(rules_.emplace(effect, Rule{std::move(cut), std::move(delay)}).second);
 }
 
@@ -127,6 +124,7 @@ void Links::remove(EffectId effect) {
   LOCKSIM_ASSERT(rule != rules_.end());
   for (const NodeId target : rule->second.cut.targets) std::erase(hosts_[index(target)].targeted_by, effect);
   if (rule->second.delay) --delays_;
+  held_up_ = loss_ > 0 || delays_ > 0;
   rules_.erase(rule);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/disk.hpp"
-#include "sim/distribution.hpp"
+#include "sim/draws.hpp"
 
 namespace locksim::sim {
 
@@ -41,13 +41,11 @@ class Links {
   // `retransmit_after` is TCP's first time-out for this kind of packet.
   Duration transit_time(std::uint32_t link_number, Duration retransmit_after) {
     Link& link = links_[link_number];
-    const Duration time = loss_ > 0 || delays_ > 0 ? link.next + hold_ups(link, retransmit_after) : link.next;
-    link.draw_next();
-    return time;
+    const Duration latency = link.latencies.next(link.route);
+    return held_up_ ? latency + hold_ups(link, retransmit_after) : latency;
   }
-  bool partitioned(NodeId from, NodeId to) const {
-    return rules_.size() > delays_ && find_partition(from, to);
-  }
+  bool has_partitions() const { return rules_.size() > delays_; }
+  bool partitioned(NodeId from, NodeId to) const { return has_partitions() && find_partition(from, to); }
 
   // A partition if there is no delay.
   void add(EffectId effect, Cut cut, std::optional<Distribution> delay);
@@ -57,18 +55,11 @@ class Links {
 
  private:
   struct Link {
-    // A latency is drawn one packet ahead, so that nothing has to wait for its arithmetic.
-    void draw_next() {
-      before_next = random;
-      next = 0s;
-      for (const Distribution& hop : *route) next += hop.draw(random);
-    }
+    Random& random() { return latencies.interrupt(route); }
 
-    Random random;
-    const std::vector<Distribution>* route;
+    Draws latencies;
+    Draws::Sum route;
     NodeId from, to;
-    Duration next{};
-    Random before_next{};
   };
   struct Rule {
     Cut cut;
@@ -96,6 +87,7 @@ class Links {
   std::vector<Link> links_;
   std::map<EffectId, Rule> rules_;
   std::size_t delays_ = 0;
+  bool held_up_ = loss_ > 0;  // There is loss, or a delay is in force.
 };
 
 }  // namespace locksim::sim

@@ -12,10 +12,16 @@ constexpr Duration handshake_retransmit = 1s;
 
 constexpr std::uint32_t other(std::uint32_t end) { return end ^ 1U; }
 
+[[noreturn, gnu::noinline]] void exceed_packet_limit(std::uint64_t limit) {
+  throw LimitExceeded(fmt::format("more than {} messages are waiting in the network at once", limit));
+}
+
 }  // namespace
 
 void Network::add_host(std::string_view name, std::size_t site, Distribution service_time, Random random) {
   links_.add_host(name, site);
+  service_takes_time_ = service_takes_time_ || service_time.highest() > 0s;
+  assess_trouble();
   hosts_.push_back({.service_time = std::move(service_time), .random = random});
 }
 
@@ -25,37 +31,43 @@ void Network::listen(NodeId node, Port port, bool on) {
   ports = on ? ports | 1U << port : ports & ~(1U << port);
 }
 
-ConnectionId Network::id_of(std::uint32_t end) {
-  return static_cast<ConnectionId>(std::uint64_t{connection_of(end).serial} << 32U | end);
+ConnectionId Network::id_of(std::uint32_t end) const {
+  return static_cast<ConnectionId>(std::uint64_t{ends_[end].serial} << 32U | end);
 }
 
-bool Network::known(ConnectionId id) const {
-  return current(id) && connections_[end_number(id) / 2].ends[end_number(id) % 2].known;
-}
+bool Network::known(ConnectionId id) const { return current(id) && ends_[end_number(id)].known; }
 
 ConnectionId Network::connect(Timeline& time, NodeId from, NodeId to, Port port) {
   LOCKSIM_ASSERT(index(to) < hosts_.size() && port < 32);
   if (serials_ == UINT32_MAX) throw LimitExceeded("more than 4 billion connections in one run");
-  const std::uint32_t end = 2 * connections_.take();
-  connection_of(end) = {.serial = ++serials_, .port = port};
-  end_at(end) = {.node = from, .link = links_.between(from, to), .live = true, .known = true};
-  end_at(other(end)) = {.node = to, .link = links_.between(to, from)};
+  if (free_pairs_.empty()) {
+    free_pairs_.push_back(static_cast<std::uint32_t>(ends_.size()));
+    ends_.resize(ends_.size() + 2);
+  }
+  const std::uint32_t end = free_pairs_.back(), link = links_.between(from, to);
+  free_pairs_.pop_back();
+  ++serials_;
+  ends_[end] = {
+      .serial = serials_, .node = from, .peer = to, .link = link, .port = port, .live = true, .known = true};
+  ends_[other(end)] = {
+      .serial = serials_, .node = to, .peer = from, .link = links_.between(to, from), .port = port};
   signal(time, end, Segment::syn, time.current);
   return id_of(end);
 }
 
 Payload* Network::post(Timeline& time, ConnectionId id, View message) {
   const std::uint32_t end = end_number(id);
-  if (!current(id) || !end_at(end).live) return nullptr;
+  if (!current(id) || !ends_[end].live) return nullptr;
   ++messages_;
   note(time, RecordKind::send, end, time.current, message);
-  const std::uint32_t packet = new_packet(Segment::data, static_cast<EventId>(time.records));
-  if (connection_of(end).established) {
-    transmit(time, end, packet, message);
+  const std::uint32_t slot = new_packet(Segment::data, static_cast<EventId>(time.records));
+  Payload* box = &packets_[slot].message;
+  if (ends_[end].established) {
+    transmit(time, end, slot, message);
   } else {
-    append(connection_of(end).early, packet);
+    append(ends_[end].early, slot);
   }
-  return &packets_[packet].message;
+  return box;
 }
 
 void Network::close(Timeline& time, ConnectionId id) {
@@ -66,7 +78,7 @@ void Network::close(Timeline& time, ConnectionId id) {
 
 void Network::set_user_timeout(ConnectionId id, Duration timeout) {
   if (!known(id)) return;
-  End& end = end_at(end_number(id));
+  End& end = ends_[end_number(id)];
   end.user_timeout = timeout;
   end.timed = true;
 }
@@ -80,24 +92,23 @@ void Network::set_keep_alive(Timeline& time, ConnectionId id, const KeepAlive& k
                    .keep_alive = keep_alive,
                    .heard = time.now,
                    .ticket = time.queue.push(time.now + keep_alive.idle, EventQueue::Kind::packet, end)};
-  end_at(end).timed = end_at(other(end)).timed = true;
+  ends_[end].timed = ends_[other(end)].timed = true;
 }
 
 void Network::forget(ConnectionId id) {
-  end_at(end_number(id)).known = false;
+  ends_[end_number(id)].known = false;
   free_if_done(end_number(id));
 }
 
 void Network::shut(Timeline& time, std::uint32_t end, CloseReason reason) {
-  if (!std::exchange(end_at(end).live, false)) return;
-  Connection& connection = connection_of(end);
-  if (end % 2 == 0 && !connection.established) {
+  if (!std::exchange(ends_[end].live, false)) return;
+  if (end % 2 == 0 && !ends_[end].established) {
     // No process at the far end has heard of it, so there is nobody to tell.
-    discard(time, end, connection.early);
+    discard(time, end, ends_[end].early);
     for (const std::uint32_t side : {end, other(end)}) {
-      discard(time, side, end_at(side).outgoing);
-      end_at(side).ticket = 0;
-      end_at(side).live = false;
+      discard(time, side, ends_[side].outgoing);
+      ends_[side].ticket = 0;
+      ends_[side].live = false;
     }
   } else {
     signal(time, end, Segment::close, time.current, reason);
@@ -105,26 +116,22 @@ void Network::shut(Timeline& time, std::uint32_t end, CloseReason reason) {
 }
 
 void Network::free_if_done(std::uint32_t end) {
-  Connection& connection = connection_of(end);
-  for (const End& side : connection.ends) {
-    if (side.live || side.known || side.outgoing.head != nil) return;
-  }
-  LOCKSIM_ASSERT(connection.serial != 0 && connection.early.head == nil);
-  connection.serial = 0;
-  connections_.give_back(end / 2);
+  End &connecting = ends_[end & ~1U], &accepting = ends_[end | 1U];
+  const auto in_use = [](const End& side) { return side.live || side.known || side.outgoing.head != nil; };
+  if (in_use(connecting) || in_use(accepting)) return;
+  LOCKSIM_ASSERT(connecting.serial != 0 && connecting.early.head == nil);
+  connecting.serial = accepting.serial = 0;
+  free_pairs_.push_back(end & ~1U);
 }
 
 // ---- Packets ----
 
 inline std::uint32_t Network::new_packet(Segment segment, EventId cause) {
   const std::uint32_t slot = packets_.take();
-  if (slot >= max_packets_) {
-    throw LimitExceeded(
-        fmt::format("more than {} messages are waiting in the network at once", max_packets_));
-  }
+  if (slot >= max_packets_) exceed_packet_limit(max_packets_);
   Packet& packet = packets_[slot];
-  packet.segment = segment;
   packet.cause = cause;
+  packet.segment = segment;
   packet.served = false;
   return slot;
 }
@@ -136,43 +143,50 @@ inline void Network::append(Queue& queue, std::uint32_t packet) {
 }
 
 inline void Network::transmit(Timeline& time, std::uint32_t end, std::uint32_t packet, View message) {
-  End& sender = end_at(end);
+  End& sender = ends_[end];
   Packet& sent = packets_[packet];
   const bool handshake = sent.segment == Segment::syn || sent.segment == Segment::syn_ack;
-  sent.arrival =
-      time.now + links_.transit_time(sender.link, handshake ? handshake_retransmit : data_retransmit);
-  const bool idle = sender.outgoing.head == nil;
-  append(sender.outgoing, packet);
-  if (idle) {
-    schedule(time, end);
-  } else if (sender.ticket == 0) {
-    note(time, RecordKind::stall, end, sent.cause, message);
+  const Duration transit =
+      links_.transit_time(sender.link, handshake ? handshake_retransmit : data_retransmit);
+  const Duration arrival = sent.arrival = time.now + transit;
+  if (sender.outgoing.head == nil) {
+    sent.next = nil;
+    sender.outgoing = {packet, packet};
+    sender.ticket = time.queue.push(std::max(time.now, arrival), EventQueue::Kind::packet, end);
+  } else {
+    append(sender.outgoing, packet);
+    if (sender.ticket == 0) note(time, RecordKind::stall, end, sent.cause, message);
   }
 }
 
 void Network::signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason) {
   const std::uint32_t packet = new_packet(segment, cause);
   packets_[packet].reason = reason;
-  if (segment == Segment::close) end_at(end).peer_knows = true;
+  if (segment == Segment::close) ends_[end].peer_knows = true;
   transmit(time, end, packet);
 }
 
 inline void Network::schedule(Timeline& time, std::uint32_t end) {
-  End& sender = end_at(end);
+  End& sender = ends_[end];
   const Duration at = std::max(time.now, packets_[sender.outgoing.head].arrival);
   sender.ticket = time.queue.push(at, EventQueue::Kind::packet, end);
 }
 
-inline void Network::note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message) {
-  const EventId id = time.next_id();
-  if (!time.detail) return;
-  const std::uint32_t near = kind == RecordKind::drop ? other(end) : end;
+inline void Network::note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause,
+                          View message) const {
+  time.next_id();
+  if (time.detail) show(time, kind, end, cause, message);
+}
+
+[[gnu::noinline]] void Network::show(const Timeline& time, RecordKind kind, std::uint32_t end, EventId cause,
+                                     View message) const {
+  const End& near = ends_[kind == RecordKind::drop ? other(end) : end];
   time.show({.kind = kind,
-             .node = end_at(near).node,
-             .peer = end_at(other(near)).node,
-             .id = id,
+             .node = near.node,
+             .peer = near.peer,
+             .id = static_cast<EventId>(time.records),
              .cause = cause,
-             .connection = connection_of(end).serial,
+             .connection = near.serial,
              .payload = message});
 }
 
@@ -190,42 +204,55 @@ void Network::discard(Timeline& time, std::uint32_t end, Queue& queue) {
 
 bool Network::arrive(Timeline& time, EventQueue::Entry entry, Arrival& out) {
   const std::uint32_t end = entry.slot();
-  End& sender = end_at(end);
-  if (sender.ticket != entry.ticket)
-    return sender.give_up == entry.ticket ? give_up(time, end, out) : probe(time, entry, out);
+  End& sender = ends_[end];
+  if (sender.ticket != entry.ticket) return time_out(time, entry, out);
   sender.ticket = 0;
-  if (sender.timed) await_acknowledgement(time, end);
-  const End& receiver = end_at(other(end));
-  Packet& packet = packets_[sender.outgoing.head];
-  if (!packet.served && blocked(sender.node, receiver.node)) {
-    stall(time, end);
-    return false;
-  }
-  const Segment segment = packet.segment;
-  if (segment == Segment::data && receiver.live && waits_for_service(time, end)) return false;
+  if ((troubled_ || sender.timed) && !gets_through(time, end)) return false;
 
-  out.reason = packet.reason;
-  out.node = receiver.node;
+  const std::uint32_t slot = sender.outgoing.head;
+  Packet& packet = packets_[slot];
+  const bool delivered = packet.segment == Segment::data && ends_[other(end)].live;
+  out.node = sender.peer;
   out.peer = sender.node;
-  out.connection = id_of(other(end));
+  out.connection = static_cast<ConnectionId>(std::uint64_t{sender.serial} << 32U | other(end));
   out.cause = packet.cause;
   out.message = std::move(packet.message);
-  packets_.give_back(std::exchange(sender.outgoing.head, packet.next));
+  out.reason = packet.reason;
+  packets_.give_back(slot);
+  sender.outgoing.head = packet.next;
   if (sender.outgoing.head != nil) schedule(time, end);
-
-  if (segment == Segment::data && receiver.live) {
+  if (delivered) {
     out.kind = RecordKind::deliver;
     return true;
   }
-  const bool tell_process = receive_control(time, other(end), segment, out);
+  const bool tell_process = receive_control(time, other(end), packet.segment, out);
   free_if_done(end);
   return tell_process;
 }
 
+// The entry is no packet's. It is one of TCP's timers, or has been cancelled.
+[[gnu::noinline]] bool Network::time_out(Timeline& time, EventQueue::Entry entry, Arrival& out) {
+  const std::uint32_t end = entry.slot();
+  return ends_[end].give_up == entry.ticket ? give_up(time, end, out) : probe(time, entry, out);
+}
+
+// Whether the end's first packet may go to the peer's process now.
+[[gnu::noinline]] bool Network::gets_through(Timeline& time, std::uint32_t end) {
+  const End& sender = ends_[end];
+  if (sender.timed) await_acknowledgement(time, end);
+  const Packet& packet = packets_[sender.outgoing.head];
+  if (!packet.served && blocked(sender.node, sender.peer)) {
+    stall(time, end);
+    return false;
+  }
+  return !service_takes_time_ || packet.segment != Segment::data || !ends_[other(end)].live ||
+         !waits_for_service(time, end);
+}
+
 inline bool Network::waits_for_service(Timeline& time, std::uint32_t end) {
-  Packet& packet = packets_[end_at(end).outgoing.head];
+  Packet& packet = packets_[ends_[end].outgoing.head];
   if (packet.served || !packet.message.view().type().served) return false;
-  Host& host = hosts_[index(end_at(other(end)).node)];
+  Host& host = hosts_[index(ends_[end].peer)];
   const Duration cost = host.service_time.draw(host.random);
   if (cost == 0s) return false;
   host.busy_until = std::min(std::max(time.now, host.busy_until) + cost, time.now + max_duration);
@@ -236,17 +263,17 @@ inline bool Network::waits_for_service(Timeline& time, std::uint32_t end) {
 }
 
 // Also takes data that came to a closed end.
-bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out) {
-  Connection& connection = connection_of(end);
-  End& receiver = end_at(end);
-  out.port = connection.port;
+[[gnu::noinline]] bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment,
+                                                Arrival& out) {
+  End& receiver = ends_[end];
+  out.port = receiver.port;
   if (segment == Segment::syn) {
-    receiver.live = (hosts_[index(receiver.node)].ports >> connection.port & 1U) != 0;
+    receiver.live = (hosts_[index(receiver.node)].ports >> receiver.port & 1U) != 0;
     signal(time, end, receiver.live ? Segment::syn_ack : Segment::close, out.cause, CloseReason::refused);
     return false;
   }
   if (segment == Segment::close) {
-    discard(time, end, connection.early);
+    discard(time, end, ends_[end & ~1U].early);
     receiver.peer_knows = true;
     out.kind = RecordKind::closed;
     return std::exchange(receiver.live, false) && receiver.known;
@@ -262,10 +289,10 @@ bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment
     out.kind = RecordKind::accepted;
     return true;
   }
-  connection.established = true;
+  receiver.established = ends_[other(end)].established = true;
   signal(time, end, Segment::ack, out.cause);
-  while (connection.early.head != nil) {
-    const std::uint32_t early = std::exchange(connection.early.head, packets_[connection.early.head].next);
+  while (receiver.early.head != nil) {
+    const std::uint32_t early = std::exchange(receiver.early.head, packets_[receiver.early.head].next);
     transmit(time, end, early, packets_[early].message.view());
   }
   out.kind = RecordKind::connected;
@@ -275,20 +302,20 @@ bool Network::receive_control(Timeline& time, std::uint32_t end, Segment segment
 // ---- Faults ----
 
 void Network::stall(Timeline& time, std::uint32_t end) {
-  for (std::uint32_t slot = end_at(end).outgoing.head; slot != nil; slot = packets_[slot].next) {
+  for (std::uint32_t slot = ends_[end].outgoing.head; slot != nil; slot = packets_[slot].next) {
     note(time, RecordKind::stall, end, packets_[slot].cause, packets_[slot].message.view());
   }
 }
 
 // A host acknowledges what reaches it, even for a process that is paused.
 bool Network::acknowledges(std::uint32_t end) {
-  const NodeId sender = end_at(end).node, receiver = end_at(other(end)).node;
+  const NodeId sender = ends_[end].node, receiver = ends_[end].peer;
   return !blocked(sender, receiver) && !blocked(receiver, sender);
 }
 
 void Network::await_acknowledgement(Timeline& time, std::uint32_t end) {
-  End& sender = end_at(end);
-  if (!blocked(sender.node, end_at(other(end)).node)) note_heard(other(end), time.now);
+  End& sender = ends_[end];
+  if (!blocked(sender.node, ends_[end].peer)) note_heard(other(end), time.now);
   if (acknowledges(end)) return note_heard(end, time.now);
   if (sender.give_up != 0 || (sender.user_timeout == 0s && prober_of(end) == nullptr)) return;
   const Duration patience = sender.user_timeout > 0s ? sender.user_timeout : retransmissions_end;
@@ -297,20 +324,20 @@ void Network::await_acknowledgement(Timeline& time, std::uint32_t end) {
 
 // The peer is not told, and what has not reached it never will.
 bool Network::give_up(Timeline& time, std::uint32_t end, Arrival& out) {
-  End& sender = end_at(end);
+  End& sender = ends_[end];
   sender.give_up = 0;
   if (!std::exchange(sender.live, false)) return false;
   if (sender.ticket == 0) discard(time, end, sender.outgoing);
   out = {.kind = RecordKind::closed,
          .reason = prober_of(end) != nullptr ? CloseReason::timed_out : CloseReason::reset,
          .node = sender.node,
-         .peer = end_at(other(end)).node,
+         .peer = ends_[end].peer,
          .connection = id_of(end)};
   return true;
 }
 
 Network::Prober* Network::prober_of(std::uint32_t end) {
-  const std::uint32_t current = connection_of(end).serial;
+  const std::uint32_t current = ends_[end].serial;
   return end < probers_.size() && current != 0 && probers_[end].serial == current ? &probers_[end] : nullptr;
 }
 
@@ -326,7 +353,7 @@ void Network::note_heard(std::uint32_t end, Duration at) {
 bool Network::probe(Timeline& time, EventQueue::Entry entry, Arrival& out) {
   const std::uint32_t end = entry.slot();
   Prober* prober = prober_of(end);
-  const End &local = end_at(end), &peer = end_at(other(end));
+  const End &local = ends_[end], &peer = ends_[other(end)];
   if (prober == nullptr || prober->ticket != entry.ticket || !local.live) return false;
   const auto again_after = [&](Duration wait) {
     prober->ticket = time.queue.push(time.now + wait, EventQueue::Kind::packet, end);
@@ -359,14 +386,14 @@ bool Network::probe(Timeline& time, EventQueue::Entry entry, Arrival& out) {
 }
 
 void Network::resume_stalled(Timeline& time) {
-  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
-    End& sender = end_at(end);
+  for (std::uint32_t end = 0; end < ends_.size(); ++end) {
+    End& sender = ends_[end];
     if (sender.give_up != 0 && acknowledges(end)) {
       sender.give_up = 0;
       note_heard(end, time.now);
     }
     if (sender.outgoing.head == nil || sender.ticket != 0) continue;
-    if (blocked(sender.node, end_at(other(end)).node)) continue;
+    if (blocked(sender.node, ends_[end].peer)) continue;
     packets_[sender.outgoing.head].arrival = time.now + links_.transit_time(sender.link, data_retransmit);
     schedule(time, end);
   }
@@ -374,8 +401,8 @@ void Network::resume_stalled(Timeline& time) {
 
 std::vector<std::uint32_t> Network::ends_on(NodeId node) {
   std::vector<std::uint32_t> ends;
-  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
-    if (connection_of(end).serial != 0 && end_at(end).node == node) ends.push_back(end);
+  for (std::uint32_t end = 0; end < ends_.size(); ++end) {
+    if (ends_[end].serial != 0 && ends_[end].node == node) ends.push_back(end);
   }
   return ends;
 }
@@ -388,14 +415,10 @@ std::vector<InFlight> Network::in_flight(NodeId to) const {
       if (sent.segment == Segment::data) found.push_back({from, sent.cause, sent.message.view()});
     }
   };
-  for (std::uint32_t slot = 0; slot < connections_.size(); ++slot) {
-    const Connection& connection = connections_[slot];
-    if (connection.serial == 0) continue;
-    const auto& [connecting, accepting] = connection.ends;
-    if (connecting.node == to) add(accepting.node, accepting.outgoing);
-    if (accepting.node != to) continue;
-    add(connecting.node, connecting.outgoing);
-    add(connecting.node, connection.early);
+  for (const End& sender : ends_) {
+    if (sender.serial == 0 || sender.peer != to) continue;
+    add(sender.node, sender.outgoing);
+    add(sender.node, sender.early);
   }
   return found;
 }
@@ -404,7 +427,7 @@ void Network::kill(Timeline& time, NodeId node) {
   hosts_[index(node)].ports = 0;
   hosts_[index(node)].busy_until = time.now;
   for (const std::uint32_t end : ends_on(node)) {
-    if (connection_of(end).serial == 0) continue;
+    if (ends_[end].serial == 0) continue;
     shut(time, end, CloseReason::reset);
     forget(id_of(end));
   }
@@ -412,19 +435,20 @@ void Network::kill(Timeline& time, NodeId node) {
 
 void Network::power_off(Timeline& time, NodeId node) {
   Host& host = hosts_[index(node)];
-  host.off = true;
+  hosts_off_ += std::exchange(host.off, true) ? 0 : 1;
+  assess_trouble();
   host.ports = 0;
   host.busy_until = time.now;
   for (const std::uint32_t end : ends_on(node)) {
-    if (connection_of(end).serial == 0) continue;
-    End& local = end_at(end);
-    if (end % 2 == 0 && !connection_of(end).established) shut(time, end, CloseReason::reset);
+    if (ends_[end].serial == 0) continue;
+    End& local = ends_[end];
+    if (end % 2 == 0 && !ends_[end].established) shut(time, end, CloseReason::reset);
     // What is on the wire flies on. What waited in the host's buffers is gone.
     if (local.outgoing.head != nil && local.ticket == 0) {
       discard(time, end, local.outgoing);
       local.peer_knows = false;
       // A peer whose SYN got no answer sends it again.
-      if (!connection_of(end).established && end_at(other(end)).live) {
+      if (!ends_[end].established && ends_[other(end)].live) {
         signal(time, other(end), Segment::syn, time.current);
       }
     }
@@ -434,20 +458,21 @@ void Network::power_off(Timeline& time, NodeId node) {
 }
 
 void Network::power_on(Timeline& time, NodeId node) {
-  hosts_[index(node)].off = false;
+  hosts_off_ -= std::exchange(hosts_[index(node)].off, false) ? 1 : 0;
+  assess_trouble();
   resume_stalled(time);
 }
 
 std::vector<Arrival> Network::reset_connections(Timeline& time, NodeId node) {
   std::vector<Arrival> resets;
   for (const std::uint32_t end : ends_on(node)) {
-    if (!end_at(end).live) continue;
+    if (!ends_[end].live) continue;
     shut(time, end, CloseReason::reset);
-    if (!end_at(end).known) continue;
+    if (!ends_[end].known) continue;
     resets.push_back({.kind = RecordKind::closed,
                       .reason = CloseReason::reset,
                       .node = node,
-                      .peer = end_at(other(end)).node,
+                      .peer = ends_[end].peer,
                       .connection = id_of(end),
                       .cause = time.current});
   }
@@ -456,11 +481,12 @@ std::vector<Arrival> Network::reset_connections(Timeline& time, NodeId node) {
 
 void Network::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
   links_.add(effect, std::move(cut), std::move(delay));
+  assess_trouble();
 }
 
 void Network::delay_sent(Timeline& time, EffectId effect, EventId since) {
-  for (std::uint32_t end = 0; end < 2 * connections_.size(); ++end) {
-    const End& sender = end_at(end);
+  for (std::uint32_t end = 0; end < ends_.size(); ++end) {
+    const End& sender = ends_[end];
     for (std::uint32_t slot = sender.outgoing.head; slot != nil; slot = packets_[slot].next) {
       if (packets_[slot].cause <= since) continue;
       const Duration delay = links_.delay_by(effect, sender.link);
@@ -472,6 +498,7 @@ void Network::delay_sent(Timeline& time, EffectId effect, EventId since) {
 
 void Network::remove(Timeline& time, EffectId effect) {
   links_.remove(effect);
+  assess_trouble();
   resume_stalled(time);
 }
 

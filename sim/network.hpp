@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "sim/links.hpp"
@@ -75,7 +74,7 @@ class Network {
   static constexpr std::uint32_t nil = UINT32_MAX;
   enum class Segment : std::uint8_t { data, syn, syn_ack, ack, close };
 
-  struct Packet {
+  struct alignas(64) Packet {
     Payload message;
     Duration arrival{};
     EventId cause = EventId::none;
@@ -87,12 +86,17 @@ class Network {
   struct Queue {
     std::uint32_t head = nil, tail = nil;
   };
-  // An end's number is twice its connection's slot, plus 1 for the end that accepted.
-  struct End {
-    NodeId node = NodeId::none;
+  // The two ends of a connection are neighbours: an even number for the one that connects, and the next for
+  // the one that accepts. Each fills one line of the processor's cache.
+  struct alignas(64) End {
+    std::uint32_t serial = 0;  // Of the connection. 0 if the pair is free.
+    NodeId node = NodeId::none, peer = NodeId::none;
     std::uint32_t link = 0;
     Queue outgoing;
-    EventQueue::Ticket ticket = 0;   // 0 with packets waiting means stalled.
+    Queue early;                    // Sent before the connection was established.
+    EventQueue::Ticket ticket = 0;  // 0 with packets waiting means stalled.
+    Port port = 0;
+    bool established = false;        // As the connecting end sees it.
     bool live = false;               // The host holds it open.
     bool known = false;              // The process holds it.
     bool peer_knows = false;         // The peer has closed, or has been sent word that this end did.
@@ -109,13 +113,6 @@ class Network {
     std::int64_t unanswered = 0;
     EventQueue::Ticket ticket = 0;
   };
-  struct Connection {
-    std::uint32_t serial = 0;  // 0 in a free slot.
-    Port port = 0;
-    bool established = false;  // As the connecting end sees it.
-    Queue early;               // Sent before that.
-    std::array<End, 2> ends;
-  };
   struct Host {
     std::uint32_t ports = 0;
     bool off = false;
@@ -125,11 +122,9 @@ class Network {
   };
 
   static std::uint32_t end_number(ConnectionId id) { return static_cast<std::uint32_t>(id); }
-  Connection& connection_of(std::uint32_t end) { return connections_[end / 2]; }
-  End& end_at(std::uint32_t end) { return connection_of(end).ends[end % 2]; }
-  ConnectionId id_of(std::uint32_t end);
+  ConnectionId id_of(std::uint32_t end) const;
   bool current(ConnectionId id) const {
-    return id != ConnectionId::none && connections_[end_number(id) / 2].serial == serial(id);
+    return id != ConnectionId::none && ends_[end_number(id)].serial == serial(id);
   }
   std::vector<std::uint32_t> ends_on(NodeId node);
 
@@ -138,6 +133,8 @@ class Network {
   void transmit(Timeline& time, std::uint32_t end, std::uint32_t packet, View message = {});
   void signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason = {});
   void schedule(Timeline& time, std::uint32_t end);
+  bool time_out(Timeline& time, EventQueue::Entry entry, Arrival& out);
+  bool gets_through(Timeline& time, std::uint32_t end);
   bool waits_for_service(Timeline& time, std::uint32_t end);
   bool receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out);
   void stall(Timeline& time, std::uint32_t end);
@@ -150,13 +147,20 @@ class Network {
   void resume_stalled(Timeline& time);
   void shut(Timeline& time, std::uint32_t end, CloseReason reason);
   void discard(Timeline& time, std::uint32_t end, Queue& queue);
-  void note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message);
+  void note(Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message) const;
+  void show(const Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message) const;
   void free_if_done(std::uint32_t end);
+  void assess_trouble() { troubled_ = service_takes_time_ || hosts_off_ > 0 || links_.has_partitions(); }
 
   Links links_;
   std::uint64_t max_packets_;
   std::vector<Host> hosts_;
-  Slab<Connection> connections_;
+  bool service_takes_time_ = false;  // On any host.
+  std::size_t hosts_off_ = 0;
+  // Unless this is set, no packet can stall or wait for service.
+  bool troubled_ = false;
+  std::vector<End> ends_;
+  std::vector<std::uint32_t> free_pairs_;  // The even number of each.
   Slab<Packet> packets_;
   std::vector<Prober> probers_;  // By the number of the end. Empty until one asks for keep-alive.
   std::uint32_t serials_ = 0;

@@ -25,10 +25,13 @@ double Random::exponential() { return boost::random::exponential_distribution<>(
 
 double Random::normal() { return boost::random::normal_distribution<>()(*this); }
 
-double portable_exp(double x) {
-  x = std::clamp(x, -700.0, 700.0);
+namespace {
+
+constexpr double largest_exponent = 700;
+
+inline double exp_in_range(double x) {
   // x = k ln 2 + r, with |r| <= 0.35. Ten Taylor terms leave a relative error below 1e-11.
-  const auto k = static_cast<std::int64_t>(x * std::numbers::log2e + 1024.5) - 1024;
+  const auto k = static_cast<std::int32_t>(x * std::numbers::log2e + 1024.5) - 1024;
   const double r = x - static_cast<double>(k) * std::numbers::ln2;
   const double r2 = r * r;
   const double r4 = r2 * r2;
@@ -36,7 +39,20 @@ double portable_exp(double x) {
   const double middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
   const double high = 1.0 / 40320 + r * (1.0 / 362880);
   return (low + r4 * (middle + r4 * high)) *
-         std::bit_cast<double>(static_cast<std::uint64_t>(k + 1023) << 52U);
+         std::bit_cast<double>(std::uint64_t{static_cast<std::uint32_t>(k + 1023)} << 52U);
+}
+
+}  // namespace
+
+double portable_exp(double x) { return exp_in_range(std::clamp(x, -largest_exponent, largest_exponent)); }
+
+Batch<double> portable_exps(const Batch<double>& xs) {
+  Batch<double> ys;
+  // Loops this simple compile to vector instructions.
+  for (std::size_t i = 0; i < batch_size; ++i) ys[i] = xs[i] > -largest_exponent ? xs[i] : -largest_exponent;
+  for (double& y : ys) y = y < largest_exponent ? y : largest_exponent;
+  for (double& y : ys) y = exp_in_range(y);
+  return ys;
 }
 
 double portable_log(double x) {

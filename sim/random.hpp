@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -51,8 +52,14 @@ class Random {
   std::uint64_t state_ = 0;
 };
 
+// Values that are worked out side by side.
+inline constexpr std::uint32_t batch_size = 8;
+template <class T>
+using Batch = std::array<T, batch_size>;
+
 // Built from IEEE arithmetic alone, because libm's last bits differ between machines.
 double portable_exp(double x);
 double portable_log(double x);
+Batch<double> portable_exps(const Batch<double>& xs);
 
 }  // namespace locksim::sim

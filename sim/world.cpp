@@ -54,9 +54,8 @@ void World::begin_time() {
 std::optional<std::uint64_t> World::run(TrueTime until) {
   const Duration end = until.time_since_epoch() + time_.origin;
   Arrival arrival;  // Reused: clearing one for each packet takes a tenth of the loop's time.
-  for (const auto* next = time_.queue.next(); next != nullptr && next->at <= end; next = time_.queue.next()) {
+  while (const std::optional<EventQueue::Entry> next = time_.queue.pop_by(end)) {
     const EventQueue::Entry entry = *next;
-    time_.queue.pop();
     events_at_instant_ = entry.at == time_.now ? events_at_instant_ + 1 : 0;
     if (events_at_instant_ > limits_.events_per_instant || events_ > event_limit_) exceed_event_limit();
     time_.now = entry.at;
@@ -86,8 +85,10 @@ std::optional<std::uint64_t> World::run(TrueTime until) {
 
 inline void World::dispatch(EventQueue::Entry entry, Arrival& arrival) {
   if (entry.kind() == Kind::packet) {
-    if (network_.arrive(time_, entry, arrival)) receive(arrival);
-    return;
+    if (!network_.arrive(time_, entry, arrival)) return;
+    Host& receiver = host(arrival.node);
+    const bool plain = arrival.kind == RecordKind::deliver && !receiver.holding && !time_.detail;
+    return plain ? deliver(receiver, arrival) : receive(arrival);
   }
   if (entry.kind() == Kind::timer) {
     Timer& timer = timers_[entry.slot()];
@@ -121,7 +122,7 @@ inline void World::dispatch(EventQueue::Entry entry, Arrival& arrival) {
   }
 }
 
-void World::receive(Arrival& arrival) {
+[[gnu::noinline]] void World::receive(Arrival& arrival) {
   Host& receiver = host(arrival.node);
   if (receiver.holding) {
     hold(receiver, std::move(arrival));
@@ -155,6 +156,16 @@ inline void World::begin_event(RecordKind kind, NodeId node, NodeId peer, View p
 inline void World::end_event(NodeId node) {
   if (time_.detail) time_.observer->on_handled(node);
   if (host(node).exiting) finish_exit(node);
+}
+
+// As handle, for what most events are: a message to a running process, of which nobody wants a record.
+inline void World::deliver(Host& receiver, const Arrival& arrival) {
+  const NodeId node = arrival.node;
+  const View message = arrival.message.view();
+  begin_event(RecordKind::deliver, node, arrival.peer, message);
+  Context context(*this, node);
+  receiver.process->on_message(context, arrival.connection, arrival.peer, message);
+  if (receiver.exiting) finish_exit(node);
 }
 
 void World::handle(Arrival& arrival, Duration held) {

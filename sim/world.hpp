@@ -124,7 +124,7 @@ class World {
     Event event;
     Duration since{};
   };
-  struct Host {
+  struct alignas(64) Host {
     bool up = false;
     bool holding = false;  // Paused, or not yet through what a pause held.
     bool durable = false;
@@ -152,6 +152,7 @@ class World {
   void dispatch(EventQueue::Entry entry, Arrival& arrival);
   void receive(Arrival& arrival);
   void hold(Host& paused, Held::Event&& event) const;
+  void deliver(Host& receiver, const Arrival& arrival);
   void handle(Arrival& arrival, Duration held);
   void handle(NodeId node, const Disk::Sync& sync, Duration held);
   void fire(std::uint32_t slot, Duration held);

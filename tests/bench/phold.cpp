@@ -61,8 +61,7 @@ void through_the_queue() {
   for (std::size_t i = 0; i < node_count * messages_per_node; ++i) send(0s);
   const std::clock_t start = std::clock();
   for (int i = 0; i < events; ++i) {
-    const EventQueue::Entry entry = *queue.next();
-    queue.pop();
+    const EventQueue::Entry entry = *queue.pop_by(Duration::max());
     ++seen[entry.slot()];
     send(entry.at);
   }
