@@ -27,7 +27,7 @@ inline constexpr Flag protocols{.name = "--protocol",
                                 .value = "P,...",
                                 .help =
                                     "The default is redlock,zookeeper,etcd; or the scenario's own, if that "
-                                    "is kubernetes, postgres or queue.",
+                                    "is kubernetes, postgres or queue, with any that its expectations name.",
                                 .repeats = true};
 inline constexpr Flag seed{
     .name = "--seed", .value = "N", .help = "The default is the scenario's, or else 1."};

@@ -184,6 +184,20 @@ class ExplainTest(CommandTest):
                 self.assertEqual(self.mechanism(*run, "faults.1.kind=partition", "faults.1.target=c1"),
                                  "holder_cut_off")
 
+    def test_a_brief_pause_does_not_take_the_blame_from_a_long_delay(self):
+        for target in "servers", "c1":
+            self.write("a.toml", TWO_CLIENTS + fault(kind="delay", target="c1", at="2.5s", by="20s", for_="20s")
+                       + fault(kind="pause", target=target, at="8s", for_="10ms"))
+            for service in RENEWED_BY_WALL_CLOCK:
+                self.assertEqual(self.mechanism("a.toml", *service, "clients.1.hold=40s"), "holder_cut_off",
+                                 (target, service))
+
+    def test_a_protocol_that_the_fault_passes_by_is_no_remedy(self):
+        remedies = self.json("explain", "etcd-silent-member", "--seeds", 5)["remedies"]
+        [postgres] = [remedy for remedy in remedies if remedy["protocol"] == "postgres"]
+        self.assertFalse(postgres["helps"])
+        self.assertIn("never fires", postgres["refusal"])
+
     def test_a_takeover_overwrites_the_record(self):
         chain = self.chain("kubernetes-paused-leader")
         self.assertIn("overwrites c1's record at the request of c2", chain)

@@ -103,6 +103,17 @@ class Trials {
   std::uint64_t runs_, batches_, finished_ = 0;
 };
 
+// A service that the fault passes by, as when it has no follower to strike, has not been put to the test.
+void refuse_if_spared(const Remedy& remedy, const Failure& failure) {
+  if (remedy.protocol == failure.plan.protocol) return;
+  const std::vector<std::uint64_t>& others = remedy.other_seeds.fired;
+  for (std::size_t i = 0; i < failure.result.fired.size(); ++i) {
+    const bool fires = remedy.same_seed.fired[i] > 0 || (i < others.size() && others[i] > 0);
+    if (failure.result.fired[i] > 0 && !fires)
+      throw InputError(fmt::format("{} never fires there", fault_label(failure.plan, i)));
+  }
+}
+
 void add_broken_properties(Remedy& remedy, const Remedy& unchanged, std::span<const Property> watched) {
   for (const Property property : properties) {
     if (std::ranges::count(watched, property) > 0) continue;
@@ -182,6 +193,7 @@ Remedies try_remedies(const Failure& failure, const protocols::Registry& registr
   for (Remedy& remedy : remedies.tried) {
     try {
       trials.run(remedy, remedies.watched);
+      refuse_if_spared(remedy, failure);
       if (remedy.ttl && remedies.helps(remedy)) {
         if (failure.violation.property == Property::progress) {
           remedy.caveat = "A shorter TTL also lets a shorter pause or delay make two holders.";

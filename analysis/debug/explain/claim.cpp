@@ -207,7 +207,7 @@ Mechanism tell_cause(Explainer& explainer, const Claim& claim, const Loss& loss,
         for (const NodeId server : {loss.timer->start->node, loss.event->node})
           explainer.tell_clock_faults(server, TrueTime(), at, Rank::essential);
       }
-      // The clock is to blame only if the client kept to its own deadline.
+      // If the client stayed past its own deadline, more than the clock may be to blame.
       if (overstayed) return tell_early_expiry(explainer, claim, loss, moment);
       if (explainer.semantics.sessions) tell_expiry(explainer, claim, loss, moment);
       return fast_clock(explainer);

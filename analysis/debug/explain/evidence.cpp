@@ -114,7 +114,9 @@ std::optional<Obstacle> Explainer::obstacle(const Event& event, const Event& by)
   if (const Event* stall = effect_of_kind(graph, event, RecordKind::stall, by.id))
     return blockage(*this, *stall);
   const std::vector<const Fault*> pauses = faults_on(event.peer, {FaultKind::pause}, event.at, last);
-  if (!pauses.empty()) return Obstacle{pauses.front(), name(event.peer) + " is paused"};
+  // A brief pause does not account for a long wait.
+  if (!pauses.empty() && 2 * time_under(event.peer, FaultKind::pause, event.at, last) >= last - event.at)
+    return Obstacle{pauses.front(), name(event.peer) + " is paused"};
   if (const Event* drop = effect_of_kind(graph, event, RecordKind::drop, by.id))
     return breakage(*this, event, drop->at);
   const Fault* delay = latest_fault(*this, event.at, event.at, [&](const Fault& fault) {

@@ -168,10 +168,13 @@ std::optional<Mechanism> blame_for_obstacles(Explainer& explainer, NodeId client
     const bool on_link = brief || fault->kind == FaultKind::partition || fault->kind == FaultKind::delay;
     if (on_link) network = std::max(network.value_or(0s), brief ? 0s : length(*fault));
     if (event.peer == client) continue;
-    if (!on_link) on_server(fault);
-    // What the network lets through at last may find its server paused.
-    std::ranges::for_each(explainer.faults_on(event.peer, {FaultKind::pause}, event.at, expiry.at),
-                          on_server);
+    if (!on_link) {
+      on_server(fault);
+    } else if (!brief) {
+      // What the network lets through at last may find its server paused.
+      for (const Fault* pause : explainer.faults_on(event.peer, {FaultKind::pause}, event.at, expiry.at))
+        on_server(pause);
+    }
   }
   // A client can often turn to another server, so the network keeps the blame unless its fault was far
   // shorter.
