@@ -37,6 +37,7 @@ void Server::handle(sim::Context& context, sim::ConnectionId connection, const R
   if (replica == replicas_.end()) return;
   replica->ack_offset = std::max(replica->ack_offset, message.offset);
   replica->ack_time = context.wall();
+  replica->behind = message.asked_for;
   unblock(context, context.monotonic());
 }
 
@@ -57,7 +58,7 @@ void Server::send(sim::Context& context, const Answer& answer) {
 
 void Server::after_output(sim::Context& context) {
   if (owes_ack_) {
-    context.send(link_, ReplicaAck{offset_});
+    context.send(link_, ReplicaAck{offset_, true});
     owes_ack_ = !keyspace().changes().empty();
   }
   if (blocked_.empty() || blocked_.back().offset) return;

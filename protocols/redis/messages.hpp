@@ -38,6 +38,7 @@ struct ReplicaAck {
   static constexpr std::string_view kind = "REPLCONF ACK";
   static constexpr Traffic traffic = Traffic::heartbeat;
   std::int64_t offset = 0;
+  bool asked_for = false;  // It answers a GETACK, and leaves that command itself out of its offset.
   void describe(Fields& out) const { out.add("offset", offset); }
 };
 
@@ -92,6 +93,7 @@ struct Published {
 struct Ping {
   static constexpr std::string_view kind = "PING";
   static constexpr Traffic traffic = Traffic::heartbeat;
+  bool with_hello = false;  // It also stands for a hello that holds no news.
 };
 
 struct Pong {

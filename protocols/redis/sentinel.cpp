@@ -181,12 +181,16 @@ void Sentinel::maintain_link(sim::Context& context, Instance& instance) {
 
 void Sentinel::send_periodic_commands(sim::Context& context, Instance& instance) {
   const MonotonicTime now = context.monotonic();
+  const bool is_server = sim::index(instance.node) < deployment_.servers;
+  // Until a failover is tried a hello holds no news, so a run is spared the servers' copies of it.
+  const bool spares_hello = is_server && config_.current_epoch == 0;
   if (older(instance.pinged, now, ping_period())) {
-    context.send(instance.connection, Ping{});
+    const bool with_hello = spares_hello && older(instance.hello_implied, now, sentinel_publish_period);
+    if (with_hello) instance.hello_implied = now;
+    context.send(instance.connection, Ping{with_hello});
     instance.pinged = now;
     if (!instance.unanswered_since) instance.unanswered_since = now;
   }
-  const bool is_server = sim::index(instance.node) < deployment_.servers;
   if (is_server) {
     const bool urgent = instance.node != config_.primary &&
                         (objectively_down_ || failover_ || instance.info.link_down_for > 0s);
@@ -196,9 +200,7 @@ void Sentinel::send_periodic_commands(sim::Context& context, Instance& instance)
       instance.asked = now;
     }
   }
-  // Until a failover is tried a hello holds no news, so a run is spared the servers' copies of it.
-  if (is_server && config_.current_epoch == 0) return;
-  if (older(instance.hello_sent, now, sentinel_publish_period)) {
+  if (!spares_hello && older(instance.hello_sent, now, sentinel_publish_period)) {
     context.send(instance.connection, Hello{config_.current_epoch, config_.primary, config_.config_epoch});
     instance.hello_sent = now;
   }

@@ -54,7 +54,7 @@ class Sentinel : public sim::Copyable<Sentinel> {
     NodeId node = NodeId::none;
     sim::ConnectionId connection = sim::ConnectionId::none;
     bool connected = false;
-    Stamp dialled, pinged, ponged, hello_sent, asked;
+    Stamp dialled, pinged, ponged, hello_sent, hello_implied, asked;
     Stamp unanswered_since, down_since;
 
     InfoReply info;

@@ -121,18 +121,21 @@ void Server::handle(sim::Context& context, sim::ConnectionId /*connection*/, con
   apply(context, message.change);
 }
 
-void Server::handle(sim::Context& context, sim::ConnectionId connection, const Ping& /*message*/) {
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Ping& message) {
   subscribers_.insert(connection);
+  if (message.with_hello && !is_replica() && !writes_paused_) leave_replicas_behind();
   context.send(connection, Pong{});
 }
 
 // PUBLISH. What a primary is given also goes down the replication stream, and is published there.
-void Server::handle(sim::Context& context, sim::ConnectionId connection, const Hello& message) const {
+void Server::handle(sim::Context& context, sim::ConnectionId connection, const Hello& message) {
   for (const sim::ConnectionId sentinel : subscribers_) {
     if (sentinel != connection) context.send(sentinel, message);
   }
   if (is_replica() && connection != link_) return;
   for (const Replica& replica : replicas_) context.send(replica.connection, message);
+  // A pause of writes would hold a PUBLISH back.
+  if (!writes_paused_) leave_replicas_behind();
 }
 
 void Server::handle(sim::Context& context, sim::ConnectionId connection, const Info& /*message*/) const {
@@ -182,6 +185,7 @@ void Server::take_up_role(sim::Context& context) {
 void Server::replication_cron(sim::Context& context) {
   if (++cron_loops_ % repl_ping_replica_period == 0) {
     for (const Replica& replica : replicas_) context.send(replica.connection, ReplicaPing{});
+    leave_replicas_behind();
   }
   refresh_good_replicas(context);
   if (!is_replica()) return;
@@ -194,6 +198,10 @@ void Server::replication_cron(sim::Context& context) {
   } else if (link_up_) {
     context.send(link_, ReplicaAck{offset_});
   }
+}
+
+void Server::leave_replicas_behind() {
+  for (Replica& replica : replicas_) replica.behind = true;
 }
 
 void Server::drop_replicas(sim::Context& context) {

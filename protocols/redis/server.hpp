@@ -30,6 +30,8 @@ class Server : public sim::Copyable<Server, redlock::Server> {
     sim::ConnectionId connection;
     std::int64_t ack_offset = 0;
     WallTime ack_time;
+    // The real offset also counts hellos, pings and GETACK. This says that one of those is not acknowledged.
+    bool behind = false;
   };
   // A reply that waits for replicas, or behind one that does.
   struct Blocked {
@@ -48,7 +50,7 @@ class Server : public sim::Copyable<Server, redlock::Server> {
   void handle(sim::Context& context, sim::ConnectionId connection, const Resync& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const Replicated& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const Ping& message);
-  void handle(sim::Context& context, sim::ConnectionId connection, const Hello& message) const;
+  void handle(sim::Context& context, sim::ConnectionId connection, const Hello& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const Info& message) const;
   void handle(sim::Context& context, sim::ConnectionId connection, const ReplicaOf& message);
   void handle(sim::Context& context, sim::ConnectionId connection, const ClientPing& message) const;
@@ -58,6 +60,7 @@ class Server : public sim::Copyable<Server, redlock::Server> {
   void take_up_role(sim::Context& context);
   void replication_cron(sim::Context& context);
   void lose_link(sim::Context& context);
+  void leave_replicas_behind();
   void drop_replicas(sim::Context& context);
 
   // acknowledgements.cpp: WAIT and min-replicas-to-write.
@@ -73,7 +76,7 @@ class Server : public sim::Copyable<Server, redlock::Server> {
 
   // shutdown.cpp
   bool delay_shutdown_on(sim::Context& context, sim::View timer);
-  bool ready_to_shut_down(const sim::Context& context) const;
+  bool ready_to_shut_down() const;
 
   ReplicaOf config_;
   MinReplicas min_replicas_;

@@ -29,7 +29,7 @@ struct WaitsForReplicas {
 // Redis also sends GETACK, but the answer leaves that command out of its offset, and so ends no wait.
 bool Server::delay_shutdown_on(sim::Context& context, sim::View timer) {
   if (const auto* check = timer.get_if<ShutdownCheck>()) {
-    if (ready_to_shut_down(context) || context.monotonic() >= check->until) {
+    if (ready_to_shut_down() || context.monotonic() >= check->until) {
       redlock::Server::on_timer(context, sim::Payload(check->order).view());
     } else {
       context.set_timer(redlock::cron_period, *check);
@@ -39,21 +39,17 @@ bool Server::delay_shutdown_on(sim::Context& context, sim::View timer) {
   const auto* order = timer.get_if<protocols::Order>();
   if (order == nullptr || order->operation != protocols::Operation::stop) return false;
   if (writes_paused_) return true;
-  if (ready_to_shut_down(context)) return false;
+  if (ready_to_shut_down()) return false;
   writes_paused_ = true;
   context.emit(WaitsForReplicas{shutdown_timeout});
   context.set_timer(redlock::cron_period, ShutdownCheck{*order, context.monotonic() + shutdown_timeout});
   return true;
 }
 
-// The real offset also counts the Sentinels' hellos and the primary's pings, so a silent replica falls
-// behind.
-bool Server::ready_to_shut_down(const sim::Context& context) const {
-  const Duration longest_lull =
-      subscribers_.empty() ? repl_ping_replica_period * replication_cron_period : sentinel_publish_period;
-  return std::ranges::all_of(replicas_, [&](const Replica& replica) {
-    return replica.ack_offset >= offset_ && context.wall() - replica.ack_time < longest_lull;
-  });
+// Even a healthy replica is often behind, until the acknowledgement that it sends once a second.
+bool Server::ready_to_shut_down() const {
+  return std::ranges::all_of(
+      replicas_, [this](const Replica& replica) { return replica.ack_offset >= offset_ && !replica.behind; });
 }
 
 }  // namespace locksim::redis

@@ -114,3 +114,19 @@ TEST_CASE("a stopping primary waits up to 10 s for a silent replica, and only th
   CHECK(overlapping(stopped, {"faults.1.kind=crash"}) == 0);
   CHECK(overlapping(stopped, {"redis.persistence=aof-always"}) == 0);
 }
+
+TEST_CASE("a stopping primary often waits up to a second for a healthy replica to acknowledge the hellos") {
+  constexpr std::string_view stopped = R"toml(
+    duration = "12s"
+    lock.ttl = "30s"
+    clients = [{start = "1s", hold = "10s", rounds = 1}, {start = "2s", rounds = 1}]
+    faults = [{kind = "stop", target = "s1", at = "uniform(4s, 6s)", for = "50ms"}])toml";
+  const auto lost = [&](test::Overrides overrides) {
+    return test::count_violated(test::plan(stopped, "redis", overrides), 100, Property::mutual_exclusion);
+  };
+  // Each of three Sentinels says hello every 2 s, and the last acknowledgement is up to 1 s old. So the
+  // replica is behind with a chance of 1 - mean((1 - t / 2 s)^3), which is 0.53. These bounds are 4 sigma.
+  CHECK(lost({}) > 33);
+  CHECK(lost({}) < 73);
+  CHECK(lost({"faults.1.for=1.2s"}) == 0);
+}
