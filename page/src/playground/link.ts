@@ -82,6 +82,4 @@ export function keep(session: Session, opening: string): void {
     };
     sessionStorage.setItem(storageKey, JSON.stringify(kept));
   });
-  // The page's own changes to the address fire no event. A link that is pasted in does.
-  addEventListener("hashchange", () => location.reload());
 }

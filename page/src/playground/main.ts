@@ -46,6 +46,8 @@ function side(session: Session): HTMLElement {
 }
 
 async function start(): Promise<void> {
+  // The page's own changes to the address fire no event. A link that is pasted in does, even while it loads.
+  addEventListener("hashchange", () => location.reload());
   dressPage();
   const engine = new Engine();
   const session = new Session(engine, await engine.ask("catalogue", {}));
