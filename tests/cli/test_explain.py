@@ -193,10 +193,11 @@ class ExplainTest(CommandTest):
                                  (target, service))
 
     def test_a_protocol_that_the_fault_passes_by_is_no_remedy(self):
-        remedies = self.json("explain", "etcd-silent-member", "--seeds", 5)["remedies"]
-        [postgres] = [remedy for remedy in remedies if remedy["protocol"] == "postgres"]
-        self.assertFalse(postgres["helps"])
-        self.assertIn("never fires", postgres["refusal"])
+        for name, why in ("etcd-silent-member", "never fires"), ("redis-forced-failover", "has no effect"):
+            remedies = self.json("explain", name, "--seeds", 5)["remedies"]
+            [postgres] = [remedy for remedy in remedies if remedy["protocol"] == "postgres"]
+            self.assertFalse(postgres["helps"])
+            self.assertIn(why, postgres["refusal"])
 
     def test_a_takeover_overwrites_the_record(self):
         chain = self.chain("kubernetes-paused-leader")

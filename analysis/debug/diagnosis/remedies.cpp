@@ -63,6 +63,7 @@ class Trials {
       return keeps_up();
     });
     ++finished_;
+    if (plan.protocol != failure_.plan.protocol) refuse_if_spared(remedy, plan);
     if (plan.effective_ttl != plan.ttl && remedy.ttl)
       remedy.costs.push_back("the servers make that " + rounded_text(plan.effective_ttl));
     if (plan.protocol != failure_.plan.protocol && plan.semantics.by_primary() && !plan.semantics.has_ttl()) {
@@ -97,22 +98,23 @@ class Trials {
   }
 
  private:
+  // A service that a fault passes by, as when it has no follower to strike, has not been put to the test.
+  void refuse_if_spared(const Remedy& remedy, const Plan& plan) const {
+    const std::vector<std::uint64_t>& others = remedy.other_seeds.fired;
+    for (std::size_t i = 0; i < plan.faults.size(); ++i) {
+      const FaultKind kind = plan.faults[i].kind;
+      if (failure_.result.fired[i] == 0 || !failure_.plan.has_effect(kind)) continue;
+      if (!plan.has_effect(kind)) throw InputError(fault_label(plan, i) + " has no effect there");
+      if (remedy.same_seed.fired[i] == 0 && (others.empty() || others[i] == 0))
+        throw InputError(fault_label(plan, i) + " never fires there");
+    }
+  }
+
   const Failure& failure_;
   const protocols::Registry& registry_;
   const RemedyOptions& options_;
   std::uint64_t runs_, batches_, finished_ = 0;
 };
-
-// A service that the fault passes by, as when it has no follower to strike, has not been put to the test.
-void refuse_if_spared(const Remedy& remedy, const Failure& failure) {
-  if (remedy.protocol == failure.plan.protocol) return;
-  const std::vector<std::uint64_t>& others = remedy.other_seeds.fired;
-  for (std::size_t i = 0; i < failure.result.fired.size(); ++i) {
-    const bool fires = remedy.same_seed.fired[i] > 0 || (i < others.size() && others[i] > 0);
-    if (failure.result.fired[i] > 0 && !fires)
-      throw InputError(fmt::format("{} never fires there", fault_label(failure.plan, i)));
-  }
-}
 
 void add_broken_properties(Remedy& remedy, const Remedy& unchanged, std::span<const Property> watched) {
   for (const Property property : properties) {
@@ -193,7 +195,6 @@ Remedies try_remedies(const Failure& failure, const protocols::Registry& registr
   for (Remedy& remedy : remedies.tried) {
     try {
       trials.run(remedy, remedies.watched);
-      refuse_if_spared(remedy, failure);
       if (remedy.ttl && remedies.helps(remedy)) {
         if (failure.violation.property == Property::progress) {
           remedy.caveat = "A shorter TTL also lets a shorter pause or delay make two holders.";
