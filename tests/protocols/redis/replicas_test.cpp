@@ -128,5 +128,7 @@ TEST_CASE("a stopping primary often waits up to a second for a healthy replica t
   // replica is behind with a chance of 1 - mean((1 - t / 2 s)^3), which is 0.53. These bounds are 4 sigma.
   CHECK(lost({}) > 33);
   CHECK(lost({}) < 73);
-  CHECK(lost({"faults.1.for=1.2s"}) == 0);
+  // The primary's own ping may come just after an acknowledgement, and cost one more second.
+  CHECK(lost({"faults.1.for=1.2s"}) < 5);
+  CHECK(lost({"faults.1.for=2.2s"}) == 0);
 }
