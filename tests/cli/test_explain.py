@@ -151,8 +151,8 @@ class ExplainTest(CommandTest):
         self.assertEqual(self.json("explain", "a.toml", "--no-reruns")["mechanism"], "paused_holder")
 
     def mechanism(self, scenario, protocol, *changes, seed=1):
-        return self.json("explain", scenario, "--protocol", protocol, "--seed", seed, "--no-reruns",
-                         "--property", "mutual_exclusion", *(f"--set={each}" for each in changes))["mechanism"]
+        flags = "--no-reruns", "--property", "mutual_exclusion", *(f"--set={each}" for each in changes)
+        return self.json("explain", scenario, "--protocol", protocol, "--seed", seed, *flags)["mechanism"]
 
     def test_a_grant_is_late_even_if_a_fast_clock_ended_its_claim(self):
         self.assertEqual(self.mechanism("chaos", "postgres", "postgres.lock=lease", "cluster.servers=3",
@@ -185,9 +185,9 @@ class ExplainTest(CommandTest):
                                  "holder_cut_off")
 
     def test_a_brief_pause_does_not_take_the_blame_from_a_long_delay(self):
+        delayed = TWO_CLIENTS + fault(kind="delay", target="c1", at="2.5s", by="20s", for_="20s")
         for target in "servers", "c1":
-            self.write("a.toml", TWO_CLIENTS + fault(kind="delay", target="c1", at="2.5s", by="20s", for_="20s")
-                       + fault(kind="pause", target=target, at="8s", for_="10ms"))
+            self.write("a.toml", delayed + fault(kind="pause", target=target, at="8s", for_="10ms"))
             for service in RENEWED_BY_WALL_CLOCK:
                 self.assertEqual(self.mechanism("a.toml", *service, "clients.1.hold=40s"), "holder_cut_off",
                                  (target, service))
