@@ -115,7 +115,6 @@ void Links::add(EffectId effect, Cut cut, std::optional<Distribution> delay) {
     effects.push_back(effect);
   }
   if (delay) ++delays_;
-  held_up_ = loss_ > 0 || delays_ > 0;
   LOCKSIM_ASSERT(rules_.emplace(effect, Rule{std::move(cut), std::move(delay)}).second);
 }
 
@@ -124,7 +123,6 @@ void Links::remove(EffectId effect) {
   LOCKSIM_ASSERT(rule != rules_.end());
   for (const NodeId target : rule->second.cut.targets) std::erase(hosts_[index(target)].targeted_by, effect);
   if (rule->second.delay) --delays_;
-  held_up_ = loss_ > 0 || delays_ > 0;
   rules_.erase(rule);
 }
 

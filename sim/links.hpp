@@ -42,7 +42,7 @@ class Links {
   Duration transit_time(std::uint32_t link_number, Duration retransmit_after) {
     Link& link = links_[link_number];
     const Duration latency = link.latencies.next(link.route);
-    return held_up_ ? latency + hold_ups(link, retransmit_after) : latency;
+    return loss_ > 0 || delays_ > 0 ? latency + hold_ups(link, retransmit_after) : latency;
   }
   bool has_partitions() const { return rules_.size() > delays_; }
   bool partitioned(NodeId from, NodeId to) const { return has_partitions() && find_partition(from, to); }
@@ -87,7 +87,6 @@ class Links {
   std::vector<Link> links_;
   std::map<EffectId, Rule> rules_;
   std::size_t delays_ = 0;
-  bool held_up_ = loss_ > 0;  // There is loss, or a delay is in force.
 };
 
 }  // namespace locksim::sim

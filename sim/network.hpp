@@ -121,6 +121,7 @@ class Network {
     Duration busy_until{};
   };
 
+  static std::uint32_t other(std::uint32_t end) { return end ^ 1U; }
   static std::uint32_t end_number(ConnectionId id) { return static_cast<std::uint32_t>(id); }
   ConnectionId id_of(std::uint32_t end) const;
   bool current(ConnectionId id) const {
@@ -133,17 +134,10 @@ class Network {
   void transmit(Timeline& time, std::uint32_t end, std::uint32_t packet, View message = {});
   void signal(Timeline& time, std::uint32_t end, Segment segment, EventId cause, CloseReason reason = {});
   void schedule(Timeline& time, std::uint32_t end);
-  bool time_out(Timeline& time, EventQueue::Entry entry, Arrival& out);
   bool gets_through(Timeline& time, std::uint32_t end);
   bool waits_for_service(Timeline& time, std::uint32_t end);
   bool receive_control(Timeline& time, std::uint32_t end, Segment segment, Arrival& out);
   void stall(Timeline& time, std::uint32_t end);
-  bool acknowledges(std::uint32_t end);
-  void await_acknowledgement(Timeline& time, std::uint32_t end);
-  bool give_up(Timeline& time, std::uint32_t end, Arrival& out);
-  Prober* prober_of(std::uint32_t end);
-  void note_heard(std::uint32_t end, Duration at);
-  bool probe(Timeline& time, EventQueue::Entry entry, Arrival& out);
   void resume_stalled(Timeline& time);
   void shut(Timeline& time, std::uint32_t end, CloseReason reason);
   void discard(Timeline& time, std::uint32_t end, Queue& queue);
@@ -151,6 +145,15 @@ class Network {
   void show(const Timeline& time, RecordKind kind, std::uint32_t end, EventId cause, View message) const;
   void free_if_done(std::uint32_t end);
   void assess_trouble() { troubled_ = service_takes_time_ || hosts_off_ > 0 || links_.has_partitions(); }
+
+  // tcp_timers.cpp
+  bool time_out(Timeline& time, EventQueue::Entry entry, Arrival& out);
+  bool acknowledges(std::uint32_t end);
+  void await_acknowledgement(Timeline& time, std::uint32_t end);
+  bool give_up(Timeline& time, std::uint32_t end, Arrival& out);
+  Prober* prober_of(std::uint32_t end);
+  void note_heard(std::uint32_t end, Duration at);
+  bool probe(Timeline& time, EventQueue::Entry entry, Arrival& out);
 
   Links links_;
   std::uint64_t max_packets_;
